@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import Timed, command
-from lutui.engine.scenario import Scenario
+from lutui.runs.scenario import Scenario
 
 SOURCES = Path(__file__).parent / "baseline"
 GCC = "gcc", "-O3", "-march=native", "-w"

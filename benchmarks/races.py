@@ -13,12 +13,13 @@ import numpy as np
 import lutui
 from benchmarks.baselines import C, spin
 from benchmarks.timing import LUTUI, call, command, one_core, with_peak_megabytes
-from lutui.engine.alg import Alg
-from lutui.engine.catalogue import POLICIES, PREDICTORS
-from lutui.engine.expectation import sample_costs
-from lutui.engine.prediction import predict
-from lutui.engine.scenario import Scenario
+from lutui.algorithms import POLICIES
+from lutui.algorithms.alg import Alg
 from lutui.engine.trace import Trace
+from lutui.predictors import PREDICTORS
+from lutui.predictors.prediction import predict
+from lutui.runs.expectation import sample_costs
+from lutui.runs.scenario import Scenario
 
 
 class Row(NamedTuple):

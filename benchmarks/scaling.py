@@ -10,7 +10,7 @@ import polars as pl
 
 import lutui
 from benchmarks.timing import LUTUI, call, command
-from lutui.engine.catalogue import PREDICTORS
+from lutui.predictors import PREDICTORS
 from verifier import api
 
 MINE = Path(__file__).parents[1] / "examples" / "mine.py"

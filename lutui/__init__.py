@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from lutui.engine.trace import Trace
     from lutui.engine.user.request import PolicyRequest, Request
     from lutui.errors import InputError
-    from lutui.experiments.compare import compare
-    from lutui.experiments.sweeps import sweep
+    from lutui.runs.compare import compare
+    from lutui.sweeps.sweep import sweep
     from lutui.traces import from_keys, generate, read, write
 
 __version__ = "0.1.0"
@@ -34,8 +34,8 @@ _HOMES = {
     "PolicyRequest": "engine.user.request",
     "Request": "engine.user.request",
     "Trace": "engine.trace",
-    "compare": "experiments.compare",
-    "sweep": "experiments.sweeps",
+    "compare": "runs.compare",
+    "sweep": "sweeps.sweep",
 }
 
 

@@ -12,6 +12,8 @@ from lutui.errors import InputError
 T = TypeVar("T")
 C = TypeVar("C", bound=type)
 
+Named = str | type  # a SPEC, or a user's class itself
+
 # The exponent is kept short: Fraction("1e999999999") would run for hours.
 _NUMBER = re.compile(r"[+-]?(\d{1,30}/\d{1,30}|(\d{1,30}\.?\d{0,30}|\.\d{1,30})(e[+-]?\d{1,2})?)")
 
@@ -46,6 +48,10 @@ def split_specs(text: str) -> list[str]:
         else:
             specs.append(part)
     return specs
+
+
+def name_of(spec: Named) -> str:
+    return spec if isinstance(spec, str) else spec.__name__
 
 
 def canonical(name: str) -> str:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 from lutui.cli.main import main
-from lutui.experiments import store
+from lutui.sweeps import store
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("quick")

@@ -1,1 +1,1 @@
-"""Hunts for violations of the claims in `lutui.claims`."""
+"""Hunts for violations of the claims that algorithms declare."""

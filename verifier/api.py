@@ -2,10 +2,10 @@
 
 from collections import deque
 
-from lutui.claims.verdicts import Report
-from lutui.engine.catalogue import Named
 from lutui.engine.epsilon import Eps, parse_eps
 from lutui.engine.trace import Trace
+from lutui.spec import Named
+from lutui.verdicts import Report
 from verifier.fuzz import campaign
 from verifier.fuzz.attack import Plan
 from verifier.subject import Subject

@@ -13,9 +13,9 @@ from textual.widgets import DataTable, Footer, Static
 
 from lutui.app.replay import ReplayScreen
 from lutui.app.shell import require_terminal, show
-from lutui.claims.verdicts import Finding, Report
 from lutui.progress import WORKER, Cancellable, Cancelled, listening
 from lutui.text import visible
+from lutui.verdicts import Finding, Report
 from verifier.output import settings_line, verdict_text
 
 GAUGE = 12

@@ -9,18 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from lutui import progress
-from lutui.claims import lemmas
-from lutui.claims.verdicts import Report, Table
-from lutui.engine import opt
-from lutui.engine.catalogue import POLICIES, policy_named
-from lutui.engine.expectation import sample_costs
+from lutui import opt, progress
+from lutui.algorithms import POLICIES, policy_named
+from lutui.algorithms.alg import lemmas
+from lutui.algorithms.classical import MtfEps
 from lutui.engine.policy import Policy, Runner
-from lutui.engine.rivals import MtfEps
-from lutui.engine.scenario import Scenario
 from lutui.engine.trace import Trace
 from lutui.engine.user.policy import UserRunner
 from lutui.errors import TooLarge
+from lutui.runs.expectation import sample_costs
+from lutui.runs.scenario import Scenario
+from lutui.verdicts import Report, Table
 from verifier.fuzz.adversaries import last_item, likelier_tail, numbered
 from verifier.tradeoffs import Doubling, Thrifty
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from lutui import progress
-from lutui.claims.verdicts import Claim, Finding, Report, Table, Verdict
 from lutui.engine.machine.kernels import running
+from lutui.verdicts import Claim, Finding, Report, Table, Verdict
 from verifier.fuzz.attack import Plan
 from verifier.fuzz.campaign import play, rounds
 from verifier.mutants import MUTANTS

@@ -10,11 +10,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from lutui.claims import verdicts
-from lutui.claims.lemmas import COIN_RATE
-from lutui.claims.verdicts import Finding, Report, Verdict
+from lutui import verdicts
+from lutui.algorithms.alg.lemmas import COIN_RATE
 from lutui.cli.console import console
 from lutui.text import visible
+from lutui.verdicts import Finding, Report, Verdict
 
 MARGIN = 17  # room for the longest verdict
 MARKS = {

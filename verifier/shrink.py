@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from lutui import progress
-from lutui.claims.verdicts import Finding, Verdict
 from lutui.engine.trace import Trace
 from lutui.progress import Listener, listening
+from lutui.verdicts import Finding, Verdict
 from verifier.checks.examine import Effort, examine
 from verifier.subject import Subject
 

@@ -5,16 +5,15 @@ from fractions import Fraction
 from importlib import import_module
 from typing import Any
 
-from lutui.claims import lemmas
-from lutui.claims.verdicts import Claim
-from lutui.engine.alg import Alg
-from lutui.engine.catalogue import Named, name_of, policy_named
+from lutui.algorithms import policy_named
+from lutui.algorithms.alg import Alg, lemmas
 from lutui.engine.policy import Policy
-from lutui.engine.scenario import Scenario
 from lutui.engine.trace import Trace, Witness
 from lutui.engine.user.loading import is_users
 from lutui.engine.user.policy import UserPolicy
-from lutui.spec import require
+from lutui.runs.scenario import Scenario
+from lutui.spec import Named, name_of, require
+from lutui.verdicts import Claim
 from verifier.bounds import bound_at
 from verifier.mutants import MUTANTS, Mutant, mutated_engine
 
@@ -71,15 +70,15 @@ class Subject:
 
     def module(self, name: str) -> Any:
         """A module of the engine that the subject runs on."""
-        package = mutated_engine(self.mutant) if self.mutant else "lutui.engine"
+        package = mutated_engine(self.mutant) if self.mutant else "lutui"
         return import_module(f"{package}.{name}")
 
     @property
     def policy(self) -> Policy:
-        return self.rival or self.module("alg").Alg()
+        return self.rival or self.module("algorithms.alg").Alg()
 
     def scenario(self, trace: Trace, **settings: Any) -> Scenario:
-        scenario: Scenario = self.module("scenario").Scenario.of(trace, **settings)
+        scenario: Scenario = self.module("runs.scenario").Scenario.of(trace, **settings)
         return scenario
 
     def smoothness(self, k: int) -> Fraction:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from lutui.claims.verdicts import Finding, Report, Table, Verdict
+from lutui.verdicts import Finding, Report, Table, Verdict
 from verifier import advice
 from verifier.fuzz.attack import Plan
 from verifier.fuzz.campaign import fuzz

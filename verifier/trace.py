@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from lutui.claims import lemmas
-from lutui.claims.verdicts import Report, Table
-from lutui.engine.lists import Line
-from lutui.engine.scenario import Scenario
+from lutui.algorithms.alg import lemmas
+from lutui.algorithms.alg.lists import Line
 from lutui.engine.trace import Trace
+from lutui.runs.scenario import Scenario
+from lutui.verdicts import Report, Table
 from verifier.checks.examine import examine
 from verifier.checks.totals import PaidRatios
 from verifier.shrink import shrink

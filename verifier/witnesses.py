@@ -6,9 +6,9 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from lutui.claims.verdicts import Finding, Report
 from lutui.engine.trace import Trace
 from lutui.engine.user.loading import is_users
+from lutui.verdicts import Finding, Report
 
 
 def save(trace: Trace, folder: str, stem: str) -> str:

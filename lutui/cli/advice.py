@@ -15,7 +15,7 @@ from lutui.cli.console import print_json
 from lutui.spec import parse_fraction, require
 
 if TYPE_CHECKING:
-    from lutui.claims.advice.summary import AnyRun
+    from lutui.advice.claims.summary import AnyRun
 
 MAX_BYTES = 200_000_000
 MAX_VIEWED_ITEMS = 100_000  # each change of a setting packs them again
@@ -182,7 +182,7 @@ def _text(file: str | None, inline: str | None, option: str) -> tuple[str, str]:
 
 
 def _show(run: "AnyRun", view: bool, as_json: bool) -> int:
-    from lutui.claims.advice.summary import summarize
+    from lutui.advice.claims.summary import summarize
     from lutui.cli.advice_output import as_dict, print_summary
 
     require(not (view and as_json), "give one of --view and --json")

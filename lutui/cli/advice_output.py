@@ -6,12 +6,12 @@ from typing import Any
 import click
 
 from lutui.advice.binpack import FIRST_FIT, PackRun
+from lutui.advice.claims import summary as words
+from lutui.advice.claims.bounds import Standing
+from lutui.advice.claims.summary import AnyRun, Summary
 from lutui.advice.packers import first_fit
 from lutui.advice.runs import Number
 from lutui.advice.search import SearchRun
-from lutui.claims.advice import summary as words
-from lutui.claims.advice.bounds import Standing
-from lutui.claims.advice.summary import AnyRun, Summary
 
 COLOURS = {Standing.WITHIN: "green", Standing.OVER: "red", Standing.UNDECIDED: "yellow"}
 

@@ -7,7 +7,7 @@ from rich.table import Table
 
 from lutui.cli.console import console
 from lutui.engine.batch import Cost
-from lutui.experiments.compare import Comparison, Result
+from lutui.runs.compare import Comparison, Result
 from lutui.text import visible
 
 

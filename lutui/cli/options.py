@@ -3,8 +3,8 @@
 import click
 
 # For `listing`, which imports them only to show help.
-POLICIES = "lutui.engine.catalogue:POLICIES"
-PREDICTORS = "lutui.engine.catalogue:PREDICTORS"
+POLICIES = "lutui.algorithms:POLICIES"
+PREDICTORS = "lutui.predictors:PREDICTORS"
 
 eps = click.option(
     "--eps",

@@ -45,9 +45,9 @@ def run(
     """Print what each algorithm pays on a trace."""
     from lutui import traces
     from lutui.cli.cost_table import print_costs
-    from lutui.engine.opt import exact
-    from lutui.experiments.compare import compare
-    from lutui.experiments.steps import write_steps
+    from lutui.opt import exact
+    from lutui.runs.compare import compare
+    from lutui.runs.steps import write_steps
 
     require(steps is None or steps != schedule, "give --steps and --schedule different files")
     for path in filter(None, (steps, schedule)):

@@ -79,7 +79,7 @@ def sweep(
     """
     from lutui.cli.sweep_files import Destinations
     from lutui.cli.sweep_plan import plan_for
-    from lutui.experiments.sweeps import run
+    from lutui.sweeps.sweep import run
 
     plan = plan_for(source, **settings)
     destinations = Destinations(output, plot, plan.figure_count, as_json)

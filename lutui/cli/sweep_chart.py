@@ -8,8 +8,8 @@ from string import ascii_lowercase
 from rich.text import Text
 
 from lutui.engine.user.loading import is_users
-from lutui.experiments.figures import Chart, Panel, round_ticks
-from lutui.experiments.specs import parts
+from lutui.sweeps.figures import Chart, Panel, round_ticks
+from lutui.sweeps.specs import parts
 from lutui.text import visible
 
 HEIGHT = 15  # roughly

@@ -10,12 +10,12 @@ from lutui import __version__, progress
 from lutui.cli.console import print_json
 from lutui.cli.sweep_output import print_choices, print_figures
 from lutui.cli.sweep_plan import Plan
-from lutui.experiments import images
-from lutui.experiments.choice import choices
-from lutui.experiments.figures import method
-from lutui.experiments.results import Results
 from lutui.files import refuse_overwrite, writing
 from lutui.spec import require
+from lutui.sweeps import images
+from lutui.sweeps.choice import choices
+from lutui.sweeps.figures import method
+from lutui.sweeps.results import Results
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ from rich.table import Table
 
 from lutui.cli.console import console
 from lutui.cli.sweep_chart import draw
-from lutui.engine.expectation import Interval
 from lutui.engine.rule import Rule
-from lutui.experiments.choice import Choice
-from lutui.experiments.figures import Chart, Figure, method, predictor_label
-from lutui.experiments.grid import Point
-from lutui.experiments.results import Results
+from lutui.runs.expectation import Interval
+from lutui.sweeps.choice import Choice
+from lutui.sweeps.figures import Chart, Figure, method, predictor_label
+from lutui.sweeps.grid import Point
+from lutui.sweeps.results import Results
 from lutui.text import visible
 
 MAX_DRAWN = 8  # past this many charts in a figure, only their tables are printed

@@ -6,10 +6,10 @@ from typing import Any
 
 from lutui.cli.source import Source
 from lutui.engine.trace import Trace
-from lutui.experiments import choice, error_curve, figures, paper
-from lutui.experiments.grid import OPT_UPPER, Grid, algorithm_name
-from lutui.experiments.results import Results
 from lutui.spec import parse_fraction, require
+from lutui.sweeps import choice, error_curve, figures, paper
+from lutui.sweeps.grid import OPT_UPPER, Grid, algorithm_name
+from lutui.sweeps.results import Results
 
 
 @dataclass(frozen=True)

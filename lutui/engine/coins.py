@@ -9,7 +9,7 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
-from .trace import UNSET
+from lutui.engine.trace import UNSET
 
 Faces = NDArray[np.uint8]
 

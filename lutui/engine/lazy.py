@@ -10,8 +10,8 @@ the dropped items that some kept item must pass.
 import numpy as np
 from numpy.typing import NDArray
 
-from .machine.columns import Column, find, get, put, reinsert, rotate
-from .machine.kernels import jitable
+from lutui.engine.machine.columns import Column, find, get, put, reinsert, rotate
+from lutui.engine.machine.kernels import jitable
 
 Dropped = NDArray[np.int32]
 

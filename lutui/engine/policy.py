@@ -10,11 +10,10 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from lutui.engine.batch import Batch, Charges
+from lutui.engine.coins import Coins, Faces
+from lutui.engine.machine.columns import Column, clone
 from lutui.spec import Catalogue
-
-from .batch import Batch, Charges
-from .coins import Coins, Faces
-from .machine.columns import Column, clone
 
 
 class Branch(NamedTuple):

@@ -8,12 +8,12 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .batch import Batch, Charges
-from .coins import Coins, Faces
-from .machine.columns import Column, find, get, item_column, put, reinsert, rotate
-from .machine.kernels import fast, jitable, work_of
-from .policy import KernelRunner, Runner, eps_coin
-from .trace import Trace
+from lutui.engine.batch import Batch, Charges
+from lutui.engine.coins import Coins, Faces
+from lutui.engine.machine.columns import Column, find, get, item_column, put, reinsert, rotate
+from lutui.engine.machine.kernels import fast, jitable, work_of
+from lutui.engine.policy import KernelRunner, Runner, eps_coin
+from lutui.engine.trace import Trace
 
 Memory = tuple[Any, ...]
 

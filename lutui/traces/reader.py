@@ -13,11 +13,11 @@ from lutui.spec import require
 from lutui.traces.binary import read_bytes, read_oracle, read_parquet
 from lutui.traces.bundled import samples
 from lutui.traces.doubts import doubts
+from lutui.traces.formats.native import read_native
+from lutui.traces.formats.native_header import FORMAT
 from lutui.traces.keys import collect
 from lutui.traces.layout import SAMPLE, SEPARATORS
 from lutui.traces.logs import is_log, read_log
-from lutui.traces.native import read_native
-from lutui.traces.native_header import FORMAT
 from lutui.traces.reading import Options, Reading
 from lutui.traces.records import JSON_LINE, read_jsonl, read_words
 from lutui.traces.stream import Stream, opened

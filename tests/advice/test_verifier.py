@@ -9,9 +9,9 @@ import pytest
 from lutui.advice import packers, search, ski
 from lutui.advice.binpack import FIRST_FIT, RESERVE, ROBUST
 from lutui.advice.bins import Items, Kind, Packing
-from lutui.claims.advice.bounds import read
-from lutui.claims.advice.ski import BOUNDS
-from lutui.claims.verdicts import Verdict
+from lutui.advice.claims.bounds import read
+from lutui.advice.claims.ski import BOUNDS
+from lutui.verdicts import Verdict
 from verifier.advice import check, check_packing, check_search, check_ski
 
 

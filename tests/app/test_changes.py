@@ -11,12 +11,12 @@ import pytest
 from textual.screen import Screen
 
 from lutui import traces
+from lutui.algorithms import POLICIES
 from lutui.app.model.run import Setup
 from lutui.app.replay import ReplayScreen
 from lutui.app.shell import Shell
-from lutui.engine.catalogue import POLICIES
 from lutui.engine.trace import Witness
-from lutui.experiments.compare import compare
+from lutui.runs.compare import compare
 
 MINE = """
 open("loaded", "w").close()

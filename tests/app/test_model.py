@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from lutui import traces
+from lutui.algorithms.alg.lists import Line
 from lutui.app.model import travel
 from lutui.app.model.episode import Episode
 from lutui.app.model.moment import Moment
@@ -16,9 +17,8 @@ from lutui.app.model.narration import narrate
 from lutui.app.model.run import Setup
 from lutui.app.model.scenes import DEMO, SCENES
 from lutui.app.model.script import Play
-from lutui.engine.lists import Line
-from lutui.engine.recording import recorded
-from lutui.experiments.compare import compare
+from lutui.runs.compare import compare
+from lutui.runs.recording import recorded
 
 SAMPLES = {scene.sample: scene for scene in SCENES}
 

@@ -3,12 +3,12 @@
 import random
 
 from lutui import traces
+from lutui.algorithms.alg.lemmas import per_request
+from lutui.algorithms.alg.lists import Line
 from lutui.app.model.episode import Beat, Episode
 from lutui.app.model.run import Setup
 from lutui.app.replay.bars import Timeline
 from lutui.app.replay.stage import Stage
-from lutui.claims.lemmas import per_request
-from lutui.engine.lists import Line
 
 
 def test_steps_by_line_swap_and_request(drive):

@@ -6,14 +6,15 @@ import pytest
 from hypothesis import given, settings
 
 from lutui import traces
-from lutui.engine.alg import Alg, AlgRunner, Pred
+from lutui.algorithms.alg import Alg, AlgRunner
+from lutui.algorithms.alg.lists import Line
+from lutui.algorithms.alg.naive import Naive
+from lutui.algorithms.classical import MtfEps
+from lutui.algorithms.pred import Pred
 from lutui.engine.batch import Cost
-from lutui.engine.lists import Line
 from lutui.engine.machine.kernels import running
-from lutui.engine.rivals import MtfEps
-from lutui.engine.scenario import Scenario
+from lutui.runs.scenario import Scenario
 from tests.strategies import traces as any_trace
-from verifier.naive import Naive
 
 FORMS = ["plain", "compiled"]
 

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given, settings
 
 import lutui
-from lutui.engine import opt
-from lutui.engine.alg import Pred
-from lutui.engine.catalogue import POLICIES
-from lutui.engine.expectation import student_t
+from lutui import opt
+from lutui.algorithms import POLICIES
+from lutui.algorithms.pred import Pred
 from lutui.engine.machine.kernels import running
-from lutui.engine.opt import exact, pairs
-from lutui.engine.scenario import Scenario
+from lutui.opt import exact, pairs
+from lutui.runs.expectation import student_t
+from lutui.runs.scenario import Scenario
 from tests.strategies import traces
 
 

@@ -11,15 +11,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lutui
-from lutui.engine.catalogue import POLICIES, PREDICTORS
+from lutui.algorithms import POLICIES
+from lutui.algorithms.classical import Comb
 from lutui.engine.coins import Coins
 from lutui.engine.epsilon import parse_eps
 from lutui.engine.machine.kernels import jitable, running
-from lutui.engine.prediction import predict
-from lutui.engine.predictors import Decay
-from lutui.engine.rivals import Comb
 from lutui.engine.rule import Rule
-from lutui.engine.scenario import Scenario
+from lutui.predictors import PREDICTORS
+from lutui.predictors.learning import Decay
+from lutui.predictors.prediction import predict
+from lutui.runs.scenario import Scenario
 
 sequences = st.lists(st.integers(0, 5), min_size=1, max_size=40)
 

@@ -10,8 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lutui import InputError
-from lutui.engine.catalogue import POLICIES, PREDICTORS
+from lutui.algorithms import POLICIES
 from lutui.engine.epsilon import parse_eps
+from lutui.predictors import PREDICTORS
 from lutui.spec import split_specs
 from lutui.traces import GENERATORS
 from verifier.bounds import bound_at

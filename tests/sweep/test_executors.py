@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from lutui.errors import InputError
-from lutui.experiments.executors import run_tasks
+from lutui.parallel.executors import run_tasks
 
 
 @pytest.mark.parametrize("workers", [1, 3])
@@ -48,7 +48,7 @@ def test_a_task_may_print():
 def test_an_unguarded_script_runs_once(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
-        "from lutui.experiments.executors import run_tasks\n"
+        "from lutui.parallel.executors import run_tasks\n"
         "print(sorted(run_tasks(abs, [-1, -2], workers=2)))\n"
     )
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120)

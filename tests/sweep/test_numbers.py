@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 
 from lutui import traces
-from lutui.engine.catalogue import POLICIES, policy_named
-from lutui.engine.scenario import Scenario
+from lutui.algorithms import POLICIES, policy_named
 from lutui.errors import InputError
-from lutui.experiments import sweeps
-from lutui.experiments.choice import choices
-from lutui.experiments.compare import compare
-from lutui.experiments.error_curve import error_figure
-from lutui.experiments.paper import paper_figures, paper_grid
-from lutui.experiments.specs import expand
+from lutui.runs.compare import compare
+from lutui.runs.scenario import Scenario
+from lutui.sweeps import sweep as sweeps
+from lutui.sweeps.choice import choices
+from lutui.sweeps.error_curve import error_figure
+from lutui.sweeps.paper import paper_figures, paper_grid
+from lutui.sweeps.specs import expand
 
 sweep = partial(sweeps.sweep, workers=1)
 

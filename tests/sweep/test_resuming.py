@@ -7,8 +7,9 @@ from functools import partial
 import pytest
 
 from lutui import traces
-from lutui.experiments import cluster as dask_side
-from lutui.experiments import store, sweeps
+from lutui.parallel import cluster as dask_side
+from lutui.sweeps import store
+from lutui.sweeps import sweep as sweeps
 
 sweep = partial(sweeps.sweep, workers=1, seeds=2)
 

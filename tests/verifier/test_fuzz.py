@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import lutui
-from lutui.engine.lists import Line
+from lutui.algorithms.alg.lists import Line
 from lutui.engine.machine.kernels import running
 from verifier import api
 from verifier.checks.examine import examine
@@ -98,7 +98,7 @@ def test_every_mutant_is_caught_with_a_witness(cli, name):
 
 
 def test_an_unchanged_copy_of_the_engine_is_not_caught(cli, monkeypatch):
-    same = Mutant("nothing", "algorithm1", "if x > lists.k:", "if lists.k < x:")
+    same = Mutant("nothing", "algorithms.alg.algorithm1", "if x > lists.k:", "if lists.k < x:")
     monkeypatch.setattr("verifier.mutation.CASES", 60)
     for name in list(MUTANTS):
         monkeypatch.delitem(MUTANTS, name)
@@ -109,7 +109,7 @@ def test_an_unchanged_copy_of_the_engine_is_not_caught(cli, monkeypatch):
 
 def test_a_pattern_that_no_longer_matches_is_an_error():
     with pytest.raises(LookupError):
-        mutated_engine(Mutant("stale", "algorithm1", "no such line", ""))
+        mutated_engine(Mutant("stale", "algorithms.alg.algorithm1", "no such line", ""))
 
 
 def test_ctrl_c_keeps_what_was_found(cli, monkeypatch):
@@ -135,7 +135,9 @@ def test_a_witness_that_cannot_be_saved_does_not_hide_the_verdict(cli):
 
 def test_a_repair_that_never_ends_is_reported(cases):
     test = "breaks_ii(lists, red + 1)"
-    endless = Mutant("endless", "algorithm1", f"if {test}:", f"while {test} or swaps:")
+    endless = Mutant(
+        "endless", "algorithms.alg.algorithm1", f"if {test}:", f"while {test} or swaps:"
+    )
     subject = Subject("endless", mutant=endless)
     with running("plain"):
         found = examine(subject, subject.scenario(lutui.read(cases / "free-long.jsonl"))).findings

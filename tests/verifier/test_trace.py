@@ -8,13 +8,12 @@ import pytest
 from hypothesis import given, settings
 
 import lutui
-from lutui.claims import lemmas
-from lutui.claims.lemmas import Facts
-from lutui.claims.recount import expected_cost, facts_of
-from lutui.engine.alg import Alg
+from lutui.algorithms.alg import Alg, lemmas
+from lutui.algorithms.alg.lemmas import Facts
+from lutui.algorithms.alg.recount import expected_cost, facts_of
 from lutui.engine.machine.kernels import running
-from lutui.engine.recording import recorded
-from lutui.engine.scenario import Scenario
+from lutui.runs.recording import recorded
+from lutui.runs.scenario import Scenario
 from tests.strategies import traces
 from verifier.api import check_trace
 from verifier.bounds import bound_at

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from lutui.advice import packers, search, ski
-from lutui.claims.verdicts import Report
+from lutui.verdicts import Report
 from verifier.advice.enumerated import check_search, check_ski
 from verifier.advice.packings import check_packing
 

@@ -7,12 +7,12 @@ from typing import TypeVar
 
 from lutui import progress
 from lutui.advice import search, ski
+from lutui.advice.claims import search as search_claims
+from lutui.advice.claims import ski as ski_claims
+from lutui.advice.claims.bounds import Bound
+from lutui.advice.claims.summary import inputs_in_words, summarize
 from lutui.advice.runs import Number, rounded
-from lutui.claims.advice import search as search_claims
-from lutui.claims.advice import ski as ski_claims
-from lutui.claims.advice.bounds import Bound
-from lutui.claims.advice.summary import inputs_in_words, summarize
-from lutui.claims.verdicts import Finding, Verdict
+from lutui.verdicts import Finding, Verdict
 
 R = TypeVar("R", search.SearchRun, ski.SkiRun)
 

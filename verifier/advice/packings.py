@@ -11,13 +11,13 @@ from itertools import pairwise, product
 
 from lutui import progress
 from lutui.advice.binpack import FIRST_FIT, PRINTED_ROOM, RESERVE, ROBUST, ROOM, PackRun, pack
+from lutui.advice.claims.binpack import BOUNDS, FEASIBLE, HIGHEST_CONSISTENT_ALPHA
+from lutui.advice.claims.bounds import Bound
 from lutui.advice.optimum import bracket
 from lutui.advice.packers import ALGORITHMS, Packer
 from lutui.advice.reading import read_sizes
 from lutui.advice.runs import Bracket, Number, rounded
-from lutui.claims.advice.binpack import BOUNDS, FEASIBLE, HIGHEST_CONSISTENT_ALPHA
-from lutui.claims.advice.bounds import Bound
-from lutui.claims.verdicts import Finding, Verdict
+from lutui.verdicts import Finding, Verdict
 from verifier.advice.families import Family, families
 
 ALPHAS = (*(Fraction(quarters, 4) for quarters in range(5)), HIGHEST_CONSISTENT_ALPHA)

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lutui import progress
-from lutui.claims.recount import inversions, read_facts
-from lutui.claims.verdicts import Claim
+from lutui.algorithms.alg.lists import Line, Lists, Log, copy_lists, in_algorithm_2, move_at
+from lutui.algorithms.alg.recount import inversions, read_facts
 from lutui.engine.batch import Batch
 from lutui.engine.coins import Faces
-from lutui.engine.lists import Line, Lists, Log, copy_lists, in_algorithm_2, move_at
 from lutui.engine.machine.columns import Column, get, put
 from lutui.engine.machine.kernels import fast, jitable
-from lutui.engine.scenario import Scenario
+from lutui.runs.scenario import Scenario
+from lutui.verdicts import Claim
 from verifier.checks import ledger as books
 from verifier.checks.ledger import Entry, Fault, Ledger, note_fault, note_item
 from verifier.checks.shadow import (

@@ -4,15 +4,15 @@ import math
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from lutui.claims import lemmas
-from lutui.claims.verdicts import Finding, Verdict
-from lutui.engine.alg import Pred
+from lutui.algorithms.alg import lemmas
+from lutui.algorithms.alg.naive import Endless, Naive
+from lutui.algorithms.pred import Pred
 from lutui.engine.batch import single
-from lutui.engine.scenario import Scenario
 from lutui.engine.trace import Trace
 from lutui.progress import Advance
+from lutui.runs.scenario import Scenario
+from lutui.verdicts import Finding, Verdict
 from verifier.checks.estimate import FALSE_ALARM
-from verifier.naive import Endless, Naive
 from verifier.subject import Subject
 
 

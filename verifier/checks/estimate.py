@@ -4,16 +4,16 @@ from fractions import Fraction
 
 import numpy as np
 
-from lutui.engine.expectation import (
+from lutui.engine.policy import Policy
+from lutui.engine.user.policy import UserPolicy
+from lutui.errors import TooLarge
+from lutui.runs.expectation import (
     confidence_interval,
     exact_costs,
     require_repeatable,
     sample_costs,
 )
-from lutui.engine.policy import Policy
-from lutui.engine.scenario import Scenario
-from lutui.engine.user.policy import UserPolicy
-from lutui.errors import TooLarge
+from lutui.runs.scenario import Scenario
 
 FALSE_ALARM = 1e-9  # the most that any one statistical refutation can be wrong with
 CONFIDENCE = "99.9%"

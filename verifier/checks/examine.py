@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from lutui import progress
-from lutui.claims import lemmas
-from lutui.claims.verdicts import Claim, Finding, Verdict
-from lutui.engine.lists import Line
-from lutui.engine.recording import recorded
-from lutui.engine.scenario import Scenario
+from lutui.algorithms.alg import lemmas
+from lutui.algorithms.alg.lists import Line
 from lutui.engine.trace import Trace
 from lutui.errors import TooLarge
-from lutui.experiments.compare import discount
+from lutui.runs.compare import discount
+from lutui.runs.recording import recorded
+from lutui.runs.scenario import Scenario
+from lutui.verdicts import Claim, Finding, Verdict
 from verifier.checks.audit import Audit, audit
 from verifier.checks.conformance import against_transcription, coin_rate
 from verifier.checks.estimate import FIRST_RUNS, Estimate

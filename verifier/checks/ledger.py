@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lutui.claims import lemmas
-from lutui.claims.lemmas import Facts, Sides, inequality_i, inequality_ii, request_sides
-from lutui.claims.verdicts import Claim
+from lutui.algorithms.alg import lemmas
+from lutui.algorithms.alg.lemmas import Facts, Sides, inequality_i, inequality_ii, request_sides
 from lutui.engine.machine.columns import get, put
 from lutui.engine.machine.kernels import jitable
+from lutui.verdicts import Claim
 
 # A row is the share of the bound that was used, then where that happened and five numbers.
 Ledger = NDArray[np.float64]

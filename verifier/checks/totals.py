@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lutui.claims import lemmas
-from lutui.claims.lemmas import compared, number
-from lutui.claims.verdicts import Claim, Finding, Verdict
-from lutui.engine import opt
-from lutui.engine.alg import Pred
-from lutui.engine.opt import Bracket
-from lutui.engine.scenario import Scenario
+from lutui import opt
+from lutui.algorithms.alg import lemmas
+from lutui.algorithms.alg.lemmas import compared, number
+from lutui.algorithms.pred import Pred
+from lutui.opt import Bracket
+from lutui.runs.scenario import Scenario
+from lutui.verdicts import Claim, Finding, Verdict
 from verifier.checks.estimate import Estimate
 from verifier.subject import Subject
 

@@ -12,7 +12,7 @@ from lutui.cli.console import print_json
 from lutui.errors import InputError
 
 if TYPE_CHECKING:
-    from lutui.claims.verdicts import Report
+    from lutui.verdicts import Report
 
 Job = Iterator["Report"]  # the report so far, again and again; the last one is final
 

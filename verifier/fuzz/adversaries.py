@@ -5,15 +5,15 @@ from fractions import Fraction
 
 import numpy as np
 
-from lutui.engine import algorithm1
+from lutui.algorithms.alg import algorithm1
+from lutui.algorithms.alg.lists import Lists, starting_lists
 from lutui.engine.batch import single
 from lutui.engine.coins import Coins
-from lutui.engine.expectation import Distribution
-from lutui.engine.lists import Lists, starting_lists
 from lutui.engine.machine.columns import Column, find, get, put
 from lutui.engine.machine.kernels import fast, jitable, work_of
 from lutui.engine.policy import Policy
 from lutui.engine.trace import Trace
+from lutui.runs.expectation import Distribution
 
 
 class Aim(IntEnum):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lutui.claims import lemmas
+from lutui.algorithms.alg import lemmas
 from lutui.engine.trace import Trace
 from verifier.checks.examine import QUICK, Examination, examine
 from verifier.fuzz.evidence import Evidence

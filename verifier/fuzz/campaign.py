@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lutui import progress
-from lutui.claims.verdicts import Finding, Report, Table
-from lutui.experiments.executors import run_tasks
+from lutui.parallel.executors import run_tasks
 from lutui.spec import require
+from lutui.verdicts import Finding, Report, Table
 from verifier.fuzz import families, searches
 from verifier.fuzz.adversaries import Aim
 from verifier.fuzz.attack import MAX_K, Attack, Plan

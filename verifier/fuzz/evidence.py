@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 
-from lutui.claims import lemmas
-from lutui.claims.verdicts import Claim, Finding, Verdict
-from lutui.engine.lists import Line, in_algorithm_2
-from lutui.engine.scenario import Scenario
+from lutui.algorithms.alg import lemmas
+from lutui.algorithms.alg.lists import Line, in_algorithm_2
+from lutui.runs.scenario import Scenario
+from lutui.verdicts import Claim, Finding, Verdict
 from verifier.checks.examine import NEEDS_LINE, Examination
 from verifier.checks.totals import PaidRatios
 from verifier.subject import Subject

@@ -6,9 +6,9 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from lutui.engine.catalogue import PREDICTORS
 from lutui.engine.trace import Trace
 from lutui.errors import TooLarge
+from lutui.predictors import PREDICTORS
 from lutui.traces import GENERATORS, generate
 from verifier.checks.examine import STEP_CLAIMS
 from verifier.fuzz.adversaries import Aim, aimed, last_item, likelier_tail, numbered

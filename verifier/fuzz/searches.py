@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 from platformdirs import user_cache_path
 
-from lutui.claims import lemmas
-from lutui.claims.verdicts import Verdict
+from lutui.algorithms.alg import lemmas
 from lutui.engine.trace import Trace
+from lutui.verdicts import Verdict
 from verifier.fuzz.adversaries import numbered
 from verifier.fuzz.attack import Attack
 from verifier.fuzz.families import random_trace

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from lutui import progress
-from lutui.claims import lemmas
-from lutui.claims.verdicts import Claim, Finding, Report, Verdict
+from lutui.algorithms.alg import lemmas
 from lutui.engine.trace import Trace
 from lutui.errors import TooLarge
 from lutui.spec import require
+from lutui.verdicts import Claim, Finding, Report, Verdict
 from verifier.checks import ledger as books
 from verifier.checks.examine import SHORT_LIST, examine
 from verifier.shrink import shrink

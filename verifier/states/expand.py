@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lutui.claims.lemmas import Facts, k_times_expected_cost
-from lutui.claims.recount import inversions, read_facts
+from lutui.algorithms.alg.lemmas import Facts, k_times_expected_cost
+from lutui.algorithms.alg.lists import Lists, Log, copy_lists
+from lutui.algorithms.alg.recount import inversions, read_facts
 from lutui.engine.batch import Batch, request_at
-from lutui.engine.lists import Lists, Log, copy_lists
 from lutui.engine.machine.columns import find, get, put
 from lutui.engine.machine.kernels import jitable
 from verifier.checks import ledger as books

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 import numpy as np
 
 from lutui import progress
-from lutui.engine.alg import PredRunner
+from lutui.algorithms.pred import PredRunner
 from lutui.engine.batch import Batch, request_at, single
 from lutui.engine.coins import Coins
 from lutui.engine.policy import Branch, Policy

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lutui.claims.lemmas import Facts
+from lutui.algorithms.alg.lemmas import Facts
+from lutui.algorithms.alg.lists import new_log, starting_lists
 from lutui.engine.batch import Batch
-from lutui.engine.lists import new_log, starting_lists
 from lutui.engine.machine.kernels import fast
 from verifier.checks import ledger as books
 from verifier.states.expand import PENDING, STRIDE, Work, expander
@@ -31,7 +31,10 @@ class Search:
         keep_edges: bool = False,
     ) -> None:
         self.n, self.k, self.actions, self.swaps, self.keep_edges = n, k, actions, swaps, keep_edges
-        one, two = subject.module("algorithm1"), subject.module("algorithm2")
+        one, two = (
+            subject.module("algorithms.alg.algorithm1"),
+            subject.module("algorithms.alg.algorithm2"),
+        )
         self._kernel = expander(one.line_2, one.line_3, two.before_request, two.on_paid_swap)
         self.ledger, self.expanded = books.new_ledger(), 0
         self._work = Work(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lutui.engine.lists import Lists
+from lutui.algorithms.alg.lists import Lists
 from lutui.engine.machine.columns import get, put
 from lutui.engine.machine.kernels import fast, jitable
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from lutui import progress
-from lutui.claims import lemmas
-from lutui.claims.recount import expected_cost
-from lutui.claims.verdicts import Report, Table
+from lutui.algorithms.alg import lemmas
+from lutui.algorithms.alg.recount import expected_cost
 from lutui.engine.trace import Trace
 from lutui.errors import TooLarge
+from lutui.verdicts import Report, Table
 from verifier.checks import ledger as books
 from verifier.states.exhaustive import check_length, conclusions, with_witness, worst_request
 from verifier.states.graph import Graph, actions_on, trace_of

@@ -6,9 +6,9 @@ from fractions import Fraction
 from math import ceil, floor
 from typing import NamedTuple
 
+from lutui.advice.claims.summary import AnyRun
 from lutui.advice.runs import Number
 from lutui.app.canvas import Canvas
-from lutui.claims.advice.summary import AnyRun
 
 TWENTIETH = Fraction(1, 20)
 

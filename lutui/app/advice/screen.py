@@ -11,6 +11,7 @@ from textual.content import Content
 from textual.widgets import Footer, Static
 
 from lutui.advice.binpack import PackRun
+from lutui.advice.claims.summary import AnyRun
 from lutui.advice.search import SearchRun
 from lutui.advice.ski import SkiRun
 from lutui.app.advice.binpack import PackScene
@@ -21,7 +22,6 @@ from lutui.app.advice.ski import SkiScene
 from lutui.app.advice.widgets import Dial, ProblemTab, Result
 from lutui.app.canvas import MUTED
 from lutui.app.playback import PlaybackScreen
-from lutui.claims.advice.summary import AnyRun
 
 MOST_KNOBS = 5
 

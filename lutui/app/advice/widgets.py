@@ -9,12 +9,12 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Static
 
+from lutui.advice.claims import summary as words
+from lutui.advice.claims.bounds import Standing
 from lutui.advice.runs import rounded
 from lutui.app.advice.picture import ADVICE, TRUTH
 from lutui.app.advice.scene import Knob
 from lutui.app.canvas import MUTED
-from lutui.claims.advice import summary as words
-from lutui.claims.advice.bounds import Standing
 
 STYLES = {Standing.WITHIN: TRUTH, Standing.OVER: "$text-error", Standing.UNDECIDED: ADVICE}
 

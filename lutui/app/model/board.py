@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lutui.algorithms.alg.lemmas import inequality_i, inequality_ii
+from lutui.algorithms.alg.lists import Line, Move
+from lutui.algorithms.alg.recount import inversions
 from lutui.app.model.names import ALG, MTF, PRED
-from lutui.claims.lemmas import inequality_i, inequality_ii
-from lutui.claims.recount import inversions
-from lutui.engine.lists import Line, Move
 from lutui.engine.machine.columns import rotate
 
 Order = NDArray[Any]  # items, front to back

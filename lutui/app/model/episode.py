@@ -5,14 +5,14 @@ from enum import Enum, auto
 from itertools import groupby
 from typing import NamedTuple
 
+from lutui.algorithms.alg import AlgRunner
+from lutui.algorithms.alg.lemmas import Facts
+from lutui.algorithms.alg.lists import Line, Move
+from lutui.algorithms.alg.recount import facts_of
 from lutui.app.model.board import Board, Order
 from lutui.app.model.names import ALG, LABELS, MTF, PRED
 from lutui.app.model.run import Run
-from lutui.claims.lemmas import Facts
-from lutui.claims.recount import facts_of
-from lutui.engine.alg import AlgRunner
 from lutui.engine.batch import Cost
-from lutui.engine.lists import Line, Move
 from lutui.errors import InputError
 
 LONGEST_LOOP = 12  # frames; stepping by line skips the middle of a longer one

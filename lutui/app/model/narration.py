@@ -1,10 +1,10 @@
 """One plain sentence for each frame, with the real numbers."""
 
+from lutui.algorithms.alg.lists import Line, Move
 from lutui.app.model.board import list_of
 from lutui.app.model.episode import Beat
 from lutui.app.model.moment import Moment
 from lutui.app.model.names import ALG, LABELS, PRED, short
-from lutui.engine.lists import Line, Move
 from lutui.traces.reading import counted
 
 QUOTE = "\0"  # stands on both sides of each item's name, where it can be no part of the name

@@ -9,19 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 from rich.cells import cell_len
 
-from lutui import progress
+from lutui import opt, progress
+from lutui.algorithms import POLICIES, policy_named
+from lutui.algorithms.alg import AlgRunner
+from lutui.algorithms.alg.recount import serve_and_gauge
 from lutui.app.model.names import ALG, LABELS, label_of, short
 from lutui.app.model.script import Play, with_request
 from lutui.app.model.track import Track, form_for
-from lutui.claims.recount import serve_and_gauge
-from lutui.engine import opt
-from lutui.engine.alg import AlgRunner
-from lutui.engine.catalogue import POLICIES, policy_named
 from lutui.engine.epsilon import parse_eps
 from lutui.engine.machine import kernels
-from lutui.engine.scenario import Scenario
 from lutui.engine.trace import Trace, Witness
 from lutui.engine.user.loading import is_users
+from lutui.runs.scenario import Scenario
 
 OPT_PATIENCE = 0.5  # seconds
 WIDEST_NAME = 30  # cells

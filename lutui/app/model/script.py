@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lutui.engine.batch import Batch, Cost
-from lutui.engine.prediction import Prediction
-from lutui.engine.scenario import Scenario
 from lutui.engine.trace import UNSET, Trace
+from lutui.predictors.prediction import Prediction
+from lutui.runs.scenario import Scenario
 
 
 class Play(NamedTuple):

@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from lutui import progress
-from lutui.engine.alg import AlgRunner
+from lutui.algorithms.alg import AlgRunner
 from lutui.engine.batch import Charges, Cost
 from lutui.engine.machine import kernels
 from lutui.engine.policy import KernelRunner, Policy, Runner
-from lutui.engine.scenario import Scenario
 from lutui.engine.trace import Trace
 from lutui.errors import InputError
+from lutui.runs.scenario import Scenario
 
 SHORTEST_STRIDE = 256  # requests between checkpoints
 CHECKPOINT_BYTES = 2**23  # for a track; ALG, the slowest to serve, gets three times that

@@ -6,14 +6,14 @@ The bounds are on expectations, so one run's cost above a bound is shown as luck
 from fractions import Fraction
 from typing import NamedTuple
 
+from lutui.algorithms.alg import lemmas
+from lutui.algorithms.alg.lemmas import number
+from lutui.algorithms.alg.recount import expected_cost
 from lutui.app.model.moment import Moment
 from lutui.app.model.names import ALG, PRED
 from lutui.app.replay.costs import brief
 from lutui.app.replay.panel import GOOD, RED
-from lutui.claims import lemmas
-from lutui.claims.lemmas import number
-from lutui.claims.recount import expected_cost
-from lutui.engine.opt import Bracket
+from lutui.opt import Bracket
 
 LUCK = "$text-warning"
 

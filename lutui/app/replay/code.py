@@ -1,10 +1,10 @@
 """The pseudocode, with the current line lit."""
 
+from lutui.algorithms.alg.lists import Line
 from lutui.app.canvas import MUTED, Canvas
 from lutui.app.model.episode import Beat
 from lutui.app.replay.lane import COINS
 from lutui.app.replay.panel import FREE, PAID, Panel, View
-from lutui.engine.lists import Line
 
 # The frame that lights each line, its number, and its text in brief and in full.
 Row = tuple[Line | Beat | None, str, str, str]

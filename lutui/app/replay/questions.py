@@ -7,15 +7,16 @@ from itertools import islice, pairwise
 from typing import TYPE_CHECKING, Any
 
 from lutui import progress, traces
+from lutui.algorithms import POLICIES
 from lutui.app.dialogs import Ask, Choice, among, ask, ask_where_to_save, files
 from lutui.app.model.names import LABELS
 from lutui.app.model.run import Run, Setup
 from lutui.app.model.scenes import SCENES
 from lutui.app.worker import tell
-from lutui.engine.catalogue import OWN_PREDICTION, POLICIES, PREDICTORS
-from lutui.engine.recording import recorded
 from lutui.engine.trace import UNSET
 from lutui.errors import InputError
+from lutui.predictors import OWN_PREDICTION, PREDICTORS
+from lutui.runs.recording import recorded
 from lutui.spec import require, split_specs
 
 if TYPE_CHECKING:

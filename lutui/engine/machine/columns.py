@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from lutui.engine.machine.kernels import jitable
+
 Column = NDArray[Any]
 Block = NDArray[Any]
 
@@ -53,6 +55,13 @@ def get(array: NDArray[Any], index: int) -> Any:
 
 def put(array: NDArray[Any], index: int, value: float) -> None:
     array[index] = value
+
+
+@jitable
+def exchange(entries: Column, i: int, j: int) -> None:
+    first, second = get(entries, i), get(entries, j)
+    put(entries, i, second)
+    put(entries, j, first)
 
 
 def find(column: Column, value: int) -> int:

@@ -16,8 +16,7 @@ from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
 from lutui import progress
-
-from . import columns, kernels, simd
+from lutui.engine.machine import columns, kernels, simd
 
 _lock = threading.Lock()
 _dispatchers: dict[Any, Any] = {}

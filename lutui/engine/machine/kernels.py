@@ -33,7 +33,7 @@ def fast(kernel: F, work: float = WORTH_COMPILING) -> F:
     worth_it = _plain_work[kernel] >= WORTH_COMPILING
     if (_forced.get() or ("compiled" if worth_it else "plain")) == "plain":
         return kernel
-    from .compiler import compiled
+    from lutui.engine.machine.compiler import compiled
 
     return cast(F, compiled(kernel))
 

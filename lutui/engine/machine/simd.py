@@ -13,9 +13,9 @@ from numba import types
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 from numba.extending import lower_builtin, models, overload, register_model
 
-from . import columns
-from .columns import LANES, Column, blocks, load, positions, store, where
-from .kernels import JIT_OPTIONS
+from lutui.engine.machine import columns
+from lutui.engine.machine.columns import LANES, Column, blocks, load, positions, store, where
+from lutui.engine.machine.kernels import JIT_OPTIONS
 
 INT32, INT64 = ir.IntType(32), ir.IntType(64)
 

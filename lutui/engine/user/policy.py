@@ -14,16 +14,15 @@ from typing import Any, Self
 
 from numpy.typing import NDArray
 
+from lutui.engine import lazy
+from lutui.engine.batch import Batch, Charges, Cost, request_at
+from lutui.engine.coins import Coins
+from lutui.engine.machine.columns import item_column
+from lutui.engine.policy import Branch, Runner
+from lutui.engine.user.loading import UserClass
+from lutui.engine.user.request import Names, PolicyRequest, Toss, nothing_returned
+from lutui.engine.user.state import changed, frozen, outside_state, unshared
 from lutui.errors import TooLarge
-
-from .. import lazy
-from ..batch import Batch, Charges, Cost, request_at
-from ..coins import Coins
-from ..machine.columns import item_column
-from ..policy import Branch, Runner
-from .loading import UserClass
-from .request import Names, PolicyRequest, Toss, nothing_returned
-from .state import changed, frozen, outside_state, unshared
 
 MAX_FOLLOWED_COINS = 64  # in one request
 

@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..lists import exchange
-from ..machine.columns import Column, find, rotate
-from ..machine.kernels import fast
-from ..rule import sort
-from .loading import IllegalMove
+from lutui.engine.machine.columns import Column, exchange, find, rotate
+from lutui.engine.machine.kernels import fast
+from lutui.engine.rule import sort
+from lutui.engine.user.loading import IllegalMove
 
 Toss = Callable[[Fraction | None], bool]  # None asks for the ε-coin
 

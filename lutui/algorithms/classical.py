@@ -1,0 +1,127 @@
+"""The classical policies, which use no prediction."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from lutui.engine.machine.columns import Column, column, get, last_below, put, reinsert
+from lutui.engine.machine.kernels import jitable
+from lutui.engine.policy import POLICIES
+from lutui.engine.rule import Memory, Rule
+from lutui.predictors.learning import Frequency
+
+
+@POLICIES.add("mtf-eps")
+@dataclass(frozen=True)
+class MtfEps(Rule):
+    """Moves the item to the front with probability ε, on the same coin as ALG."""
+
+    uses_eps_coin = True
+
+    @staticmethod
+    @jitable
+    def target(order: Column, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+        return 1 if face else position
+
+
+@POLICIES.add("mtf")
+@dataclass(frozen=True)
+class Mtf(Rule):
+    """Moves the item to the front."""
+
+    @staticmethod
+    @jitable
+    def target(order: Column, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+        return 1
+
+
+NEVER = 2**32 - 2  # times count down from here, so that the most recent is the smallest
+
+
+@jitable
+def _timestamp(last: Column, second_last: Column, item: int, position: int, t: int) -> int:
+    # The items requested at most once since this one's last request are those whose second-last
+    # request is older than that. So the list stays sorted by `second_last`, which is by position.
+    previous = get(last, item)
+    put(last, item, NEVER - 1 - t)
+    goal = last_below(second_last, previous + 1, position) + 1
+    reinsert(second_last, position, goal, previous)
+    return goal
+
+
+@POLICIES.add("timestamp")
+@dataclass(frozen=True)
+class Timestamp(Rule):
+    """Passes the items that were requested at most once since the item's last request."""
+
+    def memory(self, n: int) -> Memory:
+        never = np.full(n, NEVER, np.uint32)
+        return never, column(never, dtype=np.uint32)
+
+    @staticmethod
+    @jitable
+    def target(order: Column, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+        return _timestamp(memory[0], memory[1], item, position, t)
+
+
+UNDRAWN = 2
+
+
+@jitable
+def _bit(bits: Column, item: int, position: int, random_bit: int) -> int:
+    # A bit is drawn when first needed, so that exact expectations split only on requested items.
+    bit = random_bit if get(bits, item) == UNDRAWN else 1 - get(bits, item)
+    put(bits, item, bit)
+    return 1 if bit else position
+
+
+@POLICIES.add("bit")
+@dataclass(frozen=True)
+class Bit(Rule):
+    """Flips the item's random bit, and moves it to the front when that becomes 1."""
+
+    chances = (Fraction(1, 2), Fraction(1, 2))
+
+    def memory(self, n: int) -> Memory:
+        return (np.full(n, UNDRAWN, np.uint8),)
+
+    @staticmethod
+    @jitable
+    def target(order: Column, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+        return _bit(memory[0], item, position, face)
+
+
+@POLICIES.add("comb")
+@dataclass(frozen=True)
+class Comb(Rule):
+    """Picks once: BIT with probability 4/5, else TIMESTAMP."""
+
+    chances = (Fraction(2, 5), Fraction(2, 5), Fraction(1, 10), Fraction(1, 10))  # BIT on 0 and 1
+
+    def memory(self, n: int) -> Memory:
+        return np.zeros(1, np.uint8), *Bit().memory(n), *Timestamp().memory(n)
+
+    @staticmethod
+    @jitable
+    def target(order: Column, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+        picked_bit, bits, last, second_last = memory
+        if t == 0:
+            put(picked_bit, 0, 1 - face // 2)
+        if get(picked_bit, 0):
+            return _bit(bits, item, position, face % 2)
+        return _timestamp(last, second_last, item, position, t)
+
+
+@POLICIES.add("transpose")
+@dataclass(frozen=True)
+class Transpose(Rule):
+    """Moves the item one place forward."""
+
+    @staticmethod
+    @jitable
+    def target(order: Column, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+        return max(position - 1, 1)
+
+
+POLICIES.add("frequency")(Frequency)

@@ -1,0 +1,38 @@
+"""PRED as an algorithm: following the prediction blindly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lutui.engine import lazy
+from lutui.engine.batch import Batch, Charges, request_at
+from lutui.engine.coins import Faces
+from lutui.engine.machine.columns import Column, item_column, put
+from lutui.engine.machine.kernels import fast, work_of
+from lutui.engine.policy import POLICIES, KernelRunner, Runner
+
+
+def _serve_pred(pred: Column, batch: Batch, charges: Charges) -> None:
+    for t in range(len(batch.items)):
+        item, dropped, to = request_at(batch, t)
+        access, swaps = lazy.follow(pred, item, dropped, to)
+        put(charges.access, t, access)
+        put(charges.paid_swaps, t, swaps)
+
+
+class PredRunner(KernelRunner):
+    def __init__(self, n: int) -> None:
+        super().__init__(n, (item_column(n),))
+
+    def play(self, batch: Batch, faces: Faces) -> Charges:
+        charges = Charges.blank(batch.size)
+        fast(_serve_pred, work_of(batch.size, self.n))(self.state[0], batch, charges)
+        return charges
+
+
+@POLICIES.add("pred")
+@dataclass(frozen=True)
+class Pred:
+    """Follows the prediction blindly, postponing its paid swaps until they matter."""
+
+    def start(self, names: Sequence[str], k: int) -> Runner:
+        return PredRunner(len(names))

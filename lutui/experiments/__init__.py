@@ -1,1 +1,0 @@
-"""Comparisons of policies on one trace, and sweeps over many."""

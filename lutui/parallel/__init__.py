@@ -1,0 +1,1 @@
+"""Running many tasks: in this process, on every core, or on a cluster."""

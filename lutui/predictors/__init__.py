@@ -1,0 +1,20 @@
+"""The predictors, by SPEC: built in, recorded in a trace, or a user's own."""
+
+from lutui.engine.rule import Rule
+from lutui.engine.user.loading import UserClass, is_users
+from lutui.predictors.prediction import PREDICTORS
+from lutui.spec import Named
+
+# These fill the catalogue, in the order in which tables and help list its entries.
+from . import learning, clairvoyant  # noqa: F401  # isort: skip
+
+__all__ = ["PREDICTORS", "predictor_named"]
+
+DEFAULT_PREDICTOR = "decay"
+OWN_PREDICTION = "trace"  # the name of the prediction that a trace records
+
+
+def predictor_named(spec: Named) -> Rule | UserClass:
+    if not isinstance(spec, str):
+        return UserClass.from_class(spec, "predict")
+    return UserClass.from_spec(spec, "predict") if is_users(spec) else PREDICTORS.build(spec)

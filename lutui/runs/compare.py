@@ -1,0 +1,151 @@
+"""Policies side by side on one trace."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any, Literal
+
+from lutui import opt, progress
+from lutui.algorithms import POLICIES, policy_named
+from lutui.engine.batch import Cost
+from lutui.engine.epsilon import Eps
+from lutui.engine.policy import Policy
+from lutui.engine.trace import Trace
+from lutui.engine.user.loading import is_users
+from lutui.opt import Bracket
+from lutui.runs.expectation import (
+    Interval,
+    confidence_interval,
+    exact_costs,
+    require_repeatable,
+    sample_costs,
+)
+from lutui.runs.scenario import Scenario
+from lutui.spec import Named, canonical, name_of, require, split_specs
+
+CostModel = Literal["full", "partial"]
+
+OPT = "opt"
+PATIENCE_IF_ASKED = 600  # seconds that exact OPT may take when it is named, not just a default
+
+
+@dataclass(frozen=True)
+class Result:
+    cost: Cost  # of the one run that the seed, or the trace's own coins, pick
+    randomized: bool = False
+    expected: Fraction | None = None  # exact, over all coins
+    interval: Interval | None = None  # the mean of several runs, with its 95% interval
+
+
+@dataclass(frozen=True)
+class Comparison:
+    scenario: Scenario
+    cost_model: CostModel
+    runs: int
+    policies: dict[str, Policy]
+    results: dict[str, Result]
+    raw_predictor: Cost | None  # what the predictor's own list paid, where PRED's differs
+    opt: Bracket | None
+
+    @property
+    def error(self) -> tuple[Fraction, Fraction] | None:
+        """The range of the prediction's error δ = PRED/OPT − 1."""
+        if self.opt is None or self.opt.lower == 0 or "pred" not in self.results:
+            return None
+        low, high = self.opt.ratio(self.results["pred"].cost.total)
+        return low - 1, high - 1
+
+    def as_json(self) -> dict[str, Any]:
+        results = {name: _result_json(result) for name, result in self.results.items()}
+        if self.raw_predictor is not None:
+            results["pred"]["raw"] = _result_json(Result(self.raw_predictor))
+        if self.opt is not None:
+            results[OPT] = self.opt._asdict()
+        scenario = self.scenario
+        return {
+            "requests": len(scenario.trace),
+            "items": scenario.trace.n,
+            "eps": f"1/{scenario.k}",
+            "seed": scenario.seed,
+            "predictor": scenario.predictor_name,
+            "sees_future": scenario.sees_future,
+            "cost_model": self.cost_model,
+            "runs": self.runs,
+            "results": results,
+            "error": self.error and [float(end) for end in self.error],
+        }
+
+
+def _result_json(result: Result) -> dict[str, Any]:
+    entry: dict[str, Any] = {**result.cost._asdict(), "cost": result.cost.total}
+    if result.expected is not None:
+        entry["expected_cost"] = str(result.expected)
+    if result.interval is not None:
+        entry |= {"mean_cost": result.interval.mean, "interval": list(result.interval[1:])}
+    return entry
+
+
+def discount(cost_model: str, requests: int) -> int:
+    """How much less than the full model any schedule pays. Every policy moves alike in both."""
+    require(cost_model in ("full", "partial"), "the cost model must be full or partial")
+    return requests if cost_model == "partial" else 0
+
+
+def compare(
+    trace: Trace,
+    algorithms: str | Sequence[Named] | None = None,
+    *,
+    eps: Eps | None = None,
+    predictor: Named | None = None,
+    seed: int = 0,
+    cost_model: CostModel = "full",
+    runs: int = 1,
+    exact: bool = False,
+) -> Comparison:
+    """What each algorithm pays on the trace. By default all the built-in ones run, and OPT."""
+    names = _by_name(algorithms)
+    policies = {name: policy_named(spec) for name, spec in names.items() if name != OPT}
+    scenario = Scenario.of(trace, eps, predictor, seed)
+    less = discount(cost_model, len(trace))
+    require(runs >= 1, "runs must be at least 1")
+
+    results = {}
+    for name, policy in policies.items():
+        runner = scenario.start(policy)
+        access, swaps = scenario.cost(policy, runner=runner, label=name)
+        results[name] = Result(Cost(access - less, swaps), runner.randomized)
+        if exact or runs > 1:
+            require_repeatable(scenario, policy, None, access + swaps)
+        if exact and runner.randomized:
+            expected = sum(exact_costs(scenario, policy), Fraction(-less))
+            results[name] = replace(results[name], expected=expected)
+        if runs > 1 and runner.randomized:
+            # Unless the trace fixes coins, the run above is the first of the independent ones.
+            done = [access + swaps] if trace.coins is None else []
+            totals = done + sample_costs(scenario, policy, range(len(done), runs))
+            interval = confidence_interval([total - less for total in totals])
+            results[name] = replace(results[name], interval=interval)
+
+    raw = None
+    if "pred" in results:
+        access, swaps = scenario.prediction.raw_cost
+        raw = Cost(access - less, swaps)
+        raw = None if raw == results["pred"].cost else raw
+
+    bracket = None
+    if OPT in names:
+        lower, upper = opt.bracket(trace, opt.PATIENCE if algorithms is None else PATIENCE_IF_ASKED)
+        bracket = Bracket(lower - less, upper - less)
+        bracket = bracket.at_most(*(result.cost.total for result in results.values()))
+        if algorithms is None and not bracket.exact and trace.n < opt.exact.MAX_ITEMS:
+            progress.notice("Exact OPT is slow on this trace; name opt in --algorithms to wait")
+    return Comparison(scenario, cost_model, runs, policies, results, raw, bracket)
+
+
+def _by_name(algorithms: str | Sequence[Named] | None) -> dict[str, Named]:
+    if algorithms is None:
+        algorithms = [*POLICIES.entries, OPT]
+    specs = split_specs(algorithms) if isinstance(algorithms, str) else algorithms
+    require(len(specs) > 0, "name at least one algorithm")
+    tidy = [canonical(s) if isinstance(s, str) and not is_users(s) else s for s in specs]
+    return {name_of(spec): spec for spec in tidy}

@@ -1,0 +1,122 @@
+"""Expected costs: exact, by following every way the coins can fall, or from repeated runs."""
+
+import math
+import statistics
+import threading
+from collections.abc import Hashable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
+from functools import cache
+from itertools import takewhile
+from typing import NamedTuple
+
+import numpy as np
+
+from lutui import progress
+from lutui.engine.batch import Batch
+from lutui.engine.machine import cores
+from lutui.engine.policy import KernelRunner, Policy, Runner
+from lutui.engine.user.policy import UserPolicy
+from lutui.errors import TooLarge
+from lutui.runs.scenario import Scenario
+from lutui.spec import require
+
+MAX_BRANCHES = 1_000_000  # about half a minute
+FRACTIONS_MATTER_FROM = 1_000  # requests
+MAX_STATE_ENTRIES = 20_000_000  # states × items, to bound memory
+
+
+class Distribution:
+    """Every state that a policy can be in, with its exact chance."""
+
+    def __init__(self, runner: Runner) -> None:
+        self.states = [(Fraction(1), runner)]
+        self.branches = 0  # followed for the latest request
+
+    def serve(self, request: Batch, limit: float = MAX_BRANCHES) -> Fraction:
+        """Returns the request's expected cost."""
+        merged: dict[Hashable, tuple[Fraction, Runner]] = {}
+        expected, self.branches = Fraction(0), 0
+        limit = min(limit, MAX_STATE_ENTRIES / len(self.states[0][1].order()))
+        for chance, runner in self.states:
+            for branch in runner.branches(request):
+                self.branches += 1
+                if self.branches > limit:
+                    raise TooLarge(
+                        f"too many states for an exact expectation ({self.branches:,} at request "
+                        f"{request.first + 1}); use a shorter list or trace, or --runs N"
+                    )
+                joint, key = chance * branch.chance, branch.runner.key()
+                expected += joint * branch.cost
+                merged[key] = (merged[key][0] + joint if key in merged else joint, branch.runner)
+        self.states = list(merged.values())
+        return expected
+
+
+def exact_costs(scenario: Scenario, policy: Policy, budget: int = MAX_BRANCHES) -> list[Fraction]:
+    """Each request's expected cost. Refuses once going on at this rate would pass `budget`."""
+    runner, length = scenario.start(policy), len(scenario.trace)
+    distribution, costs = Distribution(runner), []
+    # Fractions grow by a few bits a request, and on long traces that is most of the work.
+    slowdown = (1 + length / FRACTIONS_MATTER_FROM) ** 1.5
+    left = budget / slowdown
+    with progress.task("Following every coin", length) as advance, runner.enumerating():
+        for request in scenario.batch_for(policy).singles():
+            costs.append(distribution.serve(request, left / (length - request.first)))
+            left -= distribution.branches
+            advance(1)
+    return costs
+
+
+def require_repeatable(scenario: Scenario, policy: Policy, run: int | None, total: int) -> None:
+    """Means are true of a user's policy only if the coins alone decide what it pays."""
+    if isinstance(policy, UserPolicy):
+        require(
+            scenario.cost(policy, run).total == total,
+            f"{policy.user.name} paid two different costs with the same coins: keep its state "
+            "in self, and draw all its randomness from request.coin",
+        )
+
+
+def sample_costs(scenario: Scenario, policy: Policy, runs: range) -> list[int]:
+    """The total costs of independent runs. Long runs of built-in policies use every core."""
+    scenario.batch_for(policy)  # predict once, before the threads start
+    threaded = len(scenario.trace) >= 20_000 and isinstance(scenario.start(policy), KernelRunner)
+    stopped, totals = threading.Event(), []
+
+    def total(run: int) -> int:
+        chunks = takewhile(lambda _: not stopped.is_set(), scenario.charges(policy, run))
+        return sum(charges.cost.total for charges in chunks)
+
+    with ThreadPoolExecutor(cores()) as pool, progress.task("Runs", len(runs)) as advance:
+        try:
+            for cost in pool.map(total, runs) if threaded else map(total, runs):
+                totals.append(cost)
+                advance(1)
+        finally:
+            stopped.set()
+            pool.shutdown(cancel_futures=True)
+    return totals
+
+
+class Interval(NamedTuple):
+    mean: float
+    low: float
+    high: float
+
+
+def confidence_interval(values: Sequence[float], confidence: float = 0.95) -> Interval:
+    """Student's two-sided interval for the mean of two or more values."""
+    mean = statistics.fmean(values)
+    spread = math.sqrt(sum((value - mean) ** 2 for value in values) / (len(values) - 1))
+    margin = student_t(confidence, len(values) - 1) * spread / math.sqrt(len(values))
+    return Interval(mean, mean - margin, mean + margin)
+
+
+@cache
+def student_t(confidence: float, degrees: int) -> float:
+    """The t with P(|T| ≤ t) = confidence. With T = √ν·tan θ, θ has density ∝ cos^(ν−1) θ."""
+    angles = np.linspace(0, min(math.pi / 2, 12 / math.sqrt(degrees)), 20_001)
+    density = np.cos(angles) ** (degrees - 1)
+    mass = np.concatenate([[0], np.cumsum(density[1:] + density[:-1])])
+    return math.sqrt(degrees) * math.tan(np.interp(confidence * mass[-1], mass, angles))

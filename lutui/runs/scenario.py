@@ -1,0 +1,95 @@
+"""A trace with its predictor, ε and seed: all that decides what a policy pays."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from lutui import progress
+from lutui.engine.batch import Batch, Charges, Cost
+from lutui.engine.coins import Coins
+from lutui.engine.epsilon import DEFAULT_K, Eps, parse_eps
+from lutui.engine.policy import KernelRunner, Policy, Runner
+from lutui.engine.rule import Rule
+from lutui.engine.trace import Trace
+from lutui.engine.user.loading import UserClass
+from lutui.predictors import DEFAULT_PREDICTOR, OWN_PREDICTION, predictor_named
+from lutui.predictors.own import predict_with
+from lutui.predictors.prediction import PREDICTORS, Prediction, predict
+from lutui.predictors.recorded import recorded_in
+from lutui.spec import Named, name_of, require
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    trace: Trace
+    predictor: Rule | UserClass
+    predictor_name: str  # a SPEC, or OWN_PREDICTION
+    k: int
+    seed: int
+
+    @classmethod
+    def of(
+        cls, trace: Trace, eps: Eps | None = None, predictor: Named | None = None, seed: int = 0
+    ) -> "Scenario":
+        """What is not given comes from the trace, or else from the defaults."""
+        k = (trace.k or DEFAULT_K) if eps is None else parse_eps(eps)
+        spec = predictor or (OWN_PREDICTION if trace.has_prediction else DEFAULT_PREDICTOR)
+        if spec == OWN_PREDICTION:
+            require(trace.has_prediction, "this trace carries no prediction; name a predictor")
+            return cls(trace, recorded_in(trace), OWN_PREDICTION, k, seed)
+        chosen = predictor_named(spec)
+        name = PREDICTORS.spell(chosen) if isinstance(chosen, Rule) else name_of(spec)
+        return cls(trace, chosen, name, k, seed)
+
+    def with_k(self, k: int) -> "Scenario":
+        """The same at another ε, without predicting again."""
+        other = replace(self, k=k)
+        vars(other)["prediction"] = self.prediction
+        return other
+
+    @cached_property
+    def prediction(self) -> Prediction:
+        if isinstance(self.predictor, Rule):
+            return predict(self.predictor, self.trace, self.seed)
+        return predict_with(self.predictor, self.trace, self.seed)
+
+    @property
+    def sees_future(self) -> bool:
+        return isinstance(self.predictor, Rule) and self.predictor.sees_future
+
+    def coins(self, run: int | None = None) -> Coins:
+        """The coins of the run that is shown, or of a numbered run, which ignores recorded ones."""
+        if run is None:
+            return Coins(self.k, self.seed, 0, self.trace.coins)
+        return Coins(self.k, self.seed, run)
+
+    def start(self, policy: Policy) -> Runner:
+        return policy.start(self.trace.names, self.k)
+
+    def batch_for(self, policy: Policy) -> Batch:
+        if isinstance(policy, Rule):  # it never looks at PRED
+            return Batch(0, self.trace.requests, np.zeros(0, np.int32))
+        return self.prediction.batch
+
+    def charges(
+        self, policy: Policy, run: int | None = None, runner: Runner | None = None
+    ) -> Iterator[Charges]:
+        """Each request's cost, a chunk of the trace at a time."""
+        runner, coins = runner or self.start(policy), self.coins(run)
+        size = 1 if isinstance(runner, KernelRunner) else 2**16  # a user's policy is far slower
+        for batch in self.batch_for(policy).chunks(max(self.trace.n, size)):
+            yield runner.serve(batch, coins)
+
+    def cost(
+        self, policy: Policy, run: int | None = None, runner: Runner | None = None, label: str = ""
+    ) -> Cost:
+        """The cost of one run, in the full model."""
+        self.batch_for(policy)
+        cost = Cost()
+        with progress.task(label or "Serving", len(self.trace)) as advance:
+            for charges in self.charges(policy, run, runner):
+                cost = cost.plus(charges.cost)
+                advance(len(charges.access))
+        return cost

@@ -1,0 +1,1 @@
+"""Grids of runs, their store, and the figures made from them."""

@@ -1,0 +1,100 @@
+"""Which predictor and ε for this trace? Chosen on its first part, and judged on the rest."""
+
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from lutui.engine.rule import Rule
+from lutui.engine.trace import Trace
+from lutui.predictors import OWN_PREDICTION, PREDICTORS
+from lutui.progress import notice
+from lutui.runs.expectation import Interval
+from lutui.spec import require
+from lutui.sweeps.figures import Chart, Figure, Panel, predictor_label
+from lutui.sweeps.grid import Grid, Point, foresight
+from lutui.sweeps.results import Results
+
+EPS = "1/2,1/5,1/10,1/20,1/50"
+# A predictor that is not listed here is tried with its defaults.
+_TRIED = {
+    "decay": ["decay:gamma=0.99,0.999,0.9999"],
+    "window": ["window:w=1000,10000"],
+    "multiplicative": [],  # the same order as frequency
+}
+
+
+@dataclass(frozen=True)
+class Choice:
+    algorithm: str
+    point: Point
+    held_out: dict[str, Interval]  # each algorithm's cost ÷ MTF's, at that point
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "trace": self.point.trace,
+            "algorithm": self.algorithm,
+            "predictor": self.point.predictor,
+            "eps": f"1/{self.point.k}",
+            "held_out_over_mtf": {name: ratio._asdict() for name, ratio in self.held_out.items()},
+        }
+
+
+def is_heavy(trace: Trace | None) -> bool:
+    """Whether a run takes seconds. The coins then matter very little, so few seeds will do."""
+    return trace is not None and trace.n * len(trace) > 10**9
+
+
+def candidates(trace: Trace | None) -> list[str]:
+    """The trace's own prediction, and every built-in one that could run for real."""
+    real = {name: kind for name, kind in PREDICTORS.entries.items() if not foresight(kind())}
+    slow = [name for name, kind in real.items() if kind.reorder and is_heavy(trace)]
+    if slow:
+        notice(f"Paid swaps are slow on this trace; to try {', '.join(slow)}, use --predictor")
+    own = [OWN_PREDICTION] if trace and trace.has_prediction else []
+    return own + [spec for name in real if name not in slow for spec in _TRIED.get(name, [name])]
+
+
+def subject(grid: Grid) -> str:
+    """The algorithm to choose for: the first that uses the prediction. Refuses a vain choice."""
+    require(
+        not all(map(foresight, grid.predictors.values())),
+        "every predictor given knows too much to be chosen; add --holdout 0 to compare them",
+    )
+    users = [name for name, one in grid.algorithms.items() if one and not isinstance(one, Rule)]
+    return min(users, key=lambda name: name == "pred")
+
+
+def choices(results: Results) -> list[Choice]:
+    """One for each trace. Nothing that was held out has a say."""
+    grid, algorithm, made = results.grid, subject(results.grid), []
+    for trace in grid.traces:
+        fair = [
+            point
+            for point in grid.points
+            if point.trace == trace and not foresight(grid.predictors[point.predictor])
+        ]
+        # A tie goes to the larger ε, which is the more robust.
+        best = min(fair, key=lambda p: (fmean(results.costs(p, algorithm, "first")), p.k))
+        policies = [name for name, policy in grid.algorithms.items() if policy]
+        ratios = {name: results.ratio(best, name, "mtf", "held out") for name in policies}
+        require(all(ratios.values()), "MTF pays nothing on the part that is held out")
+        made.append(Choice(algorithm, best, {name: r for name, r in ratios.items() if r}))
+    return made
+
+
+def choice_figure(results: Results) -> Figure:
+    grid, charts = results.grid, []
+    ks = sorted({point.k for point in grid.points}, reverse=True)
+    for choice in choices(results):
+        trace, predictor, k = choice.point
+        series = {
+            predictor_label(grid, name): [
+                results.ratio(Point(trace, name, each), choice.algorithm, "mtf", "held out")
+                for each in ks
+            ]
+            for name in grid.predictors
+        }
+        panel = Panel("ε", [f"1/{each}" for each in ks], series)
+        note = f"Chosen on the first part: {predictor}, ε = 1/{k}."
+        charts.append(Chart(trace, f"{choice.algorithm} ÷ mtf, held out", [panel], [note]))
+    return Figure("", charts)

@@ -1,0 +1,92 @@
+"""Cost against the prediction's error, with the paper's guarantee.
+
+OPT is usually only bracketed, so both axes are in units of its upper bound, the cheapest schedule
+known. In those units the guarantee is still a theorem: ALG ≤ 3/ε² × OPT ≤ 3/ε² × that schedule.
+"""
+
+import math
+from statistics import fmean
+
+from lutui.algorithms.alg.lemmas import robustness_bound, smoothness_bound
+from lutui.spec import require
+from lutui.sweeps.figures import Chart, Figure, Panel, predictor_label
+from lutui.sweeps.grid import ACCESSES, OPT_LOWER, OPT_UPPER, Point, foresight
+from lutui.sweeps.results import Results, mean_ratio
+
+# From well informed, through random (a noise of 1), to hostile.
+PREDICTORS = "lookahead:noise=0,0.5,1,hostile:noise=0.5,0.2,0.05,0.01,0.002,0"
+# Long enough that 3/ε² can bite, and skewed enough that a hostile predictor can do harm.
+TRACE = "zipf:n=1000,m=50000,s=2"
+EPS = "1/2,1/5"
+ALGORITHMS = "alg,mtf,mtf-eps,pred"
+
+
+def error_figure(results: Results) -> Figure:
+    grid = results.grid
+    brackets = {trace: _bracket(results, trace) for trace in grid.traces}
+    groups: dict[tuple[str, int, bool], list[Point]] = {}
+    for point in grid.points:
+        pays = any(run.paid_swaps for run in results.runs(point, "pred"))
+        groups.setdefault((point.trace, point.k, pays), []).append(point)
+    charts = [
+        _chart(results, points, *brackets[trace], pays)
+        for (trace, _, pays), points in groups.items()
+    ]
+    return Figure("Cost against the prediction's error δ = PRED/OPT − 1", charts)
+
+
+def _bracket(results: Results, trace: str) -> tuple[list[int], list[int]]:
+    """OPT's bounds for each seed. Every run is a schedule, and may tighten the upper one."""
+    points = [point for point in results.grid.points if point.trace == trace]
+    real = [name for name in results.grid.algorithms if name not in (ACCESSES, OPT_LOWER)]
+    schedules = [results.costs(point, name) for point in points for name in real]
+    lower = results.costs(points[0], OPT_LOWER)
+    require(all(lower), f"OPT may pay nothing on {trace}, so δ has no value")
+    return lower, [min(costs) for costs in zip(*schedules, strict=True)]
+
+
+def _chart(
+    results: Results, points: list[Point], lower: list[int], upper: list[int], pays: bool
+) -> Chart:
+    grid, (trace, _, k) = results.grid, points[0]
+
+    def pred_over(bound: list[int], point: Point) -> float:
+        return fmean(a / b for a, b in zip(results.costs(point, "pred"), bound, strict=True))
+
+    points = sorted(points, key=lambda point: pred_over(upper, point))
+    xs = [pred_over(upper, point) for point in points]
+    names = [name for name in grid.algorithms if name not in (OPT_LOWER, OPT_UPPER)]
+    series = {name: [mean_ratio(results.costs(p, name), upper) for p in points] for name in names}
+    remarks = {"δ": [_range(pred_over(upper, p) - 1, pred_over(lower, p) - 1) for p in points]}
+
+    unit, notes, corners = "OPT", [], []
+    if lower != upper:
+        unit, gap = "best known", max(high / low for low, high in zip(lower, upper, strict=True))
+        percent = math.ceil(1000 * (gap - 1)) / 10
+        notes.append(f"OPT is bracketed: the best schedule known is at most {percent:g}% above it.")
+    if pays or grid.cost_model != "full":
+        reason = "PRED pays for swaps" if pays else "this is the partial cost model"
+        notes.append(f"No guarantee is drawn: {reason}.")
+    else:
+        slope, cap = float(smoothness_bound(k)), robustness_bound(k)
+        knee = [cap / slope] if xs[0] < cap / slope < xs[-1] else []
+        corners = [(x, min(slope * x, cap)) for x in (xs[0], *knee, xs[-1])]
+        notes.append(f"ALG's guarantee is min{{(1+6ε)(1+δ), 3/ε²}} = min{{{slope:g}(1+δ), {cap}}}.")
+
+    # When every predictor knows the same, say so once.
+    known = {foresight(grid.predictors[point.predictor]) for point in points}
+    ticks = [p.predictor if len(known) == 1 else predictor_label(grid, p.predictor) for p in points]
+    notes += [f"Each predictor here {fact}." for fact in known if fact and len(known) == 1]
+    x_label = "1 + δ = PRED ÷ OPT" if lower == upper else "PRED ÷ best known (at most 1 + δ)"
+    panel = Panel(x_label, ticks, series, xs=xs, guarantee=corners, remarks=remarks)
+    return Chart(f"{trace}, ε = 1/{k}", f"cost ÷ {unit}", [panel], notes)
+
+
+def _range(low: float, high: float) -> str:
+    digits = 2 if high < 10 else 1
+    if low == high:
+        return f"{low:.{digits}f}"
+    scale = 10**digits  # round outwards, so that the range still holds δ
+    return (
+        f"{math.floor(low * scale) / scale:.{digits}f}–{math.ceil(high * scale) / scale:.{digits}f}"
+    )

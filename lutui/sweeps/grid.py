@@ -1,0 +1,157 @@
+"""What a sweep covers: traces × predictors × ε × algorithms × seeds."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import product
+from typing import NamedTuple, Protocol
+
+from lutui.algorithms import POLICIES, policy_named
+from lutui.engine.epsilon import DEFAULT_K, Eps, parse_eps
+from lutui.engine.policy import Policy
+from lutui.engine.rule import Rule
+from lutui.engine.trace import Trace
+from lutui.engine.user.loading import UserClass, is_users
+from lutui.predictors import DEFAULT_PREDICTOR, OWN_PREDICTION, PREDICTORS, predictor_named
+from lutui.predictors.clairvoyant import TrueOrder
+from lutui.runs.compare import OPT, CostModel, discount
+from lutui.runs.scenario import Scenario
+from lutui.spec import canonical, parse_fraction, require
+from lutui.sweeps.specs import Specs, expand
+from lutui.traces import GENERATORS, generate
+
+PAPERS_ALGORITHMS = "alg,mtf,mtf-eps,timestamp,bit"
+MAX_ROWS = 2_000_000
+
+# These are measured like algorithms, but are not policies.
+ACCESSES = "accesses"  # what the predictor's own list pays if its swaps are not charged
+OPT_LOWER, OPT_UPPER = "opt-lower", "opt-upper"
+
+Predictor = Rule | UserClass
+Epsilons = Eps | Sequence[Eps]
+
+
+class Maker(Protocol):
+    """Makes a trace for each seed. It travels to the workers, and the traces do not."""
+
+    def load(self, seed: int) -> Trace: ...
+
+
+@dataclass(frozen=True)
+class Generated:
+    spec: str
+
+    def load(self, seed: int) -> Trace:
+        return generate(self.spec, seed)
+
+
+class Point(NamedTuple):
+    trace: str
+    predictor: str
+    k: int
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    traces: dict[str, Trace | Maker]
+    predictors: dict[str, Predictor]
+    algorithms: dict[str, Policy | None]
+    points: list[Point]
+    seeds: range
+    cost_model: CostModel
+    holdout: Fraction  # the share of each trace, at its end, whose cost is also kept apart
+
+    @classmethod
+    def of(
+        cls,
+        source: Trace | Specs,
+        algorithms: Specs | None = None,
+        *,
+        predictor: Specs | None = None,
+        eps: Epsilons | None = None,
+        seeds: int | None = None,
+        seed: int = 0,
+        cost_model: CostModel = "full",
+        holdout: str | float | Fraction = 0,
+        maker: Callable[[str], Maker] = Generated,
+    ) -> "Grid":
+        """What is not given comes from the trace, or else from the defaults."""
+        traces: dict[str, Trace | Maker]
+        if isinstance(source, Trace):
+            own, traces = source, {source.title or "trace": source}
+        else:
+            specs = (GENERATORS.spell(GENERATORS.build(spec)) for spec in expand(source))
+            own, traces = None, {spec: maker(spec) for spec in specs}
+        if predictor is None:
+            predictor = OWN_PREDICTION if own and own.has_prediction else DEFAULT_PREDICTOR
+        predictors = dict(_predictor(spec, own) for spec in expand(predictor))
+        ks = [(own and own.k) or DEFAULT_K] if eps is None else _ks(eps)
+        policies = dict(_algorithms(PAPERS_ALGORITHMS if algorithms is None else algorithms))
+        count = (5 if own else 20) if seeds is None else seeds
+        sizes = {"trace": len(traces), "predictor": len(predictors), "ε": len(ks), "seed": count}
+        rows = 1
+        for what, size in (sizes | {"algorithm": len(policies)}).items():
+            require(size > 0, f"a sweep needs at least one {what}")
+            rows *= size
+        require(rows <= MAX_ROWS, f"this sweep has {rows:,} rows; the limit is {MAX_ROWS:,}")
+        require(seed >= 0, f"the seed must be 0 or more, not {seed}")
+        discount(cost_model, 0)  # refuses an unknown model
+        share = parse_fraction(str(holdout), "the holdout")
+        require(0 <= share < 1, f"the holdout must be at least 0 and below 1, not {holdout}")
+        points = [Point(*point) for point in product(traces, predictors, ks)]
+        return cls(
+            traces, predictors, policies, points, range(seed, seed + count), cost_model, share
+        )
+
+    @property
+    def generated(self) -> bool:
+        """Whether each seed has its own trace, and not just its own coins."""
+        return not isinstance(next(iter(self.traces.values())), Trace)
+
+    def measuring(self, algorithms: Specs) -> "Grid":
+        """The same with more algorithms, such as a baseline."""
+        more = self.algorithms | dict(_algorithms(algorithms))
+        return replace(self, algorithms=more)
+
+
+def algorithm_name(spec: str) -> str:
+    """The name under which one algorithm's costs are kept."""
+    names = [name for name, _ in _algorithms(spec)]
+    require(len(names) == 1, f"name one algorithm, not {', '.join(names) or 'none'}")
+    return names[0]
+
+
+def foresight(predictor: Predictor) -> str:
+    """What the predictor knows that no real one could, if anything."""
+    if isinstance(predictor, TrueOrder):
+        return "knows the distribution"
+    return "sees the future" if isinstance(predictor, Rule) and predictor.sees_future else ""
+
+
+def _predictor(spec: str, trace: Trace | None) -> tuple[str, Predictor]:
+    if spec == OWN_PREDICTION and trace is not None:
+        return spec, Scenario.of(trace, predictor=spec).predictor
+    predictor = predictor_named(spec)
+    return PREDICTORS.spell(predictor) if isinstance(predictor, Rule) else spec, predictor
+
+
+def _ks(eps: Epsilons) -> list[int]:
+    if isinstance(eps, str):
+        eps = [value for value in eps.split(",") if value.strip()]
+    return sorted({*map(parse_eps, eps if isinstance(eps, Sequence) else [eps])}, reverse=True)
+
+
+def _algorithms(specs: Specs) -> Iterator[tuple[str, Policy | None]]:
+    for spec in expand(specs):
+        name = canonical(spec)
+        if is_users(spec):
+            yield spec, policy_named(spec)
+        elif name == "all":
+            yield from _algorithms([*POLICIES.entries])
+        elif name == OPT:
+            yield from _algorithms([OPT_LOWER, OPT_UPPER])
+        elif name in (ACCESSES, OPT_LOWER, OPT_UPPER):
+            yield name, None
+        else:
+            policy = policy_named(spec)
+            yield POLICIES.spell(policy), policy

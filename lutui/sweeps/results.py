@@ -1,0 +1,137 @@
+"""A finished sweep: its costs, its ratios with their intervals, and its tidy rows."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import IO, Any, Literal
+
+from lutui import __version__
+from lutui.runs.compare import discount
+from lutui.runs.expectation import Interval, confidence_interval
+from lutui.spec import require
+from lutui.sweeps.cells import Cell, Outcome, cell_at
+from lutui.sweeps.grid import Grid, Point, foresight
+from lutui.sweeps.specs import parts
+from lutui.text import spreadsheet_safe
+
+Part = Literal["whole", "accesses", "first", "held out"]
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results:
+    grid: Grid
+    outcomes: dict[Cell, Outcome]
+
+    def __repr__(self) -> str:
+        grid = self.grid
+        return f"<sweep of {', '.join(grid.algorithms)}: {len(grid.points)} points, {grid.seeds}>"
+
+    def rows(self) -> list[Row]:
+        """One for each point, seed and algorithm. They go straight into a data frame."""
+        return list(self._rows())
+
+    def ratios(self, baseline: str = "pred") -> list[Row]:
+        """For each point and algorithm, the mean of cost ÷ baseline, with its 95% interval."""
+        names = self.grid.algorithms
+        require(baseline in names, f"the baseline must be one of {', '.join(names)}")
+        rows = []
+        for (point, columns), name in product(self._columns().items(), names):
+            ratio = self.ratio(point, name, baseline)
+            mean, low, high = ratio or (None, None, None)
+            if len(self.grid.seeds) == 1:
+                low = high = None
+            named = {"algorithm": name, "baseline": baseline}
+            rows.append(columns | named | {"mean": mean, "low": low, "high": high})
+        return rows
+
+    def runs(self, point: Point, algorithm: str) -> list[Outcome]:
+        grid = self.grid
+        return [self.outcomes[cell_at(grid, point, seed, algorithm)] for seed in grid.seeds]
+
+    def costs(self, point: Point, algorithm: str, part: Part = "whole") -> list[int]:
+        """A cost for each seed."""
+        return [self._cost(outcome, part) for outcome in self.runs(point, algorithm)]
+
+    def ratio(
+        self, point: Point, algorithm: str, baseline: str, part: Part = "whole"
+    ) -> Interval | None:
+        return mean_ratio(self.costs(point, algorithm, part), self.costs(point, baseline, part))
+
+    def write_csv(self, file: IO[str]) -> None:
+        writer = csv.writer(file)
+        for number, row in enumerate(self._rows()):
+            if number == 0:
+                writer.writerow(row)
+            writer.writerow(spreadsheet_safe(v) if isinstance(v, str) else v for v in row.values())
+
+    def _cost(self, outcome: Outcome, part: Part) -> int:
+        model = self.grid.cost_model
+        access = outcome.access - discount(model, outcome.requests)
+        held_out = outcome.held_out_cost - discount(model, outcome.held_out_requests)
+        whole = access + outcome.paid_swaps
+        costs = {"whole": whole, "accesses": access, "first": whole - held_out}
+        return costs.get(part, held_out)
+
+    def _rows(self) -> Iterator[Row]:
+        grid = self.grid
+        every = product(self._columns().items(), grid.seeds, grid.algorithms)
+        for (point, columns), seed, name in every:
+            outcome = self.outcomes[cell_at(grid, point, seed, name)]
+            row = columns | {
+                "seed": seed,
+                "algorithm": name,
+                "items": outcome.items,
+                "requests": outcome.requests,
+                "access": self._cost(outcome, "accesses"),
+                "paid_swaps": outcome.paid_swaps,
+                "cost": self._cost(outcome, "whole"),
+            }
+            if grid.holdout:
+                held_out = outcome.held_out_requests or None  # a bound has no parts
+                row["held_out_requests"] = held_out
+                row["held_out_cost"] = held_out and self._cost(outcome, "held out")
+            yield row | {"version": __version__}
+
+    def _columns(self) -> dict[Point, Row]:
+        """Each point's parameters. All have the same keys, with None where one does not apply."""
+        grid = self.grid
+        own = {point: parameters(grid, point) for point in grid.points}
+        blank = dict.fromkeys(key for values in own.values() for key in values)
+        return {
+            point: {"trace": point.trace, "predictor": point.predictor}
+            | blank
+            | values
+            | {"k": point.k, "foresight": foresight(grid.predictors[point.predictor]) or None}
+            | {"cost_model": grid.cost_model}
+            for point, values in own.items()
+        }
+
+
+def parameters(grid: Grid, point: Point) -> Row:
+    """ε, and the SPECs' parameters under names such as `trace.gamma`."""
+    specs = {"trace": point.trace} if grid.generated else {}
+    values: Row = {
+        f"{owner}.{key}": _number(text)
+        for owner, spec in (specs | {"predictor": point.predictor}).items()
+        for key, text in parts(spec)[1].items()
+    }
+    return values | {"eps": 1 / point.k}
+
+
+def _number(text: str) -> int | float | str:
+    try:
+        return int(text) if text.lstrip("-").isdecimal() else float(text)
+    except ValueError:
+        return text
+
+
+def mean_ratio(costs: Sequence[int], baseline: Sequence[int]) -> Interval | None:
+    """Ratios are taken seed by seed, on the same trace. None if the baseline ever pays nothing."""
+    if not all(baseline):
+        return None
+    ratios = [cost / base for cost, base in zip(costs, baseline, strict=True)]
+    if len(set(ratios)) == 1:
+        return Interval(ratios[0], ratios[0], ratios[0])
+    return confidence_interval(ratios)

@@ -1,0 +1,97 @@
+"""Running a grid: only the cells that are not finished yet, saving each as it comes."""
+
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice, product
+
+from lutui import progress
+from lutui.engine.trace import Trace
+from lutui.errors import InputError
+from lutui.files import PathLike
+from lutui.parallel.executors import run_tasks
+from lutui.runs.compare import CostModel
+from lutui.spec import require
+from lutui.sweeps.cells import Job, Outcome, cell_at, jobs_for, measure
+from lutui.sweeps.grid import Epsilons, Grid
+from lutui.sweeps.results import Results
+from lutui.sweeps.specs import Specs
+from lutui.sweeps.store import code_digest, opened
+
+
+def sweep(
+    source: Trace | Specs,
+    algorithms: Specs | None = None,
+    *,
+    predictor: Specs | None = None,
+    eps: Epsilons | None = None,
+    seeds: int | None = None,
+    seed: int = 0,
+    cost_model: CostModel = "full",
+    holdout: float = 0,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    store: PathLike | None = None,
+    fresh: bool = False,
+) -> Results:
+    """What the algorithms, PRED and MTF pay for every trace, predictor, ε and seed.
+
+    `source` is a trace, or generators' SPECs. In any SPEC a parameter may have several values:
+    `sweep("zipf:s=0.5,1,2", eps=[0.1, 0.5]).ratios("mtf")`.
+    """
+    grid = Grid.of(
+        source,
+        algorithms,
+        predictor=predictor,
+        eps=eps,
+        seeds=seeds,
+        seed=seed,
+        cost_model=cost_model,
+        holdout=holdout,
+    )
+    return run(grid.measuring("pred,mtf"), workers, scheduler, store, fresh)
+
+
+def run(
+    grid: Grid,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    store: PathLike | None = None,
+    fresh: bool = False,
+) -> Results:
+    every = product(grid.points, grid.seeds, grid.algorithms)
+    cells = dict.fromkeys(cell_at(grid, *where) for where in every)
+    with opened(store, grid) as kept:
+        if fresh:
+            kept.forget(cells)  # or they would come back if this run were stopped and resumed
+        outcomes = kept.load(cells)
+        if outcomes:
+            progress.notice(
+                f"{len(outcomes):,} of {len(cells):,} cells were finished earlier; "
+                "--fresh measures them again"
+            )
+        jobs = jobs_for(grid, (cell for cell in cells if cell not in outcomes))
+        work = partial(_measure, replace(grid, points=[]), code_digest() if scheduler else None)
+        finished = run_tasks(work, jobs, workers=workers, scheduler=scheduler)
+        try:
+            with closing(finished):
+                with progress.task("Starting (the first sweep also compiles)") as advance:
+                    advance(0)
+                    first = list(islice(finished, 1))
+                with progress.task("Sweeping", len(cells) - len(outcomes)) as advance:
+                    for job, measured in chain(first, finished):
+                        new = dict(zip(job, measured, strict=True))
+                        kept.save(new)
+                        outcomes |= new
+                        advance(len(job))
+        except (KeyboardInterrupt, InputError):
+            if outcomes:
+                progress.notice(f"{len(outcomes):,} of {len(cells):,} cells are kept for a rerun")
+            raise
+        kept.tidy(cells)
+    return Results(grid, outcomes)
+
+
+def _measure(grid: Grid, code: bytes | None, job: Job) -> list[Outcome]:
+    require(code in (None, code_digest()), "a worker has another version of lutui or of numpy")
+    return measure(grid, job)

@@ -1,0 +1,205 @@
+"""Reading the native format: a header, then a JSON object a request. It holds data, never code."""
+
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lutui.engine.trace import UNSET, Probabilities, Trace
+from lutui.errors import InputError
+from lutui.spec import require
+from lutui.traces import limits
+from lutui.traces.formats.native_header import HEADER_KEYS, item_name, parse_header, shown
+from lutui.traces.formats.native_plain import PlainRows
+from lutui.traces.keys import check_size
+from lutui.traces.reading import Options, Reading, ignored_as
+from lutui.traces.records import parse_object
+from lutui.traces.text import Block, Text
+
+_ROW_KEYS = {"item", "to", "order", "coin", "score", "weights"}
+_COLUMNS = np.dtype([("item", "i4"), ("to", "i4"), ("coin", "i1"), ("score", "f8")])
+_BLANK = -1  # in place of an item; each ignored key has a number below it
+
+_Cells = tuple[int, int, int, float]  # as in _COLUMNS
+_Row = tuple[_Cells, NDArray[np.int32] | None, list[tuple[int, float]] | None]  # order, weights
+
+
+def read_native(text: Text, options: Options, reading: Reading) -> Trace:
+    rows = None
+    for block in text.blocks(limits.MAX_NATIVE_LINE):
+        if rows is None:
+            rows = _Rows(text, block.data.partition(b"\n")[0].decode(), options, reading)
+        rows.add(block.after(text.start))
+        if reading.limited:
+            break
+    assert rows is not None  # Text refuses an empty file
+    return rows.trace()
+
+
+class _Rows:
+    def __init__(self, text: Text, first_line: str, options: Options, reading: Reading) -> None:
+        self.text, self.limit, self.reading = text, options.limit, reading
+        try:
+            record = parse_object(first_line)
+            self.header = parse_header(record)
+        except InputError as error:
+            raise text.error(text.start, str(error)) from None
+        self.numbers = self.header.items or {}
+        self.ignored = {key: -2 - i for i, key in enumerate(options.ignore)}
+        self.unknown_keys = set(record) - HEADER_KEYS
+        self.size = 0
+        self.columns: dict[str, list[NDArray[Any]]] = {name: [] for name in _COLUMNS.names or ()}
+        self.orders: dict[int, NDArray[np.int32]] = {}
+        self.changes: list[NDArray[np.float64]] | None = None  # rows of (at, item, weight)
+        self.scored: bool | None = None
+        whole = options.limit is None and not options.ignore
+        quick = text.large and whole and self.header.items and self.header.prediction
+        self.plain = PlainRows(self.numbers) if quick else None
+
+    def add(self, block: Block) -> None:
+        if self.plain and self.scored is False and (columns := self.plain.columns(block)):
+            for name, column in columns.items():
+                self.columns[name].append(column)
+            self.size += block.size
+        else:
+            self._add_up_to_limit(block)
+        check_size(self.size, len(self.numbers), self.text.name)
+
+    def _add_up_to_limit(self, block: Block) -> None:
+        lines, done = block.lines(), 0
+        while done < len(lines) and not self.reading.limited:
+            end = len(lines) if self.limit is None else done + self.limit - self.size
+            self._add_lines(lines[done:end], block.line + done)
+            done, self.reading.limited = end, self.size == self.limit
+
+    def _add_lines(self, lines: list[str], first: int) -> None:
+        """Parses each distinct line once: most traces repeat a few lines many times."""
+        distinct = {line: i for i, line in enumerate(dict.fromkeys(lines))}
+        rows = []
+        for line in distinct:
+            try:
+                rows.append(self._parse(line))
+            except InputError as error:
+                raise self.text.error(first + lines.index(line), str(error)) from None
+        which = np.fromiter(map(distinct.__getitem__, lines), np.intp, len(lines))
+        table = np.array([row[0] for row in rows], _COLUMNS)
+        items = table["item"][which]
+        for key, code in [(None, _BLANK), *self.ignored.items()]:
+            found, reason = items == code, "blank" if key is None else ignored_as(key)
+            self.reading.skip(reason, int(found.sum()), first + int(found.argmax()))
+        kept = items >= 0
+        for name, parts in self.columns.items():
+            if name != "score" or self.scored:
+                parts.append(table[name][which[kept]])
+        self._add_lists(rows, which, self.size + kept.cumsum() - kept)
+        self.size += int(kept.sum())
+
+    def _add_lists(self, rows: list[_Row], which: NDArray[np.intp], at: NDArray[np.intp]) -> None:
+        """`at` is each line's request: the next one, for a line that is ignored."""
+        listed = np.array([o is not None or w is not None for _, o, w in rows], bool)[which]
+        changes = []
+        for request, index in zip(at[listed].tolist(), which[listed].tolist(), strict=True):
+            _, order, weights = rows[index]
+            if order is not None:
+                self.orders[request] = order
+            if weights is not None:
+                self.changes = self.changes or []
+                changes += [(request, *change) for change in weights]
+        if self.changes is not None:
+            self.changes.append(np.array(changes, np.float64).reshape(-1, 3))
+
+    def _parse(self, line: str) -> _Row:
+        if not line.strip():
+            return (_BLANK, 0, UNSET, np.nan), None, None
+        record = parse_object(line)
+        if "item" not in record:
+            raise InputError("a second header" if "format" in record else 'the row has no "item"')
+        if not record.keys() <= _ROW_KEYS:
+            self.unknown_keys |= record.keys() - _ROW_KEYS
+        item = self.ignored.get(item_name(record["item"])) if self.ignored else None
+        item = item or self._number(record["item"])
+        to, coin, score = record.get("to"), record.get("coin"), record.get("score")
+        order, weights = record.get("order"), record.get("weights")
+        if to is not None and (type(to) not in (int, float) or to < 1 or to % 1):
+            raise InputError(f'"to" is a position from 1 (the front), not {shown(to)}')
+        if coin not in (None, True, False):
+            raise InputError(f'"coin" is true or false, not {shown(coin)}')
+        moves, scored = to is not None or order is not None, score is not None
+        if self.scored is None:
+            self.scored = scored
+        if scored != self.scored or (scored and moves):
+            raise InputError('give a "score" in every row or in none, and not with "to" or "order"')
+        if (scored or moves) and not self.header.prediction:
+            raise InputError('the row predicts, but the header says "prediction": false')
+        cells = (
+            item,
+            int(min(to or 0, limits.MAX_ITEMS)),
+            UNSET if coin is None else coin,
+            _finite(score, "score") if scored else np.nan,
+        )
+        return (
+            cells,
+            None if order is None else self._order(order),
+            None if weights is None else self._weights(weights),
+        )
+
+    def _number(self, item: object) -> int:
+        if type(item) is str and item in self.numbers:
+            return self.numbers[item]
+        name = item_name(item)
+        if self.header.items and name not in self.numbers:
+            raise InputError(f"unknown item {shown(name)}: it is not among the header's items")
+        return self.numbers.setdefault(name, len(self.numbers))
+
+    def _order(self, order: object) -> NDArray[np.int32]:
+        require(self.header.items is not None, '"order" needs a header that lists the items')
+        numbers = list(map(self._number, order)) if isinstance(order, list) else []
+        n = len(self.numbers)
+        require(
+            len(numbers) == n == len(set(numbers)), f'"order" must list all {n} items, once each'
+        )
+        return np.array(numbers, np.int32)
+
+    def _weights(self, pairs: Any) -> list[tuple[int, float]]:
+        try:
+            return [(self._number(item), _finite(weight, "weight")) for item, weight in pairs]
+        except InputError:
+            raise
+        except (TypeError, ValueError):
+            raise InputError('"weights" is a list of [item, weight] pairs') from None
+
+    def trace(self) -> Trace:
+        header, reading = self.header, self.reading
+        if self.unknown_keys:
+            keys = ", ".join(map(shown, sorted(self.unknown_keys)[:10]))
+            reading.warnings.append(f"{reading.source}: keys that mean nothing to lutui: {keys}")
+        item, to, coin, score = (np.concatenate(p or [np.empty(0)]) for p in self.columns.values())
+        probabilities = None
+        if self.changes is not None:
+            changes = np.concatenate(self.changes)
+            at, changed, weight = changes[changes[:, 0] < self.size].T
+            probabilities = Probabilities(at.astype("i8"), changed.astype("i4"), weight.copy())
+        if header.prediction:
+            reading.prediction = "with its own prediction"
+        witness = header.witness
+        if witness and (self.ignored or (reading.limited and witness.request > self.size)):
+            witness = None
+        return Trace(
+            names=list(self.numbers),
+            requests=item,
+            to=to.clip(max=len(self.numbers)) if header.prediction and not self.scored else None,
+            orders={at: order for at, order in self.orders.items() if at < self.size},
+            scores=score if self.scored else None,
+            coins=coin if (coin != UNSET).any() else None,
+            k=header.k,
+            probabilities=probabilities,
+            witness=witness,
+            title=header.title,
+        )
+
+
+def _finite(value: Any, what: str) -> float:
+    if type(value) not in (int, float) or not abs(value) <= sys.float_info.max:
+        raise InputError(f"a {what} is a finite number, not {shown(value)}")
+    return float(value)

@@ -1,0 +1,77 @@
+"""Writing the native format."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from lutui import progress
+from lutui.engine.trace import UNSET, Trace
+from lutui.files import PathLike, writing
+from lutui.traces.formats.native_header import FORMAT, VERSION
+
+_STEP = 1 << 16  # requests
+
+
+def write(trace: Trace, path: PathLike) -> None:
+    """Write a native trace, whole or not at all, compressed if the name ends as an archive's."""
+    with ExitStack() as stack:
+        advance = stack.enter_context(progress.task(f"Writing {path}", len(trace)))
+        file = stack.enter_context(writing(path, "wb"))
+        if (compression := os.path.splitext(path)[1][1:]) in ("gz", "bz2", "xz", "zst"):
+            from xopen import xopen
+
+            file = stack.enter_context(xopen(file, "wb", format=compression, threads=0))
+        file.write(json.dumps(_header(trace)).encode() + b"\n")
+        for rows in _rows(trace):
+            file.write(("}\n".join(rows) + "}\n").encode())
+            advance(len(rows))
+
+
+def _header(trace: Trace) -> dict[str, Any]:
+    header: dict[str, Any] = {"format": FORMAT, "version": VERSION}
+    if trace.k is not None:
+        header["eps"] = f"1/{trace.k}"
+    if not trace.has_prediction and not trace.orders:
+        header["prediction"] = False
+    if trace.witness is not None:
+        header["witness"] = {k: v for k, v in asdict(trace.witness).items() if v is not None}
+    return header | {"items": list(trace.names)}
+
+
+def _rows(trace: Trace) -> Iterator[list[str]]:
+    """Each row up to its closing brace. Built as text: json.dumps is ten times slower."""
+    names = [json.dumps(name) for name in trace.names]
+    starts = [f'{{"item": {name}' for name in names]
+    for start in range(0, len(trace), _STEP):
+        part = slice(start, start + _STEP)
+        rows = [starts[item] for item in trace.requests[part].tolist()]
+        for i in range(len(rows) if trace.orders else 0):
+            if (order := trace.orders.get(start + i)) is not None:
+                rows[i] += f', "order": [{", ".join(names[item] for item in order)}]'
+        for i, to in enumerate([] if trace.to is None else trace.to[part].tolist()):
+            if to:
+                rows[i] += f', "to": {to}'
+        for i, score in enumerate([] if trace.scores is None else trace.scores[part].tolist()):
+            rows[i] += f', "score": {score}'
+        for i, coin in enumerate([] if trace.coins is None else trace.coins[part].tolist()):
+            if coin != UNSET:
+                rows[i] += ', "coin": true' if coin else ', "coin": false'
+        for at, pairs in _weights(trace, names, start, start + len(rows)).items():
+            rows[at - start] += f', "weights": [{", ".join(pairs)}]'
+        yield rows
+
+
+def _weights(trace: Trace, names: list[str], start: int, end: int) -> dict[int, list[str]]:
+    """The changes to the true distribution, by request. The first always has a list of them."""
+    if trace.probabilities is None:
+        return {}
+    changes: dict[int, list[str]] = {} if start else {0: []}
+    part = slice(*np.searchsorted(trace.probabilities.at, [start, end]))
+    for at, item, weight in zip(*(a[part].tolist() for a in trace.probabilities), strict=True):
+        changes.setdefault(at, []).append(f"[{names[item]}, {weight}]")
+    return changes
