@@ -35,6 +35,29 @@ class Witness:
     cost_model: str | None = None  # if it is not the full one
 
 
+class Cue(NamedTuple):
+    """What a scene says and shows from one request on. None leaves that as it was."""
+
+    note: str | None = None
+    watch: str | None = None  # an item's name; "" for no item
+    panels: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Scene:
+    """How to show a trace. It changes no cost, and nothing that it names is loaded as code."""
+
+    title: str = ""
+    algorithm: str | None = None  # the SPEC of the one on stage
+    rivals: tuple[str, ...] = ()
+    cost_model: str | None = None
+    next: str | None = None  # the scene that follows: a sample, or a file in the same folder
+    cues: Mapping[int, Cue] = field(default_factory=dict)  # by request from 1; 0 is the start
+
+    def prefix(self, length: int) -> "Scene":
+        return replace(self, cues={at: cue for at, cue in self.cues.items() if at <= length})
+
+
 @dataclass(frozen=True, eq=False)
 class Trace:
     """Items are the numbers 0 … n−1, and every list starts in that order."""
@@ -51,6 +74,7 @@ class Trace:
     k: int | None = None  # 1/ε, if the trace states one
     probabilities: Probabilities | None = None
     witness: Witness | None = None
+    scene: Scene = field(default_factory=Scene)
     title: str = ""  # where it came from, for display
 
     def __len__(self) -> int:
@@ -74,4 +98,5 @@ class Trace:
             scores=None if self.scores is None else self.scores[:length],
             coins=None if self.coins is None else self.coins[:length],
             witness=self.witness if length >= len(self) else None,
+            scene=self.scene.prefix(length),
         )

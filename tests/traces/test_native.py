@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from lutui import traces
-from lutui.engine.trace import UNSET, Witness
+from lutui.engine.trace import UNSET, Cue, Scene, Witness
 from lutui.errors import InputError
 
 HEADER = {"format": "lutui-trace", "version": 1, "items": ["a", "b", "c"]}
@@ -26,6 +26,7 @@ def contents(trace):
         {at: order.tolist() for at, order in trace.orders.items()},
         trace.k,
         trace.witness,
+        trace.scene,
     )
 
 
@@ -33,7 +34,7 @@ def test_rows(save):
     rows = {"item": "c", "to": 1, "coin": True}, {"item": "b", "order": ["b", "a", "c"]}
     trace = traces.read(save(native(*rows, eps="1/2")))
     arrays = [[2, 1], [1, 0], None, [1, UNSET]]
-    assert contents(trace) == (["a", "b", "c"], arrays, {1: [1, 0, 2]}, 2, None)
+    assert contents(trace) == (["a", "b", "c"], arrays, {1: [1, 0, 2]}, 2, None, Scene())
 
 
 def test_rows_with_no_move_still_predict_unless_the_header_says_not(save):
@@ -64,6 +65,33 @@ def test_round_trips(cases, tmp_path, small_chunks, name):
         assert contents(traces.read(tmp_path / name)) == contents(trace)
 
 
+def test_a_scene_survives_writing_and_cutting(save, tmp_path):
+    rows = [
+        {"item": "a", "note": 'ε [b] "x"\n'},
+        {"item": "b"},
+        {"item": "c", "note": "", "watch": "b", "panels": []},
+    ]
+    header = {"title": "T", "algorithm": "mtf", "rivals": ["bit"], "cost_model": "partial"}
+    path = save(native(*rows, **header, next="two.jsonl", note="Hello", panels=["code"]))
+    trace, reading = traces.examine(path)
+    cues = {0: Cue("Hello", None, ("code",)), 1: Cue(rows[0]["note"]), 3: Cue("", "b", ())}
+    assert trace.scene == Scene("T", "mtf", ("bit",), "partial", "two.jsonl", cues)
+    assert reading.warnings == []
+    traces.write(trace, tmp_path / "copy.jsonl")
+    assert traces.read(tmp_path / "copy.jsonl").scene == trace.scene
+    assert traces.read(path, limit=2).scene == trace.prefix(2).scene
+    assert list(trace.prefix(2).scene.cues) == [0, 1]
+    assert traces.read(path, ignore=["b"]).scene.cues[2] == cues[3]
+
+
+def test_a_scenes_key_of_another_type_does_not_stop_a_trace(save):
+    path = save(native({"item": "a"}, {"item": "b", "note": {"by": "me"}}, cost_model="half"))
+    trace, reading = traces.examine(path)
+    assert (len(trace), trace.scene) == (2, Scene())
+    assert 'line 1: "cost_model" is "full" or "partial", not "half"' in reading.warnings[0]
+    assert 'line 3: "note" is text' in reading.warnings[1]
+
+
 def test_an_ignored_request_hands_its_lists_to_the_next(save):
     rows = [
         {"item": "a", "to": 1},
@@ -74,7 +102,7 @@ def test_an_ignored_request_hands_its_lists_to_the_next(save):
     for limit in (None, 2):
         trace, reading = traces.examine(save(native(*rows)), ignore=["b"], limit=limit)
         arrays = [[0, 2], [1, 2], None, [UNSET, 0], [1], [2], [2.0]]
-        assert contents(trace) == (["a", "b", "c"], arrays, {1: [2, 1, 0]}, None, None)
+        assert contents(trace) == (["a", "b", "c"], arrays, {1: [2, 1, 0]}, None, None, Scene())
         assert reading.skipped == {"ignored as 'b'": (1 if limit else 2, 3)}
 
 
@@ -129,12 +157,14 @@ VALUES = st.recursive(
     max_leaves=5,
 )
 HEADERS = st.dictionaries(
-    st.sampled_from(["version", "items", "eps", "prediction", "witness", "title"]),
+    st.sampled_from(["version", "items", "eps", "prediction", "witness", "title", "rivals"]),
     VALUES,
     max_size=1,
 )
 ROWS = st.dictionaries(
-    st.sampled_from(["item", "to", "order", "coin", "score", "weights"]), VALUES, max_size=1
+    st.sampled_from(["item", "to", "order", "coin", "score", "weights", "note", "panels"]),
+    VALUES,
+    max_size=1,
 ).map(lambda row: {"item": "a"} | row)
 
 

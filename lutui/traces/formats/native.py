@@ -1,7 +1,7 @@
 """Reading the native format: a header, then a JSON object a request. It holds data, never code."""
 
 import sys
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,17 +12,24 @@ from lutui.spec import require
 from lutui.traces import limits
 from lutui.traces.formats.native_header import HEADER_KEYS, item_name, parse_header, shown
 from lutui.traces.formats.native_plain import PlainRows
+from lutui.traces.formats.native_scene import CUE_KEYS, SCENE_KEYS, SceneReader
 from lutui.traces.keys import check_size
 from lutui.traces.reading import Options, Reading, ignored_as
 from lutui.traces.records import parse_object
 from lutui.traces.text import Block, Text
 
-_ROW_KEYS = {"item", "to", "order", "coin", "score", "weights"}
+_ROW_KEYS = {"item", "to", "order", "coin", "score", "weights", *CUE_KEYS}
 _COLUMNS = np.dtype([("item", "i4"), ("to", "i4"), ("coin", "i1"), ("score", "f8")])
 _BLANK = -1  # in place of an item; each ignored key has a number below it
 
 _Cells = tuple[int, int, int, float]  # as in _COLUMNS
-_Row = tuple[_Cells, NDArray[np.int32] | None, list[tuple[int, float]] | None]  # order, weights
+
+
+class _Row(NamedTuple):
+    cells: _Cells
+    order: NDArray[np.int32] | None = None
+    weights: list[tuple[int, float]] | None = None
+    cue: dict[str, Any] | None = None
 
 
 def read_native(text: Text, options: Options, reading: Reading) -> Trace:
@@ -47,7 +54,8 @@ class _Rows:
             raise text.error(text.start, str(error)) from None
         self.numbers = self.header.items or {}
         self.ignored = {key: -2 - i for i, key in enumerate(options.ignore)}
-        self.unknown_keys = set(record) - HEADER_KEYS
+        self.unknown_keys = set(record) - HEADER_KEYS - SCENE_KEYS
+        self.scene = SceneReader(record, text.start)
         self.size = 0
         self.columns: dict[str, list[NDArray[Any]]] = {name: [] for name in _COLUMNS.names or ()}
         self.orders: dict[int, NDArray[np.int32]] = {}
@@ -83,7 +91,7 @@ class _Rows:
             except InputError as error:
                 raise self.text.error(first + lines.index(line), str(error)) from None
         which = np.fromiter(map(distinct.__getitem__, lines), np.intp, len(lines))
-        table = np.array([row[0] for row in rows], _COLUMNS)
+        table = np.array([row.cells for row in rows], _COLUMNS)
         items = table["item"][which]
         for key, code in [(None, _BLANK), *self.ignored.items()]:
             found, reason = items == code, "blank" if key is None else ignored_as(key)
@@ -92,15 +100,18 @@ class _Rows:
         for name, parts in self.columns.items():
             if name != "score" or self.scored:
                 parts.append(table[name][which[kept]])
-        self._add_lists(rows, which, self.size + kept.cumsum() - kept)
+        at = self.size + kept.cumsum() - kept
+        self._add_lists(rows, which, at)
+        for index in np.flatnonzero(np.array([bool(row.cue) for row in rows])[which]).tolist():
+            self.scene.add(int(at[index]) + 1, rows[which[index]].cue or {}, first + index)
         self.size += int(kept.sum())
 
     def _add_lists(self, rows: list[_Row], which: NDArray[np.intp], at: NDArray[np.intp]) -> None:
         """`at` is each line's request: the next one, for a line that is ignored."""
-        listed = np.array([o is not None or w is not None for _, o, w in rows], bool)[which]
+        listed = np.array([o is not None or w is not None for _, o, w, _ in rows], bool)[which]
         changes = []
         for request, index in zip(at[listed].tolist(), which[listed].tolist(), strict=True):
-            _, order, weights = rows[index]
+            _, order, weights, _ = rows[index]
             if order is not None:
                 self.orders[request] = order
             if weights is not None:
@@ -111,7 +122,7 @@ class _Rows:
 
     def _parse(self, line: str) -> _Row:
         if not line.strip():
-            return (_BLANK, 0, UNSET, np.nan), None, None
+            return _Row((_BLANK, 0, UNSET, np.nan))
         record = parse_object(line)
         if "item" not in record:
             raise InputError("a second header" if "format" in record else 'the row has no "item"')
@@ -138,10 +149,11 @@ class _Rows:
             UNSET if coin is None else coin,
             _finite(score, "score") if scored else np.nan,
         )
-        return (
+        return _Row(
             cells,
             None if order is None else self._order(order),
             None if weights is None else self._weights(weights),
+            None if CUE_KEYS.isdisjoint(record) else record,
         )
 
     def _number(self, item: object) -> int:
@@ -174,6 +186,7 @@ class _Rows:
         if self.unknown_keys:
             keys = ", ".join(map(shown, sorted(self.unknown_keys)[:10]))
             reading.warnings.append(f"{reading.source}: keys that mean nothing to lutui: {keys}")
+        reading.warnings += [f"{reading.source}, {each}" for each in self.scene.warnings.values()]
         item, to, coin, score = (np.concatenate(p or [np.empty(0)]) for p in self.columns.values())
         probabilities = None
         if self.changes is not None:
@@ -195,6 +208,7 @@ class _Rows:
             k=header.k,
             probabilities=probabilities,
             witness=witness,
+            scene=self.scene.scene(self.size),
             title=header.title,
         )
 

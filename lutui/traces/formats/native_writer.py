@@ -13,6 +13,7 @@ from lutui import progress
 from lutui.engine.trace import UNSET, Trace
 from lutui.files import PathLike, writing
 from lutui.traces.formats.native_header import FORMAT, VERSION
+from lutui.traces.formats.native_scene import cue_keys, header_keys
 
 _STEP = 1 << 16  # requests
 
@@ -40,7 +41,7 @@ def _header(trace: Trace) -> dict[str, Any]:
         header["prediction"] = False
     if trace.witness is not None:
         header["witness"] = {k: v for k, v in asdict(trace.witness).items() if v is not None}
-    return header | {"items": list(trace.names)}
+    return header | header_keys(trace.scene) | {"items": list(trace.names)}
 
 
 def _rows(trace: Trace) -> Iterator[list[str]]:
@@ -63,6 +64,9 @@ def _rows(trace: Trace) -> Iterator[list[str]]:
                 rows[i] += ', "coin": true' if coin else ', "coin": false'
         for at, pairs in _weights(trace, names, start, start + len(rows)).items():
             rows[at - start] += f', "weights": [{", ".join(pairs)}]'
+        for i in range(len(rows) if trace.scene.cues else 0):
+            if (cue := trace.scene.cues.get(start + i + 1)) and (keys := cue_keys(cue)):
+                rows[i] += f", {json.dumps(keys)[1:-1]}"
         yield rows
 
 
