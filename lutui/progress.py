@@ -22,33 +22,6 @@ class Listener:
         pass
 
 
-class Cancelled(BaseException):
-    """Like Ctrl-C, this is no Exception, which would be blamed on a user's class."""
-
-
-class Cancellable(Listener):
-    """For work on another thread, which stops at its next step once `cancelled` is set."""
-
-    cancelled = False
-
-    def progressed(self, label: str, done: float, total: float | None) -> None:
-        raise NotImplementedError
-
-    @contextmanager
-    def task(self, label: str, total: float | None) -> Iterator[Advance]:
-        done = 0.0
-
-        def advance(amount: float) -> None:
-            nonlocal done
-            if self.cancelled:
-                raise Cancelled
-            done += amount
-            self.progressed(label, done, total)
-
-        advance(0)
-        yield advance
-
-
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 

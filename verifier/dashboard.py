@@ -1,10 +1,10 @@
 """`--watch`: the claims as they stand, while the job runs."""
 
-import threading
 import time
 from collections.abc import Iterator
 from typing import ClassVar
 
+import click
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -13,45 +13,13 @@ from textual.widgets import DataTable, Footer, Static
 
 from lutui.app.replay import ReplayScreen
 from lutui.app.shell import require_terminal, show
-from lutui.progress import WORKER, Cancellable, Cancelled, listening
+from lutui.app.worker import Worker
+from lutui.errors import InputError
 from lutui.text import visible
 from lutui.verdicts import Finding, Report
 from verifier.output import settings_line, verdict_text
 
 GAUGE = 12
-
-
-class Follower(Cancellable):
-    """Runs the job in a thread, and keeps its latest report and what it is doing."""
-
-    def __init__(self, job: Iterator[Report]) -> None:
-        self.report: Report | None = None
-        self.error: Exception | None = None
-        self.finished = False
-        self.activity = "Starting"
-        self._thread = threading.Thread(target=self._follow, args=[job], name=WORKER, daemon=True)
-        self._thread.start()
-
-    def _follow(self, job: Iterator[Report]) -> None:
-        try:
-            with listening(self):
-                for report in job:
-                    self.report = report
-            self.finished = True
-        except Cancelled:
-            pass
-        except Exception as error:
-            self.error = error
-
-    def stop(self) -> None:
-        self.cancelled = True
-        self._thread.join(timeout=5)
-
-    def notice(self, message: str) -> None:
-        self.activity = message
-
-    def progressed(self, label: str, done: float, total: float | None) -> None:
-        self.activity = f"{label}: " + (f"{min(done / total, 1):.0%}" if total else f"{done:,.0f}")
 
 
 class Claims(DataTable[Text]):
@@ -66,10 +34,13 @@ class Dashboard(Screen[None]):
     Dashboard #detail { height: 7; padding: 0 1; border-top: solid $primary; }
     """
 
-    def __init__(self, follower: Follower) -> None:
+    def __init__(self, job: Iterator[Report]) -> None:
         super().__init__()
-        self.follower, self.findings, self._started = follower, list[Finding](), time.monotonic()
-        self._seconds = 0.0
+        self.job, self.worker = job, Worker(self)
+        self.report: Report | None = None  # the job's latest
+        self.failure: str | None = None
+        self.finished = False
+        self.findings, self._started, self._seconds = list[Finding](), time.monotonic(), 0.0
 
     def compose(self) -> ComposeResult:
         yield Static(id="status")
@@ -79,16 +50,28 @@ class Dashboard(Screen[None]):
 
     def on_mount(self) -> None:
         self.query_one(Claims).add_columns("verdict", "claim", "share of its bound", "source")
+        self.worker.start("Starting", self._follow, self._finish, self._fail)
         self.catch_up()
         self.set_interval(0.2, self.catch_up)
 
+    def on_unmount(self) -> None:
+        self.worker.cancel(patience=5)  # for the job to end its processes
+
+    def _follow(self) -> None:
+        for report in self.job:
+            self.report = report
+
+    def _finish(self, _: None) -> None:
+        self.finished = True
+
+    def _fail(self, message: str) -> None:
+        self.failure = message
+        self.app.exit()
+
     def catch_up(self) -> None:
-        follower, table = self.follower, self.query_one(Claims)
-        if follower.error is not None:
-            self.app.exit()
-        report = follower.report or Report()
-        self._seconds = self._seconds if follower.finished else time.monotonic() - self._started
-        doing = "Finished; q prints the report" if follower.finished else follower.activity
+        report, table = self.report or Report(), self.query_one(Claims)
+        self._seconds = self._seconds if self.finished else time.monotonic() - self._started
+        doing = self.worker.status or "Finished; q prints the report"
         status = Text(visible(f"{doing} · {self._seconds:.0f} s") + "\n", "bold")
         self.query_one("#status", Static).update(status + Text(settings_line(report), "not bold"))
         if report.findings != self.findings:
@@ -129,9 +112,9 @@ def _gauge(finding: Finding) -> Text:
 def watched(job: Iterator[Report]) -> tuple[Report | None, bool]:
     """The job's last report, and whether the job had finished when the user left."""
     require_terminal("lutui verify, without --watch")
-    follower = Follower(job)
-    show(Dashboard(follower))
-    follower.stop()
-    if follower.error is not None:
-        raise follower.error
-    return follower.report, follower.finished
+    dashboard = Dashboard(job)
+    if status := show(dashboard):
+        raise click.exceptions.Exit(status)
+    if dashboard.failure is not None:
+        raise InputError(dashboard.failure)
+    return dashboard.report, dashboard.finished

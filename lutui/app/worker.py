@@ -2,7 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from textual.widget import Widget
@@ -14,28 +15,49 @@ from lutui.text import visible
 T = TypeVar("T")
 
 
-class _Job(progress.Cancellable):
-    def __init__(self, work: Callable[[], Any], label: str, notice: Callable[[str], None]) -> None:
-        self.work, self.status, self._notice = work, label, notice
+class _Cancelled(BaseException):
+    """Like Ctrl-C, this is no Exception, which would be blamed on a user's class."""
+
+
+class _Job(progress.Listener):
+    """Work on a thread of its own, which stops at its next step once `cancelled` is set."""
+
+    def __init__(self, work: Callable[[], Any], label: str, owner: Widget) -> None:
+        self.work, self.status, self._owner = work, label, owner
         self.done = threading.Event()
         self.started = time.monotonic()
+        self.cancelled = False
         self.result: Any = None
         self.error: BaseException | None = None
 
-    def run(self, finished: Callable[[], object]) -> None:
+    def run(self, deliver: Callable[[], object]) -> None:
         try:
             with progress.listening(self):
                 self.result = self.work()
         except BaseException as error:
             self.error = error
         self.done.set()
-        finished()
+        if not self.cancelled:
+            self._owner.call_later(deliver)
 
     def notice(self, message: str) -> None:
-        self._notice(message)
+        if not self.cancelled:
+            tell(self._owner, message)
 
-    def progressed(self, label: str, done: float, total: float | None) -> None:
-        self.status = f"{label} {min(done / total, 1):.0%}" if total else label
+    @contextmanager
+    def task(self, label: str, total: float | None) -> Iterator[progress.Advance]:
+        done = 0.0
+
+        def advance(amount: float) -> None:
+            nonlocal done
+            if self.cancelled:
+                raise _Cancelled
+            done += amount
+            share = f"{min(done / total, 1):.0%}" if total else f"{done:,.0f}" if done else ""
+            self.status = f"{label} {share}".rstrip()
+
+        advance(0)
+        yield advance
 
 
 class Worker:
@@ -68,7 +90,7 @@ class Worker:
     ) -> None:
         """`then` gets the result on the UI thread: at once, if ready in `patience` seconds."""
         self.cancel()
-        self._job = job = _Job(work, label, lambda message: tell(self._owner, message))
+        self._job = job = _Job(work, label, self._owner)
 
         def deliver() -> None:
             if self._job is not job:
@@ -82,17 +104,15 @@ class Worker:
             else:
                 raise job.error
 
-        def finished() -> None:
-            if not job.cancelled:
-                self._owner.call_later(deliver)
-
-        threading.Thread(target=job.run, args=[finished], name=progress.WORKER, daemon=True).start()
+        threading.Thread(target=job.run, args=[deliver], name=progress.WORKER, daemon=True).start()
         if job.done.wait(patience):
             deliver()
 
-    def cancel(self) -> None:
-        if self._job is not None:
-            self._job.cancelled, self._job = True, None
+    def cancel(self, patience: float = 0) -> None:
+        """Abandon the job, and give it `patience` seconds to clear up after itself."""
+        if (job := self._job) is not None:
+            job.cancelled, self._job = True, None
+            job.done.wait(patience)
 
 
 def tell(owner: Widget, message: str, error: bool = False) -> None:

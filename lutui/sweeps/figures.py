@@ -1,6 +1,5 @@
 """What a sweep shows, apart from how: the terminal and image files draw the same figures."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,8 +9,6 @@ from lutui.spec import require
 from lutui.sweeps.grid import Grid, Point, foresight
 from lutui.sweeps.results import Results, parameters
 from lutui.sweeps.specs import joined, parts
-
-_DIGITS = ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))  # of logarithmic ticks, densest first
 
 Series = dict[str, list[Interval | None]]
 
@@ -58,23 +55,6 @@ class Chart:
 class Figure:
     title: str
     charts: list[Chart]
-
-
-def round_ticks(low: float, high: float, logarithmic: bool = False, most: int = 7) -> list[float]:
-    """At most `most` round numbers from `low` to `high`."""
-    if low == high:
-        return [float(f"{low:.3g}")]
-    if logarithmic and high > 4 * low:
-        powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-        options = [[d * 10.0**p for p in powers for d in ds] for ds in _DIGITS]
-    else:
-        unit = 10.0 ** math.floor(math.log10((high - low) / most))
-        options = [
-            [round(i * step, 12) for i in range(int(low / step), int(high / step) + 2)]
-            for step in (unit, 2 * unit, 5 * unit, 10 * unit, 20 * unit)
-        ]
-    within = [[tick for tick in ticks if low <= tick <= high] for ticks in options]
-    return next((ticks for ticks in within if len(ticks) <= most), within[-1])
 
 
 def method(grid: Grid) -> str:

@@ -7,9 +7,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lutui.chart import round_ticks
 from lutui.files import PathLike, writing
 from lutui.spec import require
-from lutui.sweeps.figures import Chart, Figure, Panel, round_ticks
+from lutui.sweeps.figures import Chart, Figure, Panel
 from lutui.text import visible
 
 if TYPE_CHECKING:

@@ -66,7 +66,7 @@ def test_a_chart_puts_each_letter_at_its_value():
     ratios = {"alg": [1.5, 3], "mtf": [2, 1]}
     series = {name: [Interval(r, r, r) for r in each] for name, each in ratios.items()}
     lines = draw(Chart("", "", [Panel("x", ["p", "q"], series)]), 80).plain.splitlines()
-    ticks = lines[-3]
+    ticks = lines[-1]
     for name, each in ratios.items():
         for tick, ratio in zip("pq", each, strict=True):
             (line,) = (line for line in lines if line.startswith(f"{ratio:.1f} ┤"))

@@ -3,21 +3,21 @@ import asyncio
 import lutui
 from lutui.app.replay import ReplayScreen
 from lutui.app.shell import Shell
-from verifier.dashboard import Claims, Dashboard, Follower
+from verifier.dashboard import Claims, Dashboard
 from verifier.fuzz.attack import Plan
 from verifier.fuzz.campaign import fuzz
 from verifier.subject import Subject
 
 
 def test_a_witness_opens_from_the_dashboard_and_leaving_keeps_it():
-    follower = Follower(fuzz(Plan(Subject.named("pred"), k=2, paid=False), seconds=600, workers=1))
-    dashboard = Dashboard(follower)
+    job = fuzz(Plan(Subject.named("pred"), k=2, paid=False), seconds=600, workers=1)
+    dashboard = Dashboard(job)
 
     async def drive():
         app = Shell(dashboard)
         async with app.run_test() as pilot:
             while not any(finding.witness for finding in dashboard.findings):
-                assert follower.error is None
+                assert dashboard.worker.status
                 await pilot.pause(0.1)
             assert dashboard.query_one(Claims).row_count == 3
             await pilot.press("enter")
@@ -28,10 +28,9 @@ def test_a_witness_opens_from_the_dashboard_and_leaving_keeps_it():
             assert app.screen is dashboard
 
     asyncio.run(drive())
-    follower.stop()
-    assert not follower.finished
-    assert follower.report.exit_status == 1
-    assert isinstance(follower.report.findings[-1].witness, lutui.Trace)
+    assert not dashboard.finished
+    assert dashboard.report.exit_status == 1
+    assert isinstance(dashboard.report.findings[-1].witness, lutui.Trace)
 
 
 def test_watching_needs_a_terminal(cli):

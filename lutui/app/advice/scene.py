@@ -61,3 +61,8 @@ def turned(share: Number, notches: int, margin: int = 0) -> Fraction:
 def cycled(names: Iterable[str], name: str, notches: int) -> str:
     order = list(names)
     return order[(order.index(name) + (1 if notches > 0 else -1)) % len(order)]
+
+
+def spread(first: int, last: int, most: int) -> list[int]:
+    """The whole numbers from first to last, or `most` of them evenly apart."""
+    return sorted({first + (last - first) * i // (most - 1) for i in range(most)})

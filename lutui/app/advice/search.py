@@ -4,10 +4,10 @@ from functools import cached_property
 
 from lutui.advice.runs import spell
 from lutui.advice.search import ALGORITHMS, TITLES, SearchRun, SortedArray, search
-from lutui.app.advice.charts import Series, scatter, spread
 from lutui.app.advice.picture import ADVICE, ALG, TRUTH
-from lutui.app.advice.scene import Knob, Scene, clamp, cycled
+from lutui.app.advice.scene import Knob, Scene, clamp, cycled, spread
 from lutui.app.canvas import FAINT, MUTED, Canvas
+from lutui.chart import Axis, Curve, draw_chart
 from lutui.text import visible
 
 RULES = {
@@ -129,18 +129,18 @@ class SearchScene(Scene):
                 canvas.put(x, 2, f"▴{run.probes.index(at) + 1}".center(cell), ALG)
 
     @cached_property
-    def _costs(self) -> list[Series]:
+    def _costs(self) -> list[Curve]:
         run = self.run
         places = sorted({*spread(1, run.n, 100), run.actual})
 
         def costs(name: str) -> list[tuple[int, int]]:
             return [(p, search(run.array, run.request, p, name).cost) for p in places]
 
-        return [
-            Series("no advice", "·", MUTED, costs("binary")),
-            Series(TITLES[run.algorithm], "•", ALG, costs(run.algorithm)),
-            Series("now", "◉", f"bold {ADVICE}", [(run.predicted, run.cost)]),
+        names = dict.fromkeys([run.algorithm, "binary"])
+        return [Curve("now", [(run.predicted, run.cost)], ADVICE, "◉")] + [
+            Curve(TITLES[name], costs(name), style, mark, joined=False)
+            for name, style, mark in zip(names, (ALG, MUTED), "•·", strict=False)
         ]
 
     def draw_aside(self, canvas: Canvas) -> None:
-        scatter(canvas, self._costs, "predicted p", "probes")
+        draw_chart(canvas, self._costs, Axis("predicted p", whole=True), Axis("probes", whole=True))

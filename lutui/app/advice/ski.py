@@ -5,10 +5,10 @@ from functools import cached_property
 
 from lutui.advice.runs import Number, rounded, spell
 from lutui.advice.ski import ALGORITHMS, TITLES, TRUST_NAMES, SkiRun, rent_or_buy, tradeoff
-from lutui.app.advice.charts import Series, scatter, spread
 from lutui.app.advice.picture import ADVICE, ALG, TRUTH
-from lutui.app.advice.scene import TWENTIETH, Knob, Scene, clamp, cycled, turned
+from lutui.app.advice.scene import TWENTIETH, Knob, Scene, clamp, cycled, spread, turned
 from lutui.app.canvas import MUTED, Canvas
+from lutui.chart import Axis, Curve, draw_chart
 
 RULES = {
     "2": "If p ≥ B, buy on day 1. Otherwise never buy.",
@@ -141,20 +141,20 @@ class SkiScene(Scene):
                     canvas.put(beside if beside >= 0 else end + 1, row, text, style)
 
     @cached_property
-    def _curves(self) -> list[Series]:
+    def _curves(self) -> list[Curve]:
         run = self.run
 
-        def points(name: str, trusts: list[Number]) -> list[tuple[Number, Number]]:
+        def points(name: str, trusts: list[Number]) -> list[tuple[float, float]]:
             pairs = (tradeoff(name, run.price, trust) for trust in trusts)
-            return [(right, wrong) for right, wrong in pairs if wrong is not None]
+            return [(float(right), float(wrong)) for right, wrong in pairs if wrong is not None]
 
         right, wrong = tradeoff(run.algorithm, run.price, run.trust)
         now = f"now {rounded(round(right, 2))}, {rounded(round(wrong, 2)) if wrong else '∞'}"
         return [
-            Series("Alg. 4", "○", MUTED, points("4", [*spread(1, run.price, 20)])),
-            Series("Alg. 7", "•", ALG, points("7", [i * TWENTIETH for i in range(1, 19)])),
-            Series(now, "◉", f"bold {ADVICE}", points(run.algorithm, [run.trust])),
+            Curve(now, points(run.algorithm, [run.trust]), ADVICE, "◉"),
+            Curve("Alg. 4", points("4", [*spread(1, run.price, 10)]), MUTED, "○", joined=False),
+            Curve("Alg. 7", points("7", [i * TWENTIETH for i in range(1, 19)]), ALG, "•", False),
         ]
 
     def draw_aside(self, canvas: Canvas) -> None:
-        scatter(canvas, self._curves, "consistency", "robustness")
+        draw_chart(canvas, self._curves, Axis("consistency"), Axis("robustness"))

@@ -1,0 +1,85 @@
+"""A grid of styled cells, to draw on with or without the app."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
+
+from rich.cells import cell_len
+from rich.text import Text
+
+MUTED = "$foreground 65%"
+FAINT = "$foreground 30%"
+
+
+class Canvas:
+    """Whatever falls outside is clipped. A style is as in Textual's markup: `bold $text-error`."""
+
+    def __init__(self, width: int, height: int) -> None:
+        self.width, self.height = width, height
+        self.rows = [[(" ", "")] * width for _ in range(height)]
+
+    def put(self, x: int, y: int, text: str, style: str = "") -> int:
+        """Write rightward from (x, y), and return the column after the text."""
+        cells = text if text.isascii() else _cells(text)
+        start, stop = max(x, 0), min(x + len(cells), self.width)
+        if 0 <= y < self.height and start < stop:
+            row = self.rows[y]
+            row[start:stop] = [(cell, style) for cell in cells[start - x : stop - x]]
+            for edge in start, stop:  # blank what is left of a wide character that an edge cuts
+                before = row[edge - 1][0] if edge else " "
+                after = row[edge][0] if edge < self.width else " "
+                if after and cell_len(before) == 2:
+                    row[edge - 1] = (" ", row[edge - 1][1])
+                elif not after and cell_len(before) != 2:
+                    row[edge] = (" ", row[edge][1])
+        return x + len(cells)
+
+    def put_right(self, stop: int, y: int, text: str, style: str = "") -> int:
+        """Write up to the column before `stop`, and return the text's first column."""
+        self.put(start := stop - cell_len(text), y, text, style)
+        return start
+
+    def label(self, x: int, y: int, text: str, style: str = "") -> None:
+        """Write centred on x, as far as the edges allow."""
+        width = cell_len(text)
+        self.put(max(0, min(x - width // 2, self.width - width)), y, text, style)
+
+    def rule(self, y: int, title: str) -> int:
+        """A line across, with a title in it. Returns the column after the title."""
+        self.put(0, y, "─" * self.width, FAINT)
+        return self.put(0, y, f"{title} ", "bold")
+
+    def paste(self, x: int, y: int, other: "Canvas") -> None:
+        for row, cells in enumerate(other.rows, y):
+            column = x
+            for text, style in stretches(cells):
+                column = self.put(column, row, text, style)
+
+    def text(self) -> Text:
+        """For printing without the app, where styles must be Rich's, or MUTED or FAINT."""
+        lines = [
+            Text.assemble(*((t, "dim" if s in (MUTED, FAINT) else s) for t, s in stretches(row)))
+            for row in self.rows
+        ]
+        for line in lines:
+            line.rstrip()
+        return Text("\n").join(lines)
+
+
+def stretches(cells: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """Neighbouring cells of one style, as one text with that style."""
+    for style, same in groupby(cells, key=itemgetter(1)):
+        yield "".join(map(itemgetter(0), same)), style
+
+
+@lru_cache(4096)
+def _cells(text: str) -> tuple[str, ...]:
+    """An accent shares the cell of its letter, and a wide character is followed by ''."""
+    clusters: list[str] = []
+    for character in text:
+        if cell_len(character):
+            clusters.append(character)
+        elif clusters:
+            clusters[-1] += character
+    return tuple(cell for cluster in clusters for cell in (cluster, "")[: cell_len(cluster)])
