@@ -1,7 +1,6 @@
 """A report as text or JSON."""
 
 import re
-import shlex
 from collections import Counter
 from typing import Any
 
@@ -13,7 +12,7 @@ from rich.text import Text
 from lutui import verdicts
 from lutui.algorithms.alg.lemmas import COIN_RATE
 from lutui.cli.console import console
-from lutui.text import visible
+from lutui.text import shell_command, visible
 from lutui.verdicts import Finding, Report, Verdict
 
 MARGIN = 17  # room for the longest verdict
@@ -72,7 +71,7 @@ def print_report(report: Report) -> None:
     for finding in report.findings:
         _print_finding(out, finding, report.brief)
     for name, path in report.figures.get("traces", {}).items():
-        out.print(visible(f"{name}: {shlex.join(['lutui', 'replay', path])}"), soft_wrap=True)
+        out.print(visible(f"{name}: {shell_command('lutui', 'replay', path)}"), soft_wrap=True)
     if len(report.findings) > 1:
         counts = Counter(verdict_text(finding).plain[2:] for finding in report.findings)
         if counts["erratum"] > 1:

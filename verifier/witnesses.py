@@ -2,12 +2,12 @@
 
 import hashlib
 import re
-import shlex
 from dataclasses import replace
 from pathlib import Path
 
 from lutui.engine.trace import Trace
 from lutui.engine.user.loading import is_users
+from lutui.text import path_argument, shell_command
 from lutui.verdicts import Finding, Report
 
 
@@ -22,7 +22,7 @@ def save(trace: Trace, folder: str, stem: str) -> str:
         from lutui.traces import write  # most runs save nothing, and this import is a large one
 
         write(trace, path)
-    return str(path)
+    return path_argument(path)
 
 
 def _replay(finding: Finding, path: str | None) -> str | None:
@@ -30,7 +30,7 @@ def _replay(finding: Finding, path: str | None) -> str | None:
         return finding.replay
     algorithm = finding.witness.witness.algorithm
     named = ["--algorithm", algorithm] if is_users(algorithm) else []
-    return shlex.join(["lutui", "verify", "trace", path, *named])
+    return shell_command("lutui", "verify", "trace", path, *named)
 
 
 def saved(report: Report, folder: str) -> tuple[Report, list[str | None]]:

@@ -18,7 +18,7 @@ from lutui.app.closing import ClosesOnce
 from lutui.app.themes import DARK, LIGHT
 from lutui.app.worker import tell
 from lutui.errors import InputError
-from lutui.files import writing
+from lutui.files import leaving_no_drafts, writing
 from lutui.progress import Listener, listening
 from lutui.spec import require
 
@@ -129,7 +129,7 @@ def show(screen: Screen[Any]) -> int:
         os.dup2(os.open("CONIN$" if os.name == "nt" else os.ctermid(), os.O_RDWR), 0)
     sys.setswitchinterval(SWITCH_INTERVAL)
     app = Shell(screen)
-    with listening(Listener()):  # a progress bar would draw over the app
+    with leaving_no_drafts(), listening(Listener()):  # a progress bar would draw over the app
         app.run()
     if app.failure is not None:
         raise InputError(app.failure)

@@ -4,8 +4,8 @@ import click
 
 from lutui import progress
 from lutui.cli import options
+from lutui.cli.outputs import check_outputs
 from lutui.cli.source import GENERATORS, force, listing
-from lutui.files import refuse_overwrite
 
 
 @click.command(cls=listing(Generators=GENERATORS))
@@ -26,7 +26,7 @@ def generate(spec: str, output: str, force: bool, seed: int) -> None:
     """
     from lutui import traces
 
-    refuse_overwrite(output, force)
+    check_outputs(output)
     trace = traces.generate(spec, seed)
     traces.write(trace, output)
     if output != "-":

@@ -15,6 +15,7 @@ import click
 from lutui import __version__
 from lutui.cli.console import Terminal
 from lutui.errors import InputError
+from lutui.files import is_closed_pipe
 from lutui.progress import WORKER, listening
 from lutui.text import visible
 
@@ -103,8 +104,7 @@ def main(args: list[str]) -> NoReturn:
         if error.filename is None:  # it was stdout, which Python would flush again on exit
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         where = f"{error.filename}: " if error.filename else ""
-        quiet = isinstance(error, BrokenPipeError)
-        status = 141 if quiet else _fail(f"{where}{error.strerror or error}")
+        status = 141 if is_closed_pipe(error) else _fail(f"{where}{error.strerror or error}")
     except Exception:
         traceback.print_exc()
         status = _fail("that is a bug in lutui, not a verdict", 70)

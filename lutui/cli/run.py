@@ -6,9 +6,9 @@ import click
 
 from lutui.cli import options
 from lutui.cli.console import print_json
+from lutui.cli.outputs import check_outputs
 from lutui.cli.source import Source, force, listing_all, source_options
-from lutui.files import refuse_overwrite, writing
-from lutui.spec import require
+from lutui.files import writing
 
 
 @click.command(cls=listing_all)
@@ -49,9 +49,7 @@ def run(
     from lutui.runs.compare import compare
     from lutui.runs.steps import write_steps
 
-    require(steps is None or steps != schedule, "give --steps and --schedule different files")
-    for path in filter(None, (steps, schedule)):
-        refuse_overwrite(path, force)
+    check_outputs(steps, schedule)
     trace = source.load(settings["seed"])
     if schedule:
         traces.write(exact.schedule(trace), schedule)

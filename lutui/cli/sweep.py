@@ -83,5 +83,5 @@ def sweep(
 
     plan = plan_for(source, **settings)
     destinations = Destinations(output, plot, plan.figure_count, as_json)
-    destinations.check(force, store)
+    destinations.check(store)
     destinations.deliver(plan, run(plan.grid, workers, scheduler, store, fresh))

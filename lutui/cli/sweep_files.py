@@ -8,9 +8,10 @@ from typing import Any
 
 from lutui import __version__, progress
 from lutui.cli.console import print_json
+from lutui.cli.outputs import check_outputs
 from lutui.cli.sweep_output import print_choices, print_figures
 from lutui.cli.sweep_plan import Plan
-from lutui.files import refuse_overwrite, writing
+from lutui.files import writing
 from lutui.spec import require
 from lutui.sweeps import images
 from lutui.sweeps.choice import choices
@@ -33,7 +34,7 @@ class Destinations:
         stem, suffix = os.path.splitext(self.plot)
         return [f"{stem}-{number + 1}{suffix}" for number in range(self.figure_count)]
 
-    def check(self, force: bool, store: str | None) -> None:
+    def check(self, store: str | None) -> None:
         """Refuse now what would fail after the work."""
         if self.plot is not None:
             images.image_format(self.plot)
@@ -42,14 +43,7 @@ class Destinations:
         elif self.output is not None:
             known = Path(self.output).suffix.lower() in (".csv", ".json")
             require(known, f"cannot write {self.output}: its name must end in .csv or .json")
-        for path in filter(None, (self.output, *self.images)):
-            refuse_overwrite(path, force)
-            folder = Path(path).parent
-            require(folder.is_dir(), f"cannot write {path}: there is no folder {folder}")
-            usable = path == "-" or (os.access(folder, os.W_OK) and not os.path.isdir(path))
-            require(usable, f"cannot write {path}: it is a folder, or in a read-only one")
-            apart = store is None or os.path.realpath(path) != os.path.realpath(store)
-            require(apart, f"give --store another file than {path}")
+        check_outputs(self.output, *self.images, updated=store)
 
     def deliver(self, plan: Plan, results: Results) -> None:
         if self.output is not None:

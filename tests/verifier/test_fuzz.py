@@ -127,8 +127,8 @@ def test_ctrl_c_keeps_what_was_found(cli, monkeypatch):
 
 
 def test_a_witness_that_cannot_be_saved_does_not_hide_the_verdict(cli):
-    Path("file").touch()
-    result, claims = fuzz(cli, "--algorithm", "pred", "--cases", 30, "--out", "file/folder")
+    Path("lutui-witnesses").symlink_to("nowhere/folder")
+    result, claims = fuzz(cli, "--algorithm", "pred", "--cases", 30)
     assert (result.status, claims["robustness"]["witness"]) == (1, None)
     assert "No trace was saved" in result.err
 

@@ -10,6 +10,7 @@ from lutui import progress
 from lutui.cli import options
 from lutui.cli.console import print_json
 from lutui.errors import InputError
+from lutui.files import check_folder
 
 if TYPE_CHECKING:
     from lutui.verdicts import Report
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 Job = Iterator["Report"]  # the report so far, again and again; the last one is final
 
 UNDECIDED = 3
+DEFAULT_FOLDER = "lutui-witnesses"
 
 
 def reported(command: Callable[..., Job]) -> Callable[..., int]:
@@ -25,9 +27,9 @@ def reported(command: Callable[..., Job]) -> Callable[..., int]:
     @click.option(
         "--out",
         metavar="DIR",
-        default="lutui-witnesses",
+        default=DEFAULT_FOLDER,
         show_default=True,
-        type=click.Path(file_okay=False, writable=True),
+        type=click.Path(file_okay=False),
         help="Where to save witnesses.",
     )
     @click.option("--watch", is_flag=True, help="Follow the claims on a live dashboard.")
@@ -36,6 +38,8 @@ def reported(command: Callable[..., Job]) -> Callable[..., int]:
     def run(out: str, watch: bool, as_json: bool, **settings: Any) -> int:
         from verifier import output, witnesses
 
+        if out != DEFAULT_FOLDER:  # a read-only working folder must not stop a check that holds
+            check_folder(out)
         job = command(**settings)
         if watch:
             from verifier.dashboard import watched

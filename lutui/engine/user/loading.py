@@ -14,7 +14,7 @@ from types import ModuleType
 from typing import Any, Self
 
 from lutui.errors import InputError
-from lutui.spec import parse_parameters, require
+from lutui.spec import parse_parameters, require, split_specs
 
 _SPEC = re.compile(r"(?P<path>.+?\.py)(:(?P<name>[^:]*)(:(?P<parameters>.*))?)?", re.I | re.S)
 
@@ -25,6 +25,13 @@ class IllegalMove(Exception):
 
 def is_users(spec: str) -> bool:
     return _SPEC.fullmatch(spec.strip()) is not None
+
+
+def files_behind(specs: str) -> Iterator[Path]:
+    """The files that the users' classes in a list of SPECs are read from."""
+    for spec in split_specs(specs):
+        if match := _SPEC.fullmatch(spec):
+            yield Path(match["path"]).expanduser()
 
 
 @dataclass(frozen=True)
