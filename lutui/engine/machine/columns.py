@@ -3,15 +3,20 @@
 These are the plain forms. `simd` gives each one a machine-vector form, so that a pass written as
 `for start in blocks(…)` takes 32 positions a step when compiled, and the whole column at once here.
 Positions count from 1; index 0 and the padding behind the last position hold a filler.
+The operations that take an `Order` also work on a long list that is kept in `chunks`.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lutui.engine.machine.kernels import jitable
 
+if TYPE_CHECKING:
+    from lutui.engine.machine.orders import Order
+
+State = TypeVar("State")
 Column = NDArray[Any]
 Block = NDArray[Any]
 
@@ -34,12 +39,24 @@ def item_column(n: int) -> Column:
     return column(np.arange(n), filler=-1)
 
 
-def clone(array: NDArray[Any]) -> NDArray[Any]:
-    if array.size <= 4 * LANES:  # too short for alignment to pay
-        return array.copy()
-    result = _aligned(array.size, array.dtype).reshape(array.shape)
-    result[...] = array
-    return result
+def clone(state: State) -> State:
+    """A copy of an array, or of a tuple of numbers, arrays and such tuples."""
+    if isinstance(state, tuple):
+        return tuple.__new__(type(state), map(clone, state))
+    if not isinstance(state, np.ndarray):
+        return state
+    if state.size <= 4 * LANES:  # too short for alignment to pay
+        return cast(State, state.copy())
+    result = _aligned(state.size, state.dtype).reshape(state.shape)
+    result[...] = state
+    return cast(State, result)
+
+
+def bytes_in(state: object) -> int:
+    """About the memory that a `clone` takes."""
+    if isinstance(state, tuple):
+        return sum(map(bytes_in, state))
+    return state.nbytes + 200 if isinstance(state, np.ndarray) else 0
 
 
 def _aligned(size: int, dtype: np.dtype[Any]) -> NDArray[Any]:
@@ -48,7 +65,7 @@ def _aligned(size: int, dtype: np.dtype[Any]) -> NDArray[Any]:
     return raw[skip : skip + size * dtype.itemsize].view(dtype)
 
 
-def get(array: NDArray[Any], index: int) -> Any:
+def get(array: "Order", index: int) -> Any:
     """`array[index]` as a full-width number, so that arithmetic on it cannot wrap around."""
     return array.item(index)
 
@@ -64,8 +81,10 @@ def exchange(entries: Column, i: int, j: int) -> None:
     put(entries, j, first)
 
 
-def find(column: Column, value: int) -> int:
+def find(column: "Order", value: int) -> int:
     """The position of a value that the column holds."""
+    if isinstance(column, tuple):
+        return column.find(value)
     return int((column == value).argmax())
 
 
@@ -74,15 +93,50 @@ def last_below(column: Column, value: int, stop: int) -> int:
     return stop - 1 - int((column[stop - 1 :: -1] < value).argmax())
 
 
-def reinsert(column: Column, source: int, target: int, value: int) -> None:
+def first_lighter(order: "Order", weights: Column, weight: float, first: int, last: int) -> int:
+    """The first position from `first` whose item weighs less than `weight`; at worst `last`.
+
+    The items before `last` must be sorted, heaviest first.
+    """
+    if isinstance(order, tuple):
+        return order.first_lighter(weights, weight, first, last)
+    return bisect(order, weights, weight, first, last)
+
+
+def bisect(order: Column, weights: Column, weight: float, first: int, last: int) -> int:
+    span = last - first + 1
+    while span > 1:
+        half = span // 2
+        first += half * (get(weights, get(order, first + half - 1)) >= weight)
+        span -= half
+    return first
+
+
+def reinsert(column: "Order", source: int, target: int, value: int) -> None:
     """Remove the entry at `source`, and insert `value` at `target`, which is not behind it."""
-    column[target + 1 : source + 1] = column[target:source]
-    column[target] = value
+    if isinstance(column, tuple):
+        column.reinsert(source, target, value)
+    else:
+        column[target + 1 : source + 1] = column[target:source]
+        column[target] = value
 
 
-def rotate(column: Column, source: int, target: int) -> None:
+def rotate(column: "Order", source: int, target: int) -> None:
     """Take the entry at `source` forward to `target`; those in between go back by one."""
     reinsert(column, source, target, get(column, source))
+
+
+def copy_entries(source: Column, start: int, target: Column, to: int, size: int) -> None:
+    """The two stretches may overlap. Both columns must have the same width."""
+    target[to : to + size] = source[start : start + size]
+
+
+def add(column: Column, start: int, stop: int, amount: int) -> None:
+    column[start:stop] += amount
+
+
+def scatter(array: Column, indices: Column, value: int) -> None:
+    array[indices] = value
 
 
 def blocks(first: int, last: int) -> range:

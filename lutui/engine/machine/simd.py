@@ -10,11 +10,22 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 from numba.extending import lower_builtin, models, overload, register_model
 
-from lutui.engine.machine import columns
-from lutui.engine.machine.columns import LANES, Column, blocks, load, positions, store, where
+from lutui.engine.machine import chunks, columns
+from lutui.engine.machine.columns import (
+    LANES,
+    Column,
+    blocks,
+    get,
+    load,
+    positions,
+    put,
+    store,
+    where,
+)
 from lutui.engine.machine.kernels import JIT_OPTIONS
 
 INT32, INT64 = ir.IntType(32), ir.IntType(64)
@@ -57,10 +68,11 @@ def instruction(function: Any, result: Callable[..., Any], *accepts: Any) -> Cal
     return register
 
 
-def _address(context: Any, builder: Any, call: Any, args: Any) -> Any:
-    """&array[index], without numba's test for a negative index."""
-    array = context.make_array(call.args[0])(context, builder, args[0])
-    return builder.gep(array.data, [context.cast(builder, args[1], call.args[1], types.int64)])
+def _address(context: Any, builder: Any, call: Any, args: Any, at: int = 0) -> Any:
+    """&array[index] for the arguments from `at`, without numba's test for a negative index."""
+    array = context.make_array(call.args[at])(context, builder, args[at])
+    index = context.cast(builder, args[at + 1], call.args[at + 1], types.int64)
+    return builder.gep(array.data, [index])
 
 
 def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
@@ -98,6 +110,15 @@ def _get(context: Any, builder: Any, call: Any, args: Any) -> Any:
 def _put(context: Any, builder: Any, call: Any, args: Any) -> Any:
     value = context.cast(builder, args[2], call.args[2], call.args[0].dtype)
     builder.store(value, _address(context, builder, call, args))
+    return context.get_dummy_value()
+
+
+@instruction(
+    columns.copy_entries, lambda *_: types.none, *[types.Array, types.Integer] * 2, types.Integer
+)
+def _copy_entries(context: Any, builder: Any, call: Any, args: Any) -> Any:
+    source, target = (_address(context, builder, call, args, at) for at in (0, 2))
+    cgutils.raw_memmove(builder, target, source, args[4], call.args[0].dtype.bitwidth // 8)
     return context.get_dummy_value()
 
 
@@ -172,9 +193,16 @@ def _slide(context: Any, builder: Any, call: Any, args: Any) -> Any:
     return _shuffle(builder, args[0], args[1], list(range(LANES - 1, 2 * LANES - 1)))
 
 
-def compiled_form(function: Any) -> Callable[[Any], None]:
+def compiled_form(
+    function: Any, first: Any = (types.Array, types.Integer)
+) -> Callable[[Any], None]:
+    """Compile calls of `function` as the decorated one, for this type of first argument."""
+
+    def choose(form: Any, *args: Any) -> Any:
+        return form if isinstance(args[0], first) else None
+
     def register(form: Any) -> None:
-        overload(function, jit_options=JIT_OPTIONS, strict=False)(lambda *args: form)
+        overload(function, jit_options=JIT_OPTIONS, strict=False)(lambda *args: choose(form, *args))
 
     return register
 
@@ -203,7 +231,16 @@ def _last_below(column: Column, value: int, stop: int) -> Any:
     return start + last_lane(below)
 
 
-compiled_form(columns.rotate)(columns.rotate)
+@compiled_form(columns.add)
+def _add(column: Column, start: int, stop: int, amount: int) -> None:
+    for index in range(start, stop):
+        put(column, index, get(column, index) + amount)
+
+
+@compiled_form(columns.scatter)
+def _scatter(array: Column, indices: Column, value: int) -> None:
+    for index in range(len(indices)):
+        put(array, get(indices, index), value)
 
 
 @compiled_form(columns.reinsert)
@@ -214,3 +251,15 @@ def _reinsert(column: Column, source: int, target: int, value: int) -> None:
         rotated = where(at == target, value, slide(previous, block))
         store(column, start, where((at >= target) & (at <= source), rotated, block))
         previous = block
+
+
+compiled_form(columns.first_lighter)(columns.bisect)
+compiled_form(columns.rotate, object)(columns.rotate)
+
+# On chunks an operation is the method that the plain form calls, with all that this calls in turn.
+compiled_form(get, types.BaseTuple)(chunks.Chunks.item)
+for _name in ("find", "first_lighter", "reinsert"):
+    compiled_form(getattr(columns, _name), types.BaseTuple)(getattr(chunks.Chunks, _name))
+for _helper in vars(chunks).values():
+    if hasattr(_helper, "jitable"):
+        compiled_form(_helper, types.BaseTuple)(_helper)
