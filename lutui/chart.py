@@ -211,7 +211,7 @@ def _stretched(low: float, high: float, ticks: list[float], rows: int) -> tuple[
     step = ticks[1] - ticks[0]
     most = (rows - 1) * step / (high - low)
     rows_per_step = int(most + 1e-9)
-    if rows_per_step < 0.8 * most:  # too much of the plot would stand empty
+    if rows_per_step <= 0.8 * most:  # too much of the plot would stand empty
         return low, high
     rise = step / rows_per_step
     bottom = round(low / rise)
