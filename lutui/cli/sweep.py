@@ -56,6 +56,12 @@ from lutui.cli.source import Source, force, listing_all, source_options
 @options.scheduler
 @click.option("--store", metavar="FILE", help="Keep finished cells here, not in the cache folder.")
 @click.option("--fresh", is_flag=True, help="Measure finished cells again.")
+@click.option(
+    "--resume",
+    is_flag=True,
+    help="Also reuse a stopped sweep's cells that ran your own code. "
+    "Only if no model or data file that it reads has changed.",
+)
 def sweep(
     source: Source,
     output: str | None,
@@ -66,6 +72,7 @@ def sweep(
     scheduler: str | None,
     store: str | None,
     fresh: bool,
+    resume: bool,
     **settings: Any,
 ) -> None:
     """Run a grid of experiments, or find the best predictor and ε for a trace.
@@ -84,4 +91,4 @@ def sweep(
     plan = plan_for(source, **settings)
     destinations = Destinations(output, plot, plan.figure_count, as_json)
     destinations.check(store)
-    destinations.deliver(plan, run(plan.grid, workers, scheduler, store, fresh))
+    destinations.deliver(plan, run(plan.grid, workers, scheduler, store, fresh, resume))

@@ -12,6 +12,7 @@ from lutui.engine.epsilon import DEFAULT_K
 from lutui.engine.policy import Policy
 from lutui.engine.rule import Rule
 from lutui.engine.trace import Trace
+from lutui.engine.user.loading import UserClass
 from lutui.engine.user.policy import UserPolicy
 from lutui.predictors.learning import Static
 from lutui.runs.scenario import Scenario
@@ -54,6 +55,12 @@ def cell_at(grid: Grid, point: Point, seed: int, algorithm: str) -> Cell:
     if algorithm in (OPT_LOWER, OPT_UPPER):
         return coinless
     return cell._replace(k=0) if isinstance(policy, Pred) or algorithm == ACCESSES else cell
+
+
+def runs_users_code(grid: Grid, cell: Cell) -> bool:
+    return isinstance(grid.algorithms[cell.algorithm], UserPolicy) or isinstance(
+        grid.predictors.get(cell.predictor), UserClass
+    )
 
 
 def jobs_for(grid: Grid, cells: Iterable[Cell]) -> list[Job]:

@@ -2,14 +2,17 @@
 
 import hashlib
 import json
+import os
 import pickle
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+import zlib
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 from platformdirs import user_cache_path
@@ -17,22 +20,33 @@ from platformdirs import user_cache_path
 from lutui import progress
 from lutui.engine.user.loading import UserClass
 from lutui.engine.user.policy import UserPolicy
-from lutui.errors import InputError
 from lutui.files import PathLike
+from lutui.spec import require
 from lutui.sweeps.cells import Cell, Outcome
 from lutui.sweeps.grid import Grid
 
 KEPT_SECONDS = 30 * 24 * 3600
+LOCK_SECONDS = 10  # to wait for another sweep's write
 
 _SETUP = """
     PRAGMA synchronous = OFF;  -- a commit still outlives this process, and costs no disk wait
     CREATE TABLE IF NOT EXISTS lutui_cells (key BLOB PRIMARY KEY, outcome TEXT, saved REAL);
 """
+_SQLITE_MARK = b"SQLite format 3"
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
 class Store:
-    def __init__(self, database: sqlite3.Connection, grid: Grid) -> None:
-        self.database, self.grid = database, grid
+    """A cache, so it never stops a sweep: a damaged one is rebuilt, an unusable one left out."""
+
+    def __init__(self, path: PathLike | None, grid: Grid) -> None:
+        """`path` is by default in the user's cache folder."""
+        self.chosen = path is not None
+        self.path = default_path() if path is None else Path(path).absolute()
+        if self.chosen:
+            _refuse_other_files(self.path)
+        self.database: sqlite3.Connection | None = None
+        self.usable, self.rebuilt = True, False
         self.common = _digest(code_digest(), grid.holdout)
         self.traces = {name: _digest(trace) for name, trace in grid.traces.items()}
         self.predictors = {name: _identity(one) for name, one in grid.predictors.items()}
@@ -41,73 +55,84 @@ class Store:
         }
 
     def load(self, cells: Iterable[Cell]) -> dict[Cell, Outcome]:
-        query = "SELECT outcome FROM lutui_cells WHERE key = ?"
-        rows = (
-            (cell, self.database.execute(query, [self._key(cell)]).fetchone()) for cell in cells
-        )
-        return {cell: Outcome(*json.loads(row[0])) for cell, row in rows if row}
+        outcomes = {}
+        for cell in cells:
+            key = self._key(cell)
+            query = "SELECT CAST(outcome AS BLOB) FROM lutui_cells WHERE key = ?"
+            for (row,) in self._execute(query, [[key]]):
+                numbers = (row or b"").partition(b" ")[2]
+                if row == _sealed(key, numbers):
+                    outcomes[cell] = Outcome(*json.loads(numbers))
+        return outcomes
 
     def save(self, outcomes: dict[Cell, Outcome]) -> None:
-        rows = [(self._key(cell), json.dumps(one), time.time()) for cell, one in outcomes.items()]
-        with self.database:
-            self.database.executemany("REPLACE INTO lutui_cells VALUES (?, ?, ?)", rows)
+        keyed = ((self._key(cell), json.dumps(one).encode()) for cell, one in outcomes.items())
+        rows = [(key, _sealed(key, numbers), time.time()) for key, numbers in keyed]
+        self._execute("REPLACE INTO lutui_cells VALUES (?, ?, ?)", rows)
 
     def forget(self, cells: Iterable[Cell]) -> None:
-        keys = ([self._key(cell)] for cell in cells)
-        with self.database:
-            self.database.executemany("DELETE FROM lutui_cells WHERE key = ?", keys)
+        self._execute("DELETE FROM lutui_cells WHERE key = ?", [[self._key(c)] for c in cells])
 
-    def tidy(self, cells: Iterable[Cell]) -> None:
-        """After a whole sweep, drop old cells, and those of users' code.
+    def forget_old(self) -> None:
+        self._execute("DELETE FROM lutui_cells WHERE saved < ?", [[time.time() - KEPT_SECONDS]])
 
-        That code may read a model or a file, and we would not see it change.
-        """
-        grid = self.grid
-        self.forget(
-            cell
-            for cell in cells
-            if isinstance(grid.algorithms[cell.algorithm], UserPolicy)
-            or isinstance(grid.predictors.get(cell.predictor), UserClass)
-        )
-        oldest = time.time() - KEPT_SECONDS
-        with self.database:
-            self.database.execute("DELETE FROM lutui_cells WHERE saved < ?", [oldest])
+    def close(self) -> None:
+        if self.database is not None:
+            self.database.close()
+            self.database = None
 
     def _key(self, cell: Cell) -> bytes:
         named = self.traces[cell.trace], self.predictors.get(cell.predictor, b"")
         parts = self.common, *named, self.algorithms[cell.algorithm], b"%d %d" % (cell.seed, cell.k)
         return hashlib.sha256(b"\0".join(parts)).digest()
 
+    def _execute(self, statement: str, rows: Sequence[Sequence[object]]) -> list[Any]:
+        """Once for each row, in one transaction."""
+        while self.usable:
+            try:
+                with self._connected() as database:
+                    return [found for row in rows for found in database.execute(statement, row)]
+            except (sqlite3.Error, OSError, UnicodeError) as error:
+                self._recover(error)
+        return []
+
+    def _connected(self) -> sqlite3.Connection:
+        if self.database is None:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self.database = sqlite3.connect(self.path, timeout=LOCK_SECONDS)
+            self.database.executescript(_SETUP)
+        return self.database
+
+    def _recover(self, error: Exception) -> None:
+        self.close()
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if (code in _DAMAGE or isinstance(error, UnicodeError)) and not self.rebuilt:
+            self.rebuilt = True
+            with suppress(OSError):
+                damaged = self.path.resolve()
+                if self.chosen:  # it may hold the user's other tables
+                    damaged.rename(f"{damaged}.damaged-{os.urandom(3).hex()}")
+                damaged.unlink(missing_ok=True)
+                progress.notice(f"{self.path} was damaged, and starts again")
+                return
+        self.usable = False
+        progress.notice(f"Finished cells will not be kept: {self.path}: {error}")
+
 
 def default_path() -> Path:
     return user_cache_path("lutui") / "sweeps.sqlite"
 
 
-@contextmanager
-def opened(path: PathLike | None, grid: Grid) -> Iterator[Store]:
-    """The store at `path`, or else in the user's cache folder, if that can be written."""
-    where = default_path() if path is None else Path(path).absolute()
-    try:
-        if path is None:
-            with suppress(OSError):
-                where.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            database = _connect(where)
-        except sqlite3.Error as error:
-            if path is not None:
-                raise
-            progress.notice(f"Finished cells will not be kept: {where}: {error}")
-            database = _connect(":memory:")
-        with closing(database):
-            yield Store(database, grid)
-    except sqlite3.Error as error:
-        raise InputError(f"cannot keep finished cells in {where}: {error}") from None
+def _refuse_other_files(path: Path) -> None:
+    """What is left of a store, however cut or zeroed, starts as SQLite does or with nothing."""
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        start = file.read(len(_SQLITE_MARK)).rstrip(b"\0")
+        require(_SQLITE_MARK.startswith(start), f"cannot use {path}: it is not a database")
 
 
-def _connect(path: PathLike) -> sqlite3.Connection:
-    database = sqlite3.connect(path, timeout=60)
-    database.executescript(_SETUP)
-    return database
+def _sealed(key: bytes, numbers: bytes) -> bytes:
+    """With a checksum, for SQLite does not notice damage inside a value."""
+    return b"%08x %s" % (zlib.crc32(key + numbers), numbers)
 
 
 @cache
@@ -115,7 +140,7 @@ def code_digest() -> bytes:
     """Changes with any code that could change a cost, numpy's random streams included."""
     here = Path(__file__).parent
     files = [here / "cells.py"]
-    for package in ("engine", "traces"):
+    for package in ("algorithms", "engine", "opt", "predictors", "runs", "traces"):
         files += sorted((here.parent / package).rglob("*.py"), key=Path.as_posix)
     return _digest(np.__version__.split(".")[:2], [file.read_text("utf-8") for file in files])
 

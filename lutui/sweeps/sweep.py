@@ -12,11 +12,11 @@ from lutui.files import PathLike
 from lutui.parallel.executors import run_tasks
 from lutui.runs.compare import CostModel
 from lutui.spec import require
-from lutui.sweeps.cells import Job, Outcome, cell_at, jobs_for, measure
+from lutui.sweeps.cells import Job, Outcome, cell_at, jobs_for, measure, runs_users_code
 from lutui.sweeps.grid import Epsilons, Grid
 from lutui.sweeps.results import Results
 from lutui.sweeps.specs import Specs
-from lutui.sweeps.store import code_digest, opened
+from lutui.sweeps.store import Store, code_digest
 
 
 def sweep(
@@ -33,6 +33,7 @@ def sweep(
     scheduler: str | None = None,
     store: PathLike | None = None,
     fresh: bool = False,
+    resume: bool = False,
 ) -> Results:
     """What the algorithms, PRED and MTF pay for every trace, predictor, ε and seed.
 
@@ -49,7 +50,7 @@ def sweep(
         cost_model=cost_model,
         holdout=holdout,
     )
-    return run(grid.measuring("pred,mtf"), workers, scheduler, store, fresh)
+    return run(grid.measuring("pred,mtf"), workers, scheduler, store, fresh, resume)
 
 
 def run(
@@ -58,12 +59,18 @@ def run(
     scheduler: str | None = None,
     store: PathLike | None = None,
     fresh: bool = False,
+    resume: bool = False,
 ) -> Results:
+    require(not (fresh and resume), "give --fresh or --resume, not both")
     every = product(grid.points, grid.seeds, grid.algorithms)
     cells = dict.fromkeys(cell_at(grid, *where) for where in every)
-    with opened(store, grid) as kept:
-        if fresh:
-            kept.forget(cells)  # or they would come back if this run were stopped and resumed
+    # A user's code may read a model or a file, and we would not see that change.
+    users = [cell for cell in cells if runs_users_code(grid, cell)]
+    with closing(Store(store, grid)) as kept:
+        if not (fresh or resume) and (left := len(kept.load(users))):
+            progress.notice(f"Without --resume, {left:,} cells of your code are measured again")
+        # Forgotten, or they would come back if this run were stopped and resumed.
+        kept.forget(cells if fresh else [] if resume else users)
         outcomes = kept.load(cells)
         if outcomes:
             progress.notice(
@@ -85,10 +92,12 @@ def run(
                         outcomes |= new
                         advance(len(job))
         except (KeyboardInterrupt, InputError):
-            if outcomes:
-                progress.notice(f"{len(outcomes):,} of {len(cells):,} cells are kept for a rerun")
+            if outcomes and kept.usable:
+                again = "a rerun with --resume" if users else "a rerun"
+                progress.notice(f"{len(outcomes):,} of {len(cells):,} cells are kept for {again}")
             raise
-        kept.tidy(cells)
+        kept.forget(users)
+        kept.forget_old()
     return Results(grid, outcomes)
 
 

@@ -46,7 +46,7 @@ def test_every_executor_gives_the_same_numbers(cli, command, cluster):
 
 
 def resumes(cli, command):
-    resumed, whole = (cli(*command, "--workers", 1, *more) for more in ([], ["--fresh"]))
+    resumed, whole = (cli(*command, "--workers", 1, *more) for more in (["--resume"], ["--fresh"]))
     assert "were finished earlier" in resumed.err
     assert "were finished earlier" not in whole.err
     assert resumed.json == whole.json
@@ -66,7 +66,7 @@ def test_ctrl_c_stops_quietly_and_resumes(cli, command, held, workers):
     with held("--workers", workers) as process:
         process.send_signal(signal.SIGINT)
         kept, stopped = filter(None, process.communicate(timeout=60)[1].splitlines())
-    assert kept.endswith("cells are kept for a rerun")
+    assert kept.endswith("cells are kept for a rerun with --resume")
     assert (stopped, process.returncode) == ("lutui: stopped", 130)
     resumes(cli, command)
 
@@ -77,7 +77,7 @@ def test_a_scheduler_that_stops_is_reported(cli, command, held, cluster, monkeyp
         errors = process.communicate(timeout=60)[1]
     assert errors.count("\n") == 2, errors
     kept, error = errors.splitlines()
-    assert kept.endswith("cells are kept for a rerun")
+    assert kept.endswith("cells are kept for a rerun with --resume")
     assert error == f"lutui: the Dask scheduler at {cluster.address} has stopped"
     assert process.returncode == 2
 
@@ -132,28 +132,88 @@ def test_cells_from_other_code_are_not_used(measured, monkeypatch):
     assert len(measured) == 2 * count
 
 
-@pytest.mark.parametrize(("edited", "again"), [(None, 0), ("gate.py", 2), ("helper.py", 2)])
-def test_a_stopped_sweep_sees_edits_to_users_code(measured, gate, tmp_path, edited, again):
+def stopped(*args, **settings):
+    """A sweep that is stopped just after it has saved its last cell."""
+    forget = store.Store.forget
     with pytest.MonkeyPatch.context() as patch, suppress(ZeroDivisionError):
-        patch.setattr(store.Store, "tidy", lambda *_: 1 / 0)
-        sweep("zipf:n=8,m=30", gate)
+        steps = iter([forget, lambda *_: 1 / 0])
+        patch.setattr(store.Store, "forget", lambda *args: next(steps)(*args))
+        sweep(*args, **settings)
+
+
+@pytest.mark.parametrize(("edited", "again"), [(None, 0), ("gate.py", 2), ("helper.py", 2)])
+def test_resuming_sees_edits_to_users_code(measured, gate, tmp_path, edited, again):
+    stopped("zipf:n=8,m=30", gate)
     if edited:
         with open(tmp_path / edited, "a") as file:
             file.write("# edited\n")
     measured.clear()
-    sweep("zipf:n=8,m=30", gate)
+    sweep("zipf:n=8,m=30", gate, resume=True)
     assert [cell.algorithm for cell in measured] == [gate] * again
+
+
+MODELLED = """
+from pathlib import Path
+
+class Modelled:
+    def __init__(self):
+        self.to = int(Path(__file__).with_name("model").read_text())
+
+    def predict(self, request):
+        request.move_to(min(self.to, request.position))
+
+    serve = predict
+"""
+
+
+@pytest.mark.parametrize("role", ["algorithms", "predictor"])
+def test_a_stopped_sweep_never_mixes_two_models(tmp_path, role):
+    (tmp_path / "modelled.py").write_text(MODELLED)
+    settings = {"source": "zipf:n=8,m=30", role: f"{tmp_path / 'modelled.py'}:Modelled"}
+    (tmp_path / "model").write_text("1")
+    old = sweep(**settings).rows()
+    stopped(**settings)
+    (tmp_path / "model").write_text("5")
+    assert old != sweep(**settings).rows() == sweep(**settings, fresh=True).rows()
 
 
 def test_a_finished_sweep_forgets_users_cells(measured, gate):
     sweep("zipf:n=8,m=30", gate)
     measured.clear()
-    sweep("zipf:n=8,m=30", gate)
+    sweep("zipf:n=8,m=30", gate, resume=True)
     assert [cell.algorithm for cell in measured] == [gate] * 2
 
 
-def test_a_broken_cache_does_not_stop_a_sweep(cli, own_store):
-    own_store.write_text("not a database, and long enough to show it")
-    result = cli("sweep", "--generate", "zipf:n=5,m=9", "--workers", 1)
-    assert result.status == 0
-    assert "will not be kept" in result.err
+SMALL = "sweep", "--generate", "zipf:n=5,m=9", "--workers", 1, "--json"
+DAMAGE = {
+    "cut": lambda data: data[: len(data) // 2],
+    "zeroed": lambda data: bytes(len(data)),
+    "zeroed after the schema": lambda data: data[:4096].ljust(len(data), b"\0"),
+    "with other costs": lambda data: data.replace(b", 9, 1", b", 9, 7"),
+    "with another schema": lambda data: data.replace(b"outcome", b"\xffutcome"),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("how", ["by default", "fresh", "named"])
+def test_a_damaged_store_is_rebuilt(cli, own_store, measured, damage, how):
+    options = {"by default": [], "fresh": ["--fresh"], "named": ["--store", own_store]}[how]
+    whole, data = cli(*SMALL), own_store.read_bytes()
+    assert DAMAGE[damage](data) != data
+    own_store.write_bytes(DAMAGE[damage](data))
+    assert cli(*SMALL, *options).json == whole.json
+    measured.clear()
+    assert cli(*SMALL).json == whole.json and not measured
+
+
+def test_a_full_store_does_not_stop_a_sweep(cli, monkeypatch):
+    monkeypatch.setattr(store, "_SETUP", store._SETUP + "PRAGMA max_page_count = 3;")
+    result = cli(*SMALL)
+    assert result.err.count("will not be kept") == 1
+    assert result.json == cli(*SMALL, "--fresh", "--store", "other").json
+
+
+def test_another_file_is_never_taken_for_a_damaged_store(cli, tmp_path):
+    (tmp_path / "notes").write_text("mine")
+    assert "it is not a database" in cli(*SMALL, "--store", "notes").err
+    assert (tmp_path / "notes").read_text() == "mine"

@@ -3,20 +3,27 @@
 import hashlib
 import inspect
 import os
-import tempfile
+import pickle
+import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
+import llvmlite
 import numba
-from numba.core import event
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
 from lutui import progress
 from lutui.engine.machine import columns, kernels, simd
+from lutui.errors import InputError
+from lutui.files import check_folder, writing
 
 _lock = threading.Lock()
 _dispatchers: dict[Any, Any] = {}
@@ -35,18 +42,13 @@ def _dispatcher(kernel: Any) -> Any:
     for function in set(functions) - _registered:
         register_jitable(**kernels.JIT_OPTIONS)(function)
         _registered.add(function)
-    folder = _cache_folder(functions)
-    if folder is not None:
-        # Kernels made by one factory share a name, and numba would mix up their cached symbols.
-        kernel = FunctionType(kernel.__code__, kernel.__globals__, closure=kernel.__closure__)
-        kernel.__qualname__ = f"{kernel.__name__}_{folder.name}"
-    # numba reads its cache folder when a dispatcher is made; other users of numba keep theirs.
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-    try:
-        options = kernels.JIT_OPTIONS | {"forceinline": False}
-        return numba.njit(cache=folder is not None, nogil=True, **options)(kernel)
-    finally:
-        numba.config.CACHE_DIR = theirs
+    digest = _source_digest(functions)
+    # Kernels made by one factory share a name, and numba would mix up their cached symbols.
+    kernel = FunctionType(kernel.__code__, kernel.__globals__, closure=kernel.__closure__)
+    kernel.__qualname__ = f"{kernel.__name__}_{digest[:20]}"
+    dispatcher = numba.njit(nogil=True, **kernels.JIT_OPTIONS | {"forceinline": False})(kernel)
+    dispatcher._cache = _KernelCache(digest)
+    return dispatcher
 
 
 def _reachable(function: FunctionType, found: list[FunctionType]) -> list[FunctionType]:
@@ -63,40 +65,71 @@ def _reachable(function: FunctionType, found: list[FunctionType]) -> list[Functi
     return found
 
 
-def _cache_folder(functions: list[FunctionType]) -> Path | None:
-    """A folder named after all the source in a kernel, or None if it cannot be written.
-
-    numba alone misses an edit to a callee in another file, and would run stale code.
-    """
+def _source_digest(functions: list[FunctionType]) -> str:
+    """Of all the source in a kernel, its callees' too, and of what its closures hold."""
     files = {inspect.getfile(part) for part in (columns, kernels, simd)}
     files |= {function.__code__.co_filename for function in functions}
-    digest = hashlib.sha256(" ".join(function.__qualname__ for function in functions).encode())
-    root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("lutui"))
-    try:
-        for file in sorted(files):
+    digest = hashlib.sha256()
+    for function in functions:
+        values = (cell.cell_contents for cell in function.__closure__ or ())
+        held = [functions.index(v) if any(v is f for f in functions) else v for v in values]
+        digest.update(repr((function.__qualname__, function.__code__.co_code, held)).encode())
+    for file in sorted(files):
+        try:
             digest.update(Path(file).read_bytes())
-        folder = root / digest.hexdigest()[:20]
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return None
-    return folder
+        except OSError:  # nothing would show an edit, so nothing may be used again
+            digest.update(os.urandom(16))
+    return digest.hexdigest()
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Explains the first run's pause."""
+class _KernelCache(NullCache):  # type: ignore[misc]
+    """A file for each compiled form, named after all that decides it, and led by a checksum.
+
+    numba's own cache numbers its files through an index, which two first runs can cross, and it
+    runs whatever it finds in them. Here a bad file is a miss, and writers have nothing to share.
+    """
 
     announced = False
 
-    def on_start(self, started: Any) -> None:
-        if not self.announced and started.data["dispatcher"] in list(_dispatchers.values()):
-            self.announced = True
-            kept = started.data["dispatcher"].stats.cache_path is not None
-            later = "later runs start at once" if kept else "set NUMBA_CACHE_DIR to keep the result"
+    def __init__(self, source_digest: str) -> None:
+        self.source_digest = source_digest
+        self.folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("lutui"), "kernels")
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        path = self._path(signature, context.codegen())
+        with suppress(OSError):
+            checksum, _, code = path.read_bytes().partition(b"\n")
+            if checksum == _checksum(path, code):
+                return CompileResult._rebuild(context, *pickle.loads(code))
+        self._announce()
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:  # addresses, which mean nothing to another process
+            return
+        path, code = self._path(signature, result.codegen), dumps(result._reduce())
+        with suppress(OSError, InputError):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with writing(path, "wb") as file:
+                file.write(_checksum(path, code) + b"\n" + code)
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        machine = codegen.magic_tuple(), numba.__version__, llvmlite.__version__, sys.version
+        key = repr((self.source_digest, str(signature), machine))
+        return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.nbc"
+
+    def _announce(self) -> None:
+        """Explains the first run's pause."""
+        if not _KernelCache.announced:
+            _KernelCache.announced = True
+            try:
+                check_folder(self.folder)
+                later = "later runs start at once"
+            except InputError:
+                later = "set NUMBA_CACHE_DIR to keep the result"
             progress.notice(f"Compiling for this machine; {later}")
 
-    def on_end(self, ended: Any) -> None:
-        pass
 
-
-event.register("numba:compile", _Announcer())
+def _checksum(path: Path, code: bytes) -> bytes:
+    return hashlib.sha256(path.name.encode() + code).hexdigest().encode()
