@@ -35,3 +35,7 @@ def _windows_word(word: str) -> str:
     if re.fullmatch(r"[\w+=:./\\-]+", word):
         return word
     return '"' + re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", word) + '"'
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -10,5 +10,6 @@ MAX_CHANGES = 20_000_000  # to a generator's true distribution, which the trace 
 MAX_HELD_BYTES = 2_000_000_000  # Parquet from a pipe or an archive has to be held in memory
 
 # An archive may unpack to any size up to the first, and past it to this many times its own.
-FREE_UNPACKED_BYTES = 250_000_000
-MAX_UNPACKED_RATIO = 200
+# A log of nothing but health checks, fifty a second, packs to about 1/1,200 with xz.
+FREE_UNPACKED_BYTES = 1_000_000_000
+MAX_UNPACKED_RATIO = 5_000

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from lutui.engine.trace import Trace
 from lutui.errors import InputError
 from lutui.spec import require
-from lutui.text import visible
-from lutui.traces.reading import Options, Reading, counted
+from lutui.text import counted, visible
+from lutui.traces.reading import Options, Reading
 
 if TYPE_CHECKING:
     import polars as pl

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from lutui.engine.trace import Trace
 from lutui.progress import notice
+from lutui.text import counted
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,3 @@ class Reading:
 
 def ignored_as(key: str) -> str:
     return f"ignored as {key!r}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

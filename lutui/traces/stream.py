@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,11 +15,16 @@ from lutui.traces import limits
 
 CHUNK = 3_840_000  # under the longest line, and a whole number of 24-byte records
 
-_COMPRESSIONS = {b"\x1f\x8b": "gz", b"BZh": "bz2", b"\xfd7zXZ": "xz", b"(\xb5/\xfd": "zst"}
+_COMPRESSIONS = {
+    "gz": rb"\x1f\x8b",
+    "bz2": rb"BZh[1-9][1\x17]",
+    "xz": rb"\xfd7zXZ",
+    "zst": rb"\(\xb5/\xfd|[\x50-\x5f]\*M\x18",  # a frame, or a skippable one, as pzstd writes
+}
 
 
 class _Counted(io.RawIOBase):
-    """Counts the bytes read. It has no name, so xopen goes by content and not by extension."""
+    """Counts the bytes read."""
 
     def __init__(self, file: BinaryIO) -> None:
         self.file, self.count = file, 0
@@ -35,17 +41,17 @@ class _Counted(io.RawIOBase):
 class Stream:
     """`head` is the first chunk, for telling the format; `chunks` starts with it."""
 
-    def __init__(self, name: str, file: BinaryIO, advance: progress.Advance) -> None:
-        self.name, self.file, self.advance = name, file, advance
+    def __init__(self, name: str, file: BinaryIO, size: int, advance: progress.Advance) -> None:
+        self.name, self.file, self._packed_size, self.advance = name, file, size, advance
         self._packed = _Counted(file)
         self._unpacked: BinaryIO = (buffered := io.BufferedReader(self._packed))
         self._size = 0
         start = buffered.peek(8)
-        self.compression = next((c for m, c in _COMPRESSIONS.items() if start.startswith(m)), None)
+        self.compression = next((c for c, m in _COMPRESSIONS.items() if re.match(m, start)), None)
         if self.compression:
             from xopen import xopen
 
-            self._unpacked = xopen(buffered, "rb", threads=0)
+            self._unpacked = xopen(buffered, "rb", format=self.compression, threads=0)
         self.head = self._read()
         self.large = len(self.head) == CHUNK  # enough to repay importing polars
 
@@ -68,11 +74,14 @@ class Stream:
                 f"{self.name}: the {self.compression} archive is damaged ({error})"
             ) from None
         self._size += len(chunk)
-        ratio = limits.MAX_UNPACKED_RATIO
+        # bzip2 and xz stop without a word at a later stream that starts badly.
+        whole = len(chunk) == CHUNK or not self.compression or not self._packed.read(1)
+        require(whole, f"{self.name}: the {self.compression} archive is damaged before its end")
+        ratio, packed = limits.MAX_UNPACKED_RATIO, max(self._packed_size, self._packed.count)
         require(
-            self._size <= max(limits.FREE_UNPACKED_BYTES, ratio * self._packed.count),
-            f"{self.name} unpacks to over {ratio} times its size, past the limit; "
-            "unpack it yourself, or use --limit",
+            self._size <= max(limits.FREE_UNPACKED_BYTES, ratio * packed),
+            f"{self.name} unpacks to over {ratio:,} times its size{' so far' * (not self._packed_size)}, "
+            "past the limit; unpack it yourself, or use --limit",
         )
         self.advance(self._packed.count - before)
         return chunk
@@ -84,7 +93,11 @@ def opened(path: str, name: str) -> Iterator[Stream]:
     try:
         with ExitStack() as stack:
             file = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
-            size = os.path.getsize(path) if path != "-" and os.path.isfile(path) else None
-            yield Stream(name, file, stack.enter_context(progress.task(f"Reading {name}", size)))
+            size = 0  # of a pipe
+            if file.seekable():
+                start = file.tell()
+                size = file.seek(0, os.SEEK_END) - file.seek(start)
+            advance = stack.enter_context(progress.task(f"Reading {name}", size or None))
+            yield Stream(name, file, size, advance)
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror or error}") from None

@@ -10,12 +10,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from lutui.text import counted
 from lutui.traces import limits
 from lutui.traces.columns import Columns
 from lutui.traces.headers import counts_columns, fits, starts_with_names
 from lutui.traces.keys import Batch, Skip, overlapped
 from lutui.traces.layout import WHOLE_LINE, find_layout, split
-from lutui.traces.reading import Options, Reading, counted
+from lutui.traces.reading import Options, Reading
 from lutui.traces.text import Block, Text
 
 _AS_LINES = "--format lines takes each whole line as a key"

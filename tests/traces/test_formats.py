@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import random
 import struct
 import sys
 import tarfile
@@ -96,6 +97,31 @@ def test_archives_go_by_content_and_must_be_whole(keys, refusal, save, compressi
     assert "damaged" in refusal(data[:12] + b"\xff" * 40 + data[52:])
 
 
+@pytest.mark.parametrize("start", [b"", b"P*M\x18\4\0\0\0\0\0\0\0"])
+def test_a_zstd_file_cut_anywhere_within_a_frame_is_refused(keys, refusal, start):
+    frame = packed(b"".join(b"k%d\n" % (i * i) for i in range(40)), "zst")
+    data = start + frame + frame
+    assert len(keys(data)) == 80
+    for end in set(range(len(start) + 4, len(data))) - {len(start + frame)}:
+        assert "truncated" in refusal(data[:end])
+
+
+@pytest.mark.parametrize("compression", ["gz", "bz2", "xz", "zst"])
+def test_damage_between_the_parts_of_an_archive_is_refused(refusal, compression):
+    part = packed(random.Random(0).randbytes(40_000).hex("\n", 4).encode(), compression)
+    assert "damaged" in refusal(part + b"XX" + part[2:])
+
+
+def test_an_archive_is_measured_against_its_whole_size(keys, monkeypatch):
+    monkeypatch.setattr(limits, "FREE_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(limits, "MAX_UNPACKED_RATIO", 200)
+    varied = random.Random(0).randbytes(45_000).hex("\n", 50).encode()
+    text = (b"/health" * 100 + b"\n") * 12_000 + varied
+    data = packed(text, "zst")
+    assert 150 < len(text) / len(data) < 200
+    assert len(keys(data)) == 12_900
+
+
 def test_other_kinds_of_file_are_named(refusal):
     tar, zipped = io.BytesIO(), io.BytesIO()
     with tarfile.open(fileobj=tar, mode="w:gz") as archive:
@@ -128,7 +154,7 @@ def test_an_encoding_that_changes_is_refused(refusal, small_chunks):
         ("MAX_ITEMS", "\n".join(map(str, range(2000))), "limit of 1,000 distinct items"),
         ("MAX_BLANK_RUN", "a" + "\n" * 10**7, "1,000 blank lines in a row"),
         ("MAX_LINES", "a" + "\n" * 2000, "limit of 1,000 lines"),
-        ("FREE_UNPACKED_BYTES", packed(b"a\n" * 10**6, "bz2"), "unpacks to over 200 times"),
+        ("FREE_UNPACKED_BYTES", packed(b"a\n" * 10**6, "bz2"), "unpacks to over 5,000 times"),
     ],
     ids=range(5),
 )

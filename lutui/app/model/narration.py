@@ -5,7 +5,7 @@ from lutui.app.model.board import list_of
 from lutui.app.model.episode import Beat
 from lutui.app.model.moment import Moment
 from lutui.app.model.names import ALG, LABELS, PRED, short
-from lutui.traces.reading import counted
+from lutui.text import counted
 
 QUOTE = "\0"  # stands on both sides of each item's name, where it can be no part of the name
 

@@ -17,8 +17,7 @@ from lutui.app.model.narration import QUOTE, narrate
 from lutui.app.model.run import Run
 from lutui.app.replay.panel import FREE, PAID, RED, Panel, View
 from lutui.predictors import OWN_PREDICTION
-from lutui.text import visible
-from lutui.traces.reading import counted
+from lutui.text import counted, visible
 
 
 class Heading(Panel):
