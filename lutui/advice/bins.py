@@ -1,14 +1,20 @@
-"""Items of exact sizes, the bins that they go in, and first-fit in logarithmic time."""
+"""Items of exact sizes, the bins that they go in, first-fit, and a bracket on OPT."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from fractions import Fraction
 from functools import cached_property
+from itertools import accumulate
 from math import lcm
 
 from lutui import progress
-from lutui.advice.runs import Number, spell
+from lutui.advice.runs import (
+    Number,
+    NumberRange,
+    spell,
+)
 from lutui.errors import InputError
 from lutui.spec import require
 
@@ -16,7 +22,7 @@ MAX_DENOMINATOR_DIGITS = 150
 CHUNK = 20_000  # items between two reports of progress
 
 
-class Kind(StrEnum):
+class SizeClass(StrEnum):
     TINY = "tiny"
     SMALL = "small"
     CRITICAL = "critical"
@@ -47,13 +53,13 @@ class Items:
             check_size(Fraction(extreme, capacity))
         return Items(scaled, capacity)
 
-    def kind(self, size: int) -> Kind:
+    def kind(self, size: int) -> SizeClass:
         if 2 * size <= self.capacity:
-            return Kind.TINY if 3 * size <= self.capacity else Kind.SMALL
-        return Kind.CRITICAL if 3 * size <= 2 * self.capacity else Kind.LARGE
+            return SizeClass.TINY if 3 * size <= self.capacity else SizeClass.SMALL
+        return SizeClass.CRITICAL if 3 * size <= 2 * self.capacity else SizeClass.LARGE
 
     @cached_property
-    def kinds(self) -> list[Kind]:
+    def kinds(self) -> list[SizeClass]:
         return list(map(self.kind, self.sizes))
 
     def arriving(self, label: str) -> Iterator[int]:
@@ -70,18 +76,18 @@ def check_size(size: Number) -> None:
 
 @dataclass
 class Packing:
-    bins: list[Kind] = field(default_factory=list)  # in order of first use
+    bins: list[SizeClass] = field(default_factory=list)  # in order of first use
     bin_of: list[int] = field(default_factory=list)  # for each item, an index into `bins`
 
-    def open(self, kind: Kind) -> int:
+    def open(self, kind: SizeClass) -> int:
         self.bins.append(kind)
         return len(self.bins) - 1
 
 
-class Row:
-    """Bins of one kind, filled first-fit. Each has `space` for the items that it takes here."""
+class FirstFitBins:
+    """Bins of one kind, each with `space` for these items, filled first-fit in logarithmic time."""
 
-    def __init__(self, packing: Packing, kind: Kind, space: int) -> None:
+    def __init__(self, packing: Packing, kind: SizeClass, space: int) -> None:
         self.packing, self.kind, self.space = packing, kind, space
         self.bins: list[int] = []
         # A heap-shaped tree. A leaf is a bin's free space, and a node the most below it.
@@ -126,3 +132,28 @@ class Row:
             self._free += old[width : 2 * width] + [0] * width
             width *= 2
         self._leaves *= 2
+
+
+def first_fit(items: Items, *advice: Number) -> Packing:
+    packing = Packing()
+    row = FirstFitBins(packing, SizeClass.MIXED, items.capacity)
+    packing.bin_of += map(row.first_fit, items.arriving("First-fit"))
+    return packing
+
+
+def bracket(items: Items) -> NumberRange:
+    """From Martello and Toth's bound L2 up to first-fit-decreasing."""
+    rising = sorted(items.sizes)
+    decreasing = first_fit(Items(rising[::-1], items.capacity))
+    return NumberRange(_lower_bound(rising, items.capacity), len(decreasing.bins))
+
+
+def _lower_bound(rising: list[int], capacity: int) -> int:
+    n, total = len(rising), [0, *accumulate(rising)]
+    halves, thirds = bisect_right(rising, capacity // 2), bisect_right(rising, capacity // 3)
+    best = max(n - halves, (n - thirds + 1) // 2)  # a bin holds one over 1/2, or two over 1/3
+    for least in set(rising[:halves]):
+        # Among the items of size `least` or more, those over 1 − least share with no other.
+        start, alone = bisect_left(rising, least), bisect_right(rising, capacity - least)
+        best = max(best, n - alone - (total[start] - total[alone]) // capacity)
+    return best

@@ -1,13 +1,28 @@
-"""Searching a sorted array from a predicted position. Positions count from 1."""
+"""Searching a sorted array from a predicted position. Positions count from 1.
+
+Section 1 of the notes. OPT is one probe, so a cost is a ratio too.
+"""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
-from lutui.advice.runs import Bracket, Error, Number, choose, measure_error, spell
+from lutui.advice.runs import (
+    AdviceRun,
+    CostBound,
+    ErrorMeasures,
+    Number,
+    NumberRange,
+    choose,
+    is_right,
+    measure_error,
+    spell,
+)
 from lutui.errors import InputError
 from lutui.spec import require
+from lutui.verdicts import Claim
 
 # An algorithm sees the array only through a probe, so it cannot look without paying.
 # The answer is the way to the request: -1 left, 0 here, +1 right.
@@ -66,7 +81,7 @@ class SortedArray:
 
 
 @dataclass(frozen=True)
-class SearchRun:
+class SearchRun(AdviceRun):
     algorithm: str
     array: SortedArray
     request: Number
@@ -75,7 +90,9 @@ class SearchRun:
     probes: list[int]
     found: int | None
 
-    opt = Bracket(1, 1)
+    @property
+    def opt(self) -> NumberRange:
+        return NumberRange(1, 1)
 
     @property
     def n(self) -> int:
@@ -86,8 +103,27 @@ class SearchRun:
         return len(self.probes)
 
     @property
-    def error(self) -> Error:
+    def error(self) -> ErrorMeasures:
         return measure_error(self.predicted, self.actual)
+
+    def inputs(self) -> dict[str, Number]:
+        return {"n": self.n, "r": self.request, "p": self.predicted}
+
+    def outcome(self) -> str:
+        probes = " ".join(map(str, self.probes))
+        return f"{TITLES[self.algorithm]} finds r at position {self.found}, probing {probes}"
+
+    def particulars(self) -> dict[str, Any]:
+        return {
+            "n": self.n,
+            "request": str(self.request),
+            "predicted": self.predicted,
+            "position": self.found,
+            "probes": self.probes,
+        }
+
+    def bounds(self) -> list[CostBound["SearchRun"]]:
+        return BOUNDS
 
 
 def search(
@@ -113,3 +149,39 @@ def search(
     found = choose(algorithms, algorithm)(probe, n, predicted)
     actual = min(max(predicted, first), last)
     return SearchRun(algorithm, array, request, predicted, actual, probes, found)
+
+
+def ceil_log2(number: int) -> int:
+    return (number - 1).bit_length()
+
+
+def _doubling_limit(run: SearchRun, opt: Number) -> int:
+    eta = int(run.error.absolute)
+    return eta + 1 if eta < 2 else 2 * ceil_log2(eta) + 1
+
+
+FINDS = Claim("search-finds", "Search", "the last probe is at the request")
+
+BOUNDS: list[CostBound[SearchRun]] = [
+    CostBound(
+        Claim("search-consistency", "Algorithm 1", "p right: 1 probe"),
+        "1",
+        lambda run, opt: opt,
+        is_right,
+    ),
+    CostBound(
+        Claim("search-robustness", "Algorithm 1", "probes ≤ 1 + ⌈log₂ n⌉"),
+        "1",
+        lambda run, opt: 1 + ceil_log2(run.n),
+    ),
+    CostBound(
+        Claim("search-doubling", "Doubling", "probes ≤ 2⌈log₂ η⌉ + 1, or η + 1 if η < 2"),
+        "doubling",
+        _doubling_limit,
+    ),
+    CostBound(
+        Claim("search-binary", "Binary search", "probes ≤ ⌈log₂(n+1)⌉"),
+        "binary",
+        lambda run, opt: ceil_log2(run.n + 1),
+    ),
+]

@@ -1,16 +1,30 @@
-"""Ski rental: rent for 1 a day or buy for B, with a prediction p of the S days of skiing."""
+"""Ski rental: rent for 1 a day or buy for B, with a prediction p of the S days of skiing.
+
+Sections 2, 3 and 5 of the notes. The error η is |p − S|.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from math import ceil
+from typing import Any
 
-from lutui.advice.runs import Bracket, Error, Number, choose, measure_error
+from lutui.advice.runs import (
+    AdviceRun,
+    CostBound,
+    ErrorMeasures,
+    Number,
+    NumberRange,
+    choose,
+    is_right,
+    measure_error,
+)
 from lutui.errors import InputError
 from lutui.spec import require
+from lutui.verdicts import Claim
 
 # From the price, the prediction and the trust to the day of buying; None is never.
-Rule = Callable[[int, int, Number], int | None]
+BuyingRule = Callable[[int, int, Number], int | None]
 
 
 def trusting(price: int, predicted: int, trust: Number) -> int | None:
@@ -33,7 +47,7 @@ def break_even(price: int, predicted: int, trust: Number) -> int:
     return price
 
 
-ALGORITHMS: dict[str, Rule] = {
+ALGORITHMS: dict[str, BuyingRule] = {
     "2": trusting,
     "3": modified_trusting,
     "4": trusting_by_day,
@@ -45,7 +59,7 @@ TRUST_NAMES = {"4": "k", "7": "α"}
 
 
 @dataclass(frozen=True)
-class SkiRun:
+class SkiRun(AdviceRun):
     algorithm: str
     price: int
     days: int
@@ -65,13 +79,29 @@ class SkiRun:
         return self.paid_by(self.days)
 
     @property
-    def opt(self) -> Bracket:
+    def opt(self) -> NumberRange:
         best = min(self.days, self.price)
-        return Bracket(best, best)
+        return NumberRange(best, best)
 
     @property
-    def error(self) -> Error:
+    def error(self) -> ErrorMeasures:
         return measure_error(self.predicted, self.days)
+
+    def inputs(self) -> dict[str, Number]:
+        trust = {letter: self.trust} if (letter := TRUST_NAMES.get(self.algorithm)) else {}
+        return {"B": self.price, "S": self.days, "p": self.predicted, **trust}
+
+    def outcome(self) -> str:
+        title, day = TITLES[self.algorithm], self.buy_day
+        plan = "" if day is None else f", and would have bought on day {day:,}"
+        return f"{title} buys on day {day:,}" if self.bought else f"{title} rents every day{plan}"
+
+    def particulars(self) -> dict[str, Any]:
+        keys = "price", "days", "predicted", "buy_day", "bought"
+        return {key: getattr(self, key) for key in keys} | {"trust": str(self.trust)}
+
+    def bounds(self) -> list[CostBound["SkiRun"]]:
+        return BOUNDS
 
 
 def rent_or_buy(
@@ -80,7 +110,7 @@ def rent_or_buy(
     predicted: int | None = None,
     algorithm: str = "7",
     trust: Number | None = None,
-    algorithms: Mapping[str, Rule] = ALGORITHMS,
+    algorithms: Mapping[str, BuyingRule] = ALGORITHMS,
 ) -> SkiRun:
     """Play one season. By default the prediction is right and the trust is halfway."""
     rule = choose(algorithms, algorithm)
@@ -123,3 +153,109 @@ def tradeoff(algorithm: str, price: int, trust: Number) -> tuple[Fraction, Fract
             return consistency, None
         robustness = max(robustness, ratio(day, predicted))
     return consistency, robustness
+
+
+def _break_even_ratio(run: SkiRun) -> Fraction:
+    return 2 - Fraction(1, run.price)
+
+
+def _algorithm_2_cost(run: SkiRun, opt: Number) -> int:
+    return rent_or_buy(run.price, run.days, run.predicted, "2").cost
+
+
+def _late_day(run: SkiRun) -> int:
+    return ceil(run.price / Fraction(1 - run.trust))
+
+
+BOUNDS: list[CostBound[SkiRun]] = [
+    CostBound(
+        Claim("ski-no-advice", "No advice", "ALG ≤ (2 − 1/B)·OPT"),
+        "no-advice",
+        lambda run, opt: _break_even_ratio(run) * opt,
+    ),
+    CostBound(
+        Claim("ski2-consistency", "Algorithm 2", "p right: ALG = OPT"),
+        "2",
+        lambda run, opt: opt,
+        is_right,
+    ),
+    CostBound(
+        Claim("ski2-robustness", "Algorithm 2", "ALG ≤ max{S/B, B}·OPT"),
+        "2",
+        lambda run, opt: max(Fraction(run.days, run.price), Fraction(run.price)) * opt,
+    ),
+    CostBound(
+        Claim("ski3-consistency", "Algorithm 3", "p right: ALG = OPT"),
+        "3",
+        lambda run, opt: opt,
+        is_right,
+    ),
+    CostBound(
+        Claim("ski3-robustness", "Algorithm 3", "ALG ≤ max{2 − 1/B, B}·OPT"),
+        "3",
+        lambda run, opt: max(_break_even_ratio(run), Fraction(run.price)) * opt,
+    ),
+    CostBound(
+        Claim("ski3-improves-printed", "Algorithm 3", "p < B ≤ S: ALG ≤ Algorithm 2", erratum=True),
+        "3",
+        _algorithm_2_cost,
+        lambda run: run.predicted < run.price <= run.days,
+    ),
+    CostBound(
+        Claim("ski3-improves", "Algorithm 3", "p < B, S ≥ 2B − 1: ALG ≤ Algorithm 2"),
+        "3",
+        _algorithm_2_cost,
+        lambda run: run.predicted < run.price and run.days >= 2 * run.price - 1,
+    ),
+    CostBound(
+        Claim("ski4-consistency", "Algorithm 4", "p right: ALG ≤ (1 + (k−1)/B)·OPT"),
+        "4",
+        lambda run, opt: (1 + Fraction(run.trust - 1, run.price)) * opt,
+        is_right,
+    ),
+    CostBound(
+        Claim("ski4-robustness", "Algorithm 4", "ALG ≤ max{2 − 1/B, 1 + (B−1)/k}·OPT"),
+        "4",
+        lambda run, opt: max(_break_even_ratio(run), 1 + Fraction(run.price - 1, run.trust)) * opt,
+    ),
+    CostBound(
+        Claim(
+            "ski7-consistency-printed",
+            "Algorithm 7",
+            "p = S ≥ B: ALG ≤ (2 − α − 1/B)·OPT",
+            erratum=True,
+        ),
+        "7",
+        lambda run, opt: (_break_even_ratio(run) - run.trust) * opt,
+        lambda run: run.predicted == run.days >= run.price,
+    ),
+    CostBound(
+        Claim("ski7-consistency", "Algorithm 7", "p right: ALG ≤ (⌈B(1−α)⌉ − 1 + B)/B·OPT"),
+        "7",
+        lambda run, opt: (1 + Fraction(ceil(run.price * (1 - run.trust)) - 1, run.price)) * opt,
+        is_right,
+    ),
+    CostBound(
+        Claim("ski7-error", "Algorithm 7", "ALG ≤ (2−α)(OPT + η)"),
+        "7",
+        lambda run, opt: (2 - run.trust) * (opt + run.error.absolute),
+    ),
+    CostBound(
+        Claim("ski7-short-season", "Algorithm 7", "p < B, S < B: ALG = OPT"),
+        "7",
+        lambda run, opt: opt,
+        lambda run: max(run.predicted, run.days) < run.price,
+    ),
+    CostBound(
+        Claim("ski7-renting", "Algorithm 7", "p < B ≤ S < ⌈B/(1−α)⌉: ALG ≤ OPT + η"),
+        "7",
+        lambda run, opt: opt + run.error.absolute,
+        lambda run: run.predicted < run.price <= run.days < _late_day(run),
+    ),
+    CostBound(
+        Claim("ski7-late-buy", "Algorithm 7", "p < B, S ≥ ⌈B/(1−α)⌉: ALG ≤ OPT + η/α"),
+        "7",
+        lambda run, opt: opt + Fraction(run.error.absolute, run.trust),
+        lambda run: run.predicted < run.price and run.days >= _late_day(run),
+    ),
+]

@@ -1,24 +1,22 @@
 """`lutui advice`: one of the lecture notes' algorithms on one input."""
 
 import re
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
 from lutui.advice import binpack as packing
-from lutui.advice import packers, reading
+from lutui.advice import reading
 from lutui.advice import search as searching
 from lutui.advice import ski as skiing
-from lutui.advice.runs import Number
+from lutui.advice.runs import AdviceRun, BoundStatus, Number, NumberRange, rounded, spell
 from lutui.cli import options
 from lutui.cli.console import print_json
 from lutui.spec import parse_fraction, require
 
-if TYPE_CHECKING:
-    from lutui.advice.claims.summary import AnyRun
-
 MAX_BYTES = 200_000_000
 MAX_VIEWED_ITEMS = 100_000  # each change of a setting packs them again
+COLOURS = {BoundStatus.WITHIN: "green", BoundStatus.OVER: "red", BoundStatus.UNDECIDED: "yellow"}
 
 
 def count(text: str) -> int:
@@ -115,7 +113,7 @@ def ski(
 @click.option("--sizes", metavar="SIZES", help='In place of FILE: "12x0.21 3x(1/3 0.5) 0.9".')
 @click.option(
     "--algorithm",
-    type=click.Choice(list(packers.ALGORITHMS), case_sensitive=False),
+    type=click.Choice(list(packing.ALGORITHMS), case_sensitive=False),
     default=packing.RESERVE,
     show_default=True,
 )
@@ -181,10 +179,7 @@ def _text(file: str | None, inline: str | None, option: str) -> tuple[str, str]:
     return decode(data, name), name
 
 
-def _show(run: "AnyRun", view: bool, as_json: bool) -> int:
-    from lutui.advice.claims.summary import summarize
-    from lutui.cli.advice_output import as_dict, print_summary
-
+def _show(run: AdviceRun, view: bool, as_json: bool) -> int:
     require(not (view and as_json), "give one of --view and --json")
     if view:
         from lutui.app.advice import AdviceScreen
@@ -192,9 +187,54 @@ def _show(run: "AnyRun", view: bool, as_json: bool) -> int:
 
         require_terminal(click.get_current_context().command_path)
         return show(AdviceScreen(run))
-    summary = summarize(run)
     if as_json:
-        print_json(as_dict(run, summary))
+        print_json(_as_dict(run))
     else:
-        print_summary(run, summary)
-    return int(any(reading.refutes for reading in summary.readings))
+        _print(run)
+    return int(any(check.refutes for check in run.checks()))
+
+
+def _print(run: AdviceRun) -> None:
+    errors = run.error._asdict() if run.error else {}
+    rows = {
+        "Input": ", ".join(f"{letter} = {spell(value)}" for letter, value in run.inputs().items()),
+        "Cost": f"{run.cost:,}",
+        "OPT": run.opt,
+        "Ratio": run.ratio,
+        "Error": ", ".join(f"{name} {rounded(e)}" for name, e in errors.items()) or "no prediction",
+    }
+    click.secho(run.outcome(), bold=True)
+    for label, value in rows.items():
+        click.echo(f"{label:7}{value}")
+    checks = run.checks()
+    click.echo("Bounds" if checks else "Bounds none is claimed for this case")
+    for check in checks:
+        comparison = check.comparison.ljust(max(len(each.comparison) for each in checks))
+        click.secho(f"  {comparison}  ", fg=COLOURS[check.status], nl=False)
+        click.echo(check.bound.claim.statement + f"  ({check.caveat})" * bool(check.caveat))
+
+
+def _as_dict(run: AdviceRun) -> dict[str, Any]:
+    def ends(figure: NumberRange, kind: type[int | str] = str) -> object:
+        lower, upper = map(kind, figure)
+        return {"lower": lower, "upper": upper} if isinstance(run, packing.PackRun) else lower
+
+    return {
+        "algorithm": run.algorithm,
+        **run.particulars(),
+        "cost": run.cost,
+        "opt": ends(run.opt, int),
+        "ratio": ends(run.ratio),
+        "error": run.error and run.error._asdict(),
+        "bounds": [
+            {
+                "id": check.bound.claim.id,
+                "statement": check.bound.claim.statement,
+                "limit": ends(check.limit),
+                "standing": check.status,
+                "erratum": check.bound.claim.erratum,
+                "asymptotic": check.bound.asymptotic,
+            }
+            for check in run.checks()
+        ],
+    }

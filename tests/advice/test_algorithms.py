@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from lutui.advice import ski
 from lutui.advice.binpack import FIRST_FIT, RESERVE, ROBUST, pack
-from lutui.advice.bins import Items, Kind
-from lutui.advice.optimum import bracket
+from lutui.advice.bins import Items, SizeClass, bracket
 from lutui.advice.reading import read_sizes
 from lutui.advice.runs import measure_error, rounded, spell
 from lutui.advice.search import SortedArray, search
@@ -76,7 +75,14 @@ def test_tradeoff_is_the_worst_over_all_seasons(algorithm, trust):
 
 def test_class_boundaries_are_exact():
     kinds = read_sizes("1/3 0.3333333333333333334 1/2 0.5000000000000000001 2/3 0.67").kinds
-    assert kinds == [Kind.TINY, Kind.SMALL, Kind.SMALL, Kind.CRITICAL, Kind.CRITICAL, Kind.LARGE]
+    assert kinds == [
+        SizeClass.TINY,
+        SizeClass.SMALL,
+        SizeClass.SMALL,
+        SizeClass.CRITICAL,
+        SizeClass.CRITICAL,
+        SizeClass.LARGE,
+    ]
     assert pack(read_sizes("0.1 0.2 0.7"), FIRST_FIT).cost == 1
 
 

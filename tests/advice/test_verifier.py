@@ -6,11 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from lutui.advice import packers, search, ski
+from lutui.advice import binpack, search, ski
 from lutui.advice.binpack import FIRST_FIT, RESERVE, ROBUST
-from lutui.advice.bins import Items, Kind, Packing
-from lutui.advice.claims.bounds import read
-from lutui.advice.claims.ski import BOUNDS
+from lutui.advice.bins import Items, Packing, SizeClass
 from lutui.verdicts import Verdict
 from verifier.advice import check, check_packing, check_search, check_ski
 
@@ -57,8 +55,8 @@ def test_algorithms_2_to_4_keep_their_bounds_up_to_a_price_of_30():
         settings = [("2", 0), ("3", 0), *(("4", k) for k in (1, (price + 1) // 2, price))]
         for days, (name, trust) in product(range(1, 2 * price + 2), settings):
             for predicted in (price - 1, price, days):
-                readings = read(BOUNDS, ski.rent_or_buy(price, days, predicted, name, trust))
-                assert readings and not any(reading.refutes for reading in readings)
+                checks = ski.rent_or_buy(price, days, predicted, name, trust).checks()
+                assert checks and not any(each.refutes for each in checks)
 
 
 def keeps_p_in_the_range(probe, n, p):
@@ -112,30 +110,30 @@ def next_fit(items, *advice):
     packing, free = Packing(), 0
     for size in items.sizes:
         if size > free:
-            index, free = packing.open(Kind.MIXED), items.capacity
+            index, free = packing.open(SizeClass.MIXED), items.capacity
         free -= size
         packing.bin_of.append(index)
     return packing
 
 
 def overfills(items, *advice):
-    return packers.first_fit(Items(items.sizes, items.capacity + 1))
+    return binpack.first_fit(Items(items.sizes, items.capacity + 1))
 
 
 def reserves_nothing(items, c, alpha, room):
-    return packers.reserve_critical(items, 0, alpha, room)
+    return binpack.reserve_critical(items, 0, alpha, room)
 
 
 def reserves_too_little_room(items, c, alpha, room):
-    return packers.reserve_critical(items, c, alpha, Fraction(1, 6))
+    return binpack.reserve_critical(items, c, alpha, Fraction(1, 6))
 
 
 def trusts_fully(items, r, alpha, room):
-    return packers.robust_reserve_critical(items, r, 1, room)
+    return binpack.robust_reserve_critical(items, r, 1, room)
 
 
 def never_trusts(items, r, alpha, room):
-    return packers.robust_reserve_critical(items, r, 0, room)
+    return binpack.robust_reserve_critical(items, r, 0, room)
 
 
 @pytest.mark.parametrize(
@@ -150,14 +148,14 @@ def never_trusts(items, r, alpha, room):
     ],
 )
 def test_a_wrong_packer_is_caught(name, wrong, claim):
-    assert claim in refuted(check_packing(0, packers.ALGORITHMS | {name: wrong}))
+    assert claim in refuted(check_packing(0, binpack.ALGORITHMS | {name: wrong}))
 
 
 def test_a_constant_excess_refutes_no_asymptotic_bound():
     def wastes_five_bins(items, *advice):
-        packing = packers.reserve_critical(items, *advice)
-        packing.bins += [Kind.TINY] * 5
+        packing = binpack.reserve_critical(items, *advice)
+        packing.bins += [SizeClass.TINY] * 5
         return packing
 
-    findings = check_packing(0, packers.ALGORITHMS | {RESERVE: wastes_five_bins})
+    findings = check_packing(0, binpack.ALGORITHMS | {RESERVE: wastes_five_bins})
     assert {f.claim.id: f.verdict for f in findings}["pack5"] is Verdict.INCONCLUSIVE

@@ -9,10 +9,10 @@ from rich.cells import cell_len
 from lutui import traces
 from lutui.app.advice import AdviceScreen
 from lutui.app.canvas import Canvas
+from lutui.app.help import Help
 from lutui.app.model.names import short
 from lutui.app.model.run import Setup
 from lutui.app.model.scenes import DEMO, SCENES
-from lutui.app.replay.help import Help
 from lutui.app.replay.stage import Stage
 
 SIZES = [(80, 24), (200, 50)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from lutui.advice import packers, search, ski
+from lutui.advice import binpack, search, ski
 from lutui.verdicts import Report
 from verifier.advice.enumerated import check_search, check_ski
 from verifier.advice.packings import check_packing
@@ -13,8 +13,8 @@ __all__ = ["check", "check_packing", "check_search", "check_ski"]
 def check(
     seed: int = 0,
     searchers: Mapping[str, search.Searcher] = search.ALGORITHMS,
-    rules: Mapping[str, ski.Rule] = ski.ALGORITHMS,
-    packers: Mapping[str, packers.Packer] = packers.ALGORITHMS,
+    rules: Mapping[str, ski.BuyingRule] = ski.ALGORITHMS,
+    packers: Mapping[str, binpack.Packer] = binpack.ALGORITHMS,
 ) -> Report:
     """The seed picks the bin-packing inputs; search and ski rental are enumerated."""
     return Report([*check_search(searchers), *check_ski(rules), *check_packing(seed, packers)])

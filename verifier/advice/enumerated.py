@@ -7,11 +7,7 @@ from typing import TypeVar
 
 from lutui import progress
 from lutui.advice import search, ski
-from lutui.advice.claims import search as search_claims
-from lutui.advice.claims import ski as ski_claims
-from lutui.advice.claims.bounds import Bound
-from lutui.advice.claims.summary import inputs_in_words, summarize
-from lutui.advice.runs import Number, rounded
+from lutui.advice.runs import CostBound, Number, rounded, spell
 from lutui.verdicts import Finding, Verdict
 
 R = TypeVar("R", search.SearchRun, ski.SkiRun)
@@ -30,7 +26,7 @@ def check_search(
         for request, predicted, name in product(range(1, n + 1), range(1, n + 1), algorithms)
     ]
     scope = f"n ≤ {longest}, every r and p"
-    bounded = _judge(search_claims.BOUNDS, runs, lambda name: scope, _search_command)
+    bounded = _judge(search.BOUNDS, runs, lambda name: scope, _search_command)
     return [_judge_finding(runs, scope), *bounded]
 
 
@@ -40,22 +36,22 @@ def _judge_finding(runs: list[search.SearchRun], scope: str) -> Finding:
         if not (inside and run.probes[-1:] == [run.found] == [run.actual]):
             detail = f"answers {run.found} for {run.actual}" if inside else "probes off the array"
             return Finding(
-                search_claims.FINDS, Verdict.REFUTED, scope, detail, replay=_search_command(run)
+                search.FINDS, Verdict.REFUTED, scope, detail, replay=_search_command(run)
             )
-    return Finding(search_claims.FINDS, Verdict.PROVED, scope, f"{len(runs):,} cases")
+    return Finding(search.FINDS, Verdict.PROVED, scope, f"{len(runs):,} cases")
 
 
 def check_ski(
-    algorithms: Mapping[str, ski.Rule] = ski.ALGORITHMS, dearest: int = DEAREST
+    algorithms: Mapping[str, ski.BuyingRule] = ski.ALGORITHMS, dearest: int = DEAREST
 ) -> list[Finding]:
     def scope(name: str) -> str:
         trusts = {"4": ", every k", "7": ", α = i/3, i/4"}.get(name, "")
         return f"B ≤ {dearest}, S ≤ 4B+1, p ≤ 2B or S{trusts}"
 
-    return _judge(ski_claims.BOUNDS, _seasons(algorithms, dearest), scope, _ski_command)
+    return _judge(ski.BOUNDS, _seasons(algorithms, dearest), scope, _ski_command)
 
 
-def _seasons(algorithms: Mapping[str, ski.Rule], dearest: int) -> Iterator[ski.SkiRun]:
+def _seasons(algorithms: Mapping[str, ski.BuyingRule], dearest: int) -> Iterator[ski.SkiRun]:
     with progress.task("Ski rental", dearest) as advance:
         # A price of 1 leaves nothing to decide, so it would make a poor first witness.
         for price in [*range(2, dearest + 1), 1]:
@@ -69,7 +65,7 @@ def _seasons(algorithms: Mapping[str, ski.Rule], dearest: int) -> Iterator[ski.S
 
 
 def _judge(
-    bounds: list[Bound[R]],
+    bounds: list[CostBound[R]],
     runs: Iterable[R],
     scope: Callable[[str], str],
     command: Callable[[R], str],
@@ -99,7 +95,7 @@ def _judge(
 
 
 def _inputs(run: R) -> str:
-    return inputs_in_words(summarize(run)).replace(" = ", "=")
+    return ", ".join(f"{letter}={spell(value)}" for letter, value in run.inputs().items())
 
 
 def _search_command(run: search.SearchRun) -> str:

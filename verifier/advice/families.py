@@ -11,9 +11,8 @@ from functools import partial
 from itertools import product
 from typing import NamedTuple
 
-from lutui.advice.binpack import ROOM
-from lutui.advice.bins import Kind
-from lutui.advice.packers import reserve_critical
+from lutui.advice.binpack import ROOM, reserve_critical
+from lutui.advice.bins import SizeClass
 from lutui.advice.reading import read_sizes
 from lutui.advice.runs import spell
 
@@ -27,15 +26,15 @@ Pattern = tuple[int, ...]  # the items of one full bin
 Blocks = list[tuple[int, Pattern]]  # so many times this run of items, then the next
 
 
-class Input(NamedTuple):
+class HardInput(NamedTuple):
     sizes: str
     opt: int | None  # known when planted
 
 
-Family = Callable[[int], Input]
+InputFamily = Callable[[int], HardInput]
 
 
-def families(seed: int) -> Iterator[Family]:
+def families(seed: int) -> Iterator[InputFamily]:
     rng = random.Random(seed)
     for pattern in _awkward_patterns():
         yield from _orders([(PLANTED_BINS, pattern)], rng)
@@ -63,7 +62,7 @@ def _random_pattern(rng: random.Random) -> Pattern:
     return tuple(pattern)
 
 
-def _orders(plant: Blocks, rng: random.Random) -> Iterator[Family]:
+def _orders(plant: Blocks, rng: random.Random) -> Iterator[InputFamily]:
     """The planted items bin by bin, rising, falling, and with their sizes in a random order."""
     counts = Counter(size for times, pattern in plant for size in pattern * times)
     rising: Blocks = [(counts[size], (size,)) for size in sorted(counts)]
@@ -71,13 +70,13 @@ def _orders(plant: Blocks, rng: random.Random) -> Iterator[Family]:
         yield partial(_planted, order)
 
 
-def _planted(blocks: Blocks, scale: int) -> Input:
+def _planted(blocks: Blocks, scale: int) -> HardInput:
     """The items come from full bins, so OPT is their total size."""
     scaled = [(times * scale, pattern) for times, pattern in blocks]
-    return Input(_write(scaled), sum(times * sum(pattern) for times, pattern in scaled) // UNIT)
+    return HardInput(_write(scaled), sum(times * sum(pattern) for times, pattern in scaled) // UNIT)
 
 
-def _baited(critical: int, tiny: int, dust: int, scale: int) -> Input:
+def _baited(critical: int, tiny: int, dust: int, scale: int) -> HardInput:
     """Plays against Algorithm 6's rule for opening bins, at β = critical/(critical + tiny).
 
     A bin that will be critical gets one item of just over 1/6. One that will be tiny gets just
@@ -98,10 +97,10 @@ def _baited(critical: int, tiny: int, dust: int, scale: int) -> Input:
     # Stop the bait where Algorithm 5's tiny bins make r exactly β.
     endless = read_sizes(_write([*head, (2 * rounds, cycle)]))
     packing = reserve_critical(endless, critical * rounds, 0, ROOM)
-    tiny_bins = [index for index, kind in enumerate(packing.bins) if kind is Kind.TINY]
+    tiny_bins = [index for index, kind in enumerate(packing.bins) if kind is SizeClass.TINY]
     whole, part = divmod(packing.bin_of.index(tiny_bins[tiny * rounds]) - specks, len(cycle))
     blocks = [*head, (whole, cycle), (1, cycle[:part]), (critical * rounds, (501,))]
-    return Input(_write(blocks), None)
+    return HardInput(_write(blocks), None)
 
 
 def _write(blocks: Blocks) -> str:

@@ -10,15 +10,25 @@ from fractions import Fraction
 from itertools import pairwise, product
 
 from lutui import progress
-from lutui.advice.binpack import FIRST_FIT, PRINTED_ROOM, RESERVE, ROBUST, ROOM, PackRun, pack
-from lutui.advice.claims.binpack import BOUNDS, FEASIBLE, HIGHEST_CONSISTENT_ALPHA
-from lutui.advice.claims.bounds import Bound
-from lutui.advice.optimum import bracket
-from lutui.advice.packers import ALGORITHMS, Packer
+from lutui.advice.binpack import (
+    ALGORITHMS,
+    BOUNDS,
+    FEASIBLE,
+    FIRST_FIT,
+    HIGHEST_CONSISTENT_ALPHA,
+    PRINTED_ROOM,
+    RESERVE,
+    ROBUST,
+    ROOM,
+    Packer,
+    PackRun,
+    pack,
+)
+from lutui.advice.bins import bracket
 from lutui.advice.reading import read_sizes
-from lutui.advice.runs import Bracket, Number, rounded
+from lutui.advice.runs import CostBound, Number, NumberRange, rounded
 from lutui.verdicts import Finding, Verdict
-from verifier.advice.families import Family, families
+from verifier.advice.families import InputFamily, families
 
 ALPHAS = (*(Fraction(quarters, 4) for quarters in range(5)), HIGHEST_CONSISTENT_ALPHA)
 SCALES = (1, 3, 9)
@@ -36,16 +46,16 @@ SETTINGS: list[Setting] = [
 
 
 @dataclass(frozen=True)
-class Trial:
-    family: Family
+class PackingTrial:
+    family: InputFamily
     setting: Setting
     sizes: str
     run: PackRun
 
-    def limit(self, bound: Bound[PackRun]) -> Number:
+    def limit(self, bound: CostBound[PackRun]) -> Number:
         return bound.limit(self.run, self.run.opt.upper)
 
-    def share(self, bound: Bound[PackRun]) -> float:
+    def share(self, bound: CostBound[PackRun]) -> float:
         return self.run.cost / float(self.limit(bound))
 
     @property
@@ -61,7 +71,7 @@ class Trial:
 
 def check_packing(seed: int = 0, algorithms: Mapping[str, Packer] = ALGORITHMS) -> list[Finding]:
     inputs = list(families(seed))
-    trials: list[Trial] = []
+    trials: list[PackingTrial] = []
     with progress.task("Bin packing", len(inputs)) as advance:
         for family in inputs:
             trials += _trials(family, 1, SETTINGS, algorithms)
@@ -74,16 +84,16 @@ def check_packing(seed: int = 0, algorithms: Mapping[str, Packer] = ALGORITHMS) 
 
 
 def _trials(
-    family: Family, scale: int, settings: list[Setting], algorithms: Mapping[str, Packer]
-) -> Iterator[Trial]:
+    family: InputFamily, scale: int, settings: list[Setting], algorithms: Mapping[str, Packer]
+) -> Iterator[PackingTrial]:
     sizes, planted = family(scale)
     items = read_sizes(sizes)
-    opt = bracket(items) if planted is None else Bracket(planted, planted)
+    opt = bracket(items) if planted is None else NumberRange(planted, planted)
     for setting in settings:
-        yield Trial(family, setting, sizes, pack(items, *setting, opt, algorithms))
+        yield PackingTrial(family, setting, sizes, pack(items, *setting, opt, algorithms))
 
 
-def _judge_feasibility(trials: list[Trial], scope: str) -> Finding:
+def _judge_feasibility(trials: list[PackingTrial], scope: str) -> Finding:
     for trial in trials:
         if fault := _fault(trial.run):
             return Finding(FEASIBLE, Verdict.REFUTED, scope, fault, replay=trial.command)
@@ -101,7 +111,10 @@ def _fault(run: PackRun) -> str | None:
 
 
 def _judge(
-    bound: Bound[PackRun], trials: list[Trial], scope: str, algorithms: Mapping[str, Packer]
+    bound: CostBound[PackRun],
+    trials: list[PackingTrial],
+    scope: str,
+    algorithms: Mapping[str, Packer],
 ) -> Finding:
     covered = [trial for trial in trials if bound.covers(trial.run)]
     if bound.algorithm == ROBUST:
@@ -136,6 +149,6 @@ def _judge(
     return Finding(bound.claim, Verdict.INCONCLUSIVE, scope, detail, replay=suspects[0].command)
 
 
-def _as_replayed(trial: Trial) -> Trial:
+def _as_replayed(trial: PackingTrial) -> PackingTrial:
     """The command does not know a planted optimum, so the best witness is one it can bracket."""
-    return replace(trial, run=replace(trial.run, opt=bracket(trial.run.items)))
+    return replace(trial, run=replace(trial.run, bracket=bracket(trial.run.items)))

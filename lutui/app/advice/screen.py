@@ -10,24 +10,46 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Footer, Static
 
-from lutui.advice.binpack import PackRun
-from lutui.advice.claims.summary import AnyRun
-from lutui.advice.search import SearchRun
-from lutui.advice.ski import SkiRun
-from lutui.app.advice.binpack import PackScene
-from lutui.app.advice.picture import Picture
-from lutui.app.advice.scene import Scene, clamp
-from lutui.app.advice.search import SearchScene
-from lutui.app.advice.ski import SkiScene
-from lutui.app.advice.widgets import Dial, ProblemTab, Result
-from lutui.app.canvas import MUTED
+from lutui.advice.runs import AdviceRun
+from lutui.app.advice.binpack import PackView
+from lutui.app.advice.errata import ERRATA, Erratum
+from lutui.app.advice.search import SearchView
+from lutui.app.advice.ski import SkiView
+from lutui.app.advice.view import ProblemView, clamp
+from lutui.app.advice.widgets import Dial, Picture, ProblemTab, result
+from lutui.app.dialogs import Ask, among, ask
+from lutui.app.help import Help
 from lutui.app.playback import PlaybackScreen
 
 MOST_KNOBS = 5
+IDEA = """\
+[b]{view.name}[/]
+{view.problem}
+
+{terms}
+
+[b]Algorithms with advice[/]
+An [b]online[/] algorithm decides before it has seen all its input. Its [b]competitive ratio[/] \
+is the most that ALG ÷ OPT can be. With a prediction it has two: its [b]consistency[/], when the \
+prediction is right, and its [b]robustness[/], however wrong it is. A [b]trust[/] setting improves \
+the first at the price of the second.
+
+The prediction's [b]error η[/] is its distance from the truth. The squared error is η², and the \
+classification error is 1 if it is wrong at all.
+
+[b]Marks[/]
+  ✓   this run is within the bound
+  ✗   it is over the bound
+  ?   OPT is not known closely enough to tell
+  ×3  in a bin: three items too thin to draw apart
+
+Algorithms and theorems have their numbers in Hsiang-Hsuan Liu's lecture notes, \
+[i]Online Algorithms and Machine-Learned Advice[/].
+"""
 
 
 class AdviceScreen(PlaybackScreen):
-    """Opens on `run`, played to its end. The other problems hold examples."""
+    """Opens on `run`, before its first step. The other problems hold examples."""
 
     # Textual ignores CSS_PATH on an app's first screen.
     DEFAULT_CSS = Path(__file__).with_name("advice.tcss").read_text(encoding="utf-8")
@@ -36,29 +58,33 @@ class AdviceScreen(PlaybackScreen):
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "app.focus_next", "Next", tooltip="Choose the setting to change"),
+        Binding("e", "errata", "Errata", tooltip="Open a counterexample to a printed claim"),
+        Binding("question_mark,f1", "help", "Help", tooltip="The terms, and every key"),
         Binding("1", "problem(0)", "Search", show=False),
         Binding("2", "problem(1)", "Ski rental", show=False),
         Binding("3", "problem(2)", "Bin packing", show=False),
     ]
 
-    def __init__(self, run: AnyRun | None = None) -> None:
+    def __init__(self, run: AdviceRun | None = None) -> None:
         super().__init__()
-        self.scenes: list[Scene] = [
-            SearchScene(run if isinstance(run, SearchRun) else None),
-            SkiScene(run if isinstance(run, SkiRun) else None),
-            PackScene(run if isinstance(run, PackRun) else None),
-        ]
-        self.problem = next((i for i, scene in enumerate(self.scenes) if scene.run is run), 0)
-        self.step = self.scene.steps
+        self.views: list[ProblemView] = [SearchView(), SkiView(), PackView()]
+        self.problem = self.step = 0
+        self.erratum: Erratum | None = None
+        if run is not None:
+            self._open(run)
+
+    def _open(self, run: AdviceRun) -> None:
+        self.problem = [type(view.run) for view in self.views].index(type(run))
+        self.views[self.problem] = type(self.view)(run)
 
     @property
-    def scene(self) -> Scene:
-        return self.scenes[self.problem]
+    def view(self) -> ProblemView:
+        return self.views[self.problem]
 
     def compose(self) -> ComposeResult:
         with Horizontal(id="top"):
-            for index, scene in enumerate(self.scenes):
-                yield ProblemTab(index, scene.name)
+            for index, view in enumerate(self.views):
+                yield ProblemTab(index, view.name)
             yield Static(id="transport")
         with Horizontal(id="dials"):
             yield from (Dial(id=f"dial-{index}") for index in range(MOST_KNOBS))
@@ -67,60 +93,82 @@ class AdviceScreen(PlaybackScreen):
             yield Picture(id="drawing")
             yield Picture(id="aside")
         yield Static(id="narration")
-        yield Result()
-        yield Footer(show_command_palette=False)
+        yield Static(id="terms")
+        yield Footer(show_command_palette=False, compact=True)
 
     def on_mount(self) -> None:
-        self._show_scene()
+        self._show_view()
+
+    def on_resize(self) -> None:
+        self._show_step()
 
     def action_problem(self, index: int) -> None:
-        self.playing, self.problem = False, index
-        self.step = self.scene.steps
-        self._show_scene()
+        self.playing, self.problem, self.step, self.erratum = False, index, 0, None
+        self._show_view()
+
+    def action_errata(self) -> None:
+        def chosen(title: str) -> None:
+            if erratum := ERRATA.get(title):
+                self._open(erratum.run())
+                self.step, self.erratum = 0, erratum
+                self._show_view()
+
+        choices = among((title, erratum.printed) for title, erratum in ERRATA.items())
+        hint = "These claims are wrong as printed. Open a counterexample."
+        ask(self, Ask("Errata", hint, choices), chosen)
+
+    def action_help(self) -> None:
+        def keys(owner: type[Dial | PlaybackScreen]) -> list[Binding]:
+            return [key for key in owner.BINDINGS if isinstance(key, Binding)]
+
+        groups = {"Step": keys(PlaybackScreen), "Change": keys(Dial)[:1] + keys(AdviceScreen)}
+        self.app.push_screen(Help(IDEA.format(view=self.view, terms=self.view.terms()), groups))
 
     def on_dial_turned(self, event: Dial.Turned) -> None:
         # A turn may arrive after an earlier one has taken its knob away.
-        for dial, knob in zip(self.query(Dial), self.scene.knobs(), strict=False):
+        for dial, knob in zip(self.query(Dial), self.view.knobs(), strict=False):
             if dial is event.dial:
-                finished = self.step == self.scene.steps
-                self.scenes[self.problem] = knob.turn(event.notches)
-                self.step = self.scene.steps if finished else min(self.step, self.scene.steps)
-                self._show_scene()
+                self.erratum = None
+                finished = self.step == self.view.steps
+                self.views[self.problem] = knob.turn(event.notches)
+                self.step = self.view.steps if finished else min(self.step, self.view.steps)
+                self._show_view()
 
     def advance(self, steps: int) -> bool:
-        before, self.step = self.step, clamp(self.step + steps, 0, self.scene.steps)
+        before, self.step = self.step, clamp(self.step + steps, 0, self.view.steps)
         self._show_step()
         return self.step != before
 
     def rewind(self, to_end: bool) -> None:
-        self.advance(self.scene.steps if to_end else -self.step)
+        self.advance(self.view.steps if to_end else -self.step)
 
     def show_transport(self) -> None:
-        place = f"step {self.step:,}/{self.scene.steps:,}"
+        place = f"step {self.step:,}/{self.view.steps:,}"
         self.query_one("#transport", Static).update(f"{place}  {self.transport}")
 
-    def _show_scene(self) -> None:
-        scene, knobs = self.scene, self.scene.knobs()
+    def _show_view(self) -> None:
+        view, knobs = self.view, self.view.knobs()
         for index, tab in enumerate(self.query(ProblemTab)):
             tab.set_class(index == self.problem, "-current")
         for dial, knob in zip_longest(self.query(Dial), knobs):
             if knob is None and dial.has_focus:
                 self.query_one("#dial-0").focus()
             dial.show(knob)
-        self.query_one("#rule", Static).update(scene.rule())
+        self.query_one("#rule", Static).update(view.rule())
         aside = self.query_one("#aside", Picture)
-        aside.set_class(scene.aside_is_needed, "-needed")
-        aside.show(scene.aside_title, scene.draw_aside)
-        self.query_one(Result).show(scene.run)
+        aside.set_class(view.aside_is_needed, "-needed")
+        aside.show(view.aside_title, view.draw_aside)
         self._show_step()
 
     def _show_step(self) -> None:
-        scene, step = self.scene, self.step
-        self.query_one("#drawing", Picture).show(
-            scene.title, lambda canvas: scene.draw(canvas, step)
-        )
-        hint = "  Space replays." if step == scene.steps else ""
-        self.query_one("#narration", Static).update(
-            Content.assemble(scene.narrate(step), (hint, MUTED))
-        )
+        view, step = self.view, self.step
+        self.query_one("#drawing", Picture).show(view.title, lambda canvas: view.draw(canvas, step))
+        erratum, finished = self.erratum, step == view.steps
+        if step == 0:
+            said = f"The notes say: {erratum.printed} {erratum.case}" if erratum else view.problem
+        else:
+            said = view.narrate(step) + (f" {erratum.correction}" if erratum and finished else "")
+        self.query_one("#narration", Static).update(Content(said))
+        below = result(view.run, self.size.width >= 100) if finished else view.terms()
+        self.query_one("#terms", Static).update(below)
         self.show_transport()

@@ -4,9 +4,8 @@ from functools import cached_property
 
 from lutui.advice.runs import spell
 from lutui.advice.search import ALGORITHMS, TITLES, SearchRun, SortedArray, search
-from lutui.app.advice.picture import ADVICE, ALG, TRUTH
-from lutui.app.advice.scene import Knob, Scene, clamp, cycled, spread
-from lutui.app.canvas import FAINT, MUTED, Canvas
+from lutui.app.advice.view import ADVICE, ALG, TRUTH, Knob, ProblemView, clamp, cycled, spread
+from lutui.canvas import FAINT, MUTED, Canvas
 from lutui.chart import Axis, Curve, draw_chart
 from lutui.text import visible
 
@@ -18,10 +17,15 @@ RULES = {
 STRIP_ROWS = 3
 
 
-class SearchScene(Scene):
+class SearchView(ProblemView):
     name = "Search"
+    problem = (
+        "Find the requested value r in a sorted array A of n values, with as few probes as"
+        " possible. A probe looks at one position. A predictor names the position p where it"
+        " expects r, and it may be wrong."
+    )
     run: SearchRun
-    title = "Where the request can be"
+    title = "Where r can still be"
     aside_title = "Probes for each prediction"
 
     def __init__(self, run: SearchRun | None = None) -> None:
@@ -39,11 +43,13 @@ class SearchScene(Scene):
     def knobs(self) -> list[Knob]:
         run, values = self.run, self.run.array.values
 
-        def with_(algorithm: str = run.algorithm, p: int = run.predicted, at: int = 0) -> Scene:
+        def with_(
+            algorithm: str = run.algorithm, p: int = run.predicted, at: int = 0
+        ) -> ProblemView:
             request = values[clamp(run.actual + at, 1, run.n) - 1]
-            return SearchScene(search(run.array, request, clamp(p, 1, run.n), algorithm))
+            return SearchView(search(run.array, request, clamp(p, 1, run.n), algorithm))
 
-        def next_request(by: int) -> Scene:
+        def next_request(by: int) -> ProblemView:
             # Count from the last copy of the request, or turning up would never leave it.
             edge = search(run.array, run.request, run.n if by > 0 else 1).actual
             return with_(at=edge + by - run.actual)
@@ -53,18 +59,23 @@ class SearchScene(Scene):
                 "", TITLES[run.algorithm], lambda by: with_(cycled(ALGORITHMS, run.algorithm, by))
             ),
             Knob("predicted p", str(run.predicted), lambda by: with_(p=run.predicted + by)),
-            Knob("request r", spell(run.request), next_request),
+            Knob("requested r", spell(run.request), next_request),
         ]
 
     def rule(self) -> str:
         return RULES[self.run.algorithm]
 
+    def terms(self) -> str:
+        return (
+            "[b]ALG[/] is the algorithm. It pays 1 for each probe.\n"
+            "[b]OPT[/] is the optimum. It knows where r is, and probes once.\n"
+            "[b]η[/]   is the prediction's error: how far p is from r's position."
+        )
+
     def narrate(self, step: int) -> str:
-        run = self.run
-        if step == 0:
-            return f"Find r = {spell(run.request)} among {run.n:,} sorted values."
         low, high = self.ranges[step]
         rest = "r is found" if step == self.steps else f"r is in positions {low} to {high}"
+        rest = f"r is at position {low}" if low == high and step < self.steps else rest
         return f"Probe {step}: {self._answer(step)}, so {rest}."
 
     def _answer(self, step: int) -> str:

@@ -1,27 +1,26 @@
 """Bins filling, by class."""
 
 from bisect import bisect_left
-from collections import Counter
 from fractions import Fraction
 from math import ceil
 
-from lutui.advice.binpack import FIRST_FIT, PackRun
-from lutui.advice.bins import Kind
-from lutui.advice.runs import rounded
-from lutui.app.canvas import FAINT, MUTED, Canvas
+from lutui.advice.binpack import PackRun
+from lutui.advice.bins import SizeClass
+from lutui.app.advice.view import clamp
+from lutui.canvas import FAINT, MUTED, Canvas
 
-LOOKS = {
-    Kind.TINY: ("t", "$text-success"),
-    Kind.SMALL: ("s", "$text-primary"),
-    Kind.CRITICAL: ("c", "$text-warning"),
-    Kind.LARGE: ("L", "$text-error"),
-    Kind.MIXED: (" ", MUTED),
+COLOURS = {
+    SizeClass.TINY: "$text-success",
+    SizeClass.SMALL: "$text-primary",
+    SizeClass.CRITICAL: "$text-warning",
+    SizeClass.LARGE: "$text-error",
+    SizeClass.MIXED: MUTED,
 }
-NARROWEST_BIN = 24  # columns, with its label
+NARROWEST, WIDEST = 6, 11  # a bin's columns, with its walls
 
 
 class Shelf:
-    """A run's bins, each lying on its side: a row has finer steps than a column."""
+    """A run's bins, standing side by side. Too many for the screen get an overview."""
 
     def __init__(self, run: PackRun) -> None:
         self.run, self.steps = run, len(run.items.sizes)
@@ -31,67 +30,85 @@ class Shelf:
 
     def size(self, item: int) -> str:
         size = Fraction(self.run.items.sizes[item], self.run.items.capacity)
-        return rounded(size).removeprefix("0") or "<.001"
+        if size < Fraction(1, 1000):
+            return "<0.001"
+        return f"{float(size):.3f}".removesuffix("0")
 
     def draw(self, canvas: Canvas, step: int) -> None:
         run = self.run
-        x = canvas.put(0, 0, "next ▸" if step < self.steps else "all packed", MUTED)
-        for item in range(step, min(step + canvas.width // 5, self.steps)):
-            letter, style = LOOKS[run.items.kinds[item]]
-            if x + 1 + len(text := letter + self.size(item)) <= canvas.width:
-                x = canvas.put(x + 1, 0, text, style)
+        x = canvas.put(0, 0, "To come:" if step < self.steps else "All packed.", MUTED)
+        for item in range(step, min(step + canvas.width // 4, self.steps)):
+            if x + 2 + len(self.size(item)) > canvas.width:
+                break
+            x = canvas.put(x + 2, 0, self.size(item), COLOURS[run.items.kinds[item]])
         opened = bisect_left(self.held, step, key=lambda items: items[0])
-        self._draw_legend(canvas, opened)
-        top = 1 + (canvas.height > 12)
-        rows = max(canvas.height - 2 * top, 1)
         # The layout is for all the bins that will be, so that none moves as others open.
-        most_columns = max(canvas.width // NARROWEST_BIN, 1)
-        pitch = 2 if run.cost <= (rows + 1) // 2 * (most_columns // 2) else 1
-        rows = ceil(rows / pitch)
-        columns = min(ceil(run.cost / rows), most_columns)
+        width = clamp(canvas.width // run.cost, NARROWEST, WIDEST)
+        most = max(canvas.width // width, 1)
         latest = run.packing.bin_of[step - 1] if step else 0
-        first = max(latest // rows + 1 - columns, 0) * rows  # scroll to the latest item's bin
-        width = canvas.width // columns
-        for index in range(first, min(first + rows * columns, opened)):
-            column, row = divmod(index - first, rows)
-            self._draw_bin(canvas, column * width, top + row * pitch, width, index, step)
+        first = max(min(latest // most * most, run.cost - most), 0)
+        shown = range(first, min(first + most, opened))
+        crowded = run.cost > most
+        floor = canvas.height - 2 - crowded
+        rows = range(floor - 1, max(floor - 21, canvas.height > 14), -1)
+        for index in shown:
+            self._draw_bin(canvas, (index - first) * width, width - (width > 7), rows, index, step)
+        if crowded:
+            self._draw_overview(canvas, opened, shown, step)
 
-    def _draw_legend(self, canvas: Canvas, opened: int) -> None:
-        y, bins = canvas.height - 1, Counter(self.run.packing.bins[:opened])
-        x = canvas.put(0, y, f"{opened:,} open", "bold")
-        for kind, (letter, style) in LOOKS.items():
-            if kind is not Kind.MIXED:
-                count = "" if self.run.algorithm == FIRST_FIT else f" {bins[kind]:,}"
-                x = canvas.put(x + 2, y, f" {letter} ", f"reverse {style}")
-                x = canvas.put(x + 1, y, kind + count, style)
-        canvas.put(x + 2, y, "" if self.run.algorithm == FIRST_FIT else "╌ reserved", MUTED)
+    def _packed(self, index: int, step: int) -> list[int]:
+        return self.held[index][: bisect_left(self.held[index], step)]
 
-    def _draw_bin(self, canvas: Canvas, x: int, y: int, width: int, index: int, step: int) -> None:
-        items, kind = self.run.items, self.run.packing.bins[index]
-        held = self.held[index][: bisect_left(self.held[index], step)]
-        letter, style = LOOKS[kind]
-        latest = held[-1] == step - 1
-        number = f"{'▸' * latest}{index + 1}".rjust(len(str(self.run.cost)) + 1)
-        left = canvas.put(x, y, number, "bold" if latest else MUTED)
-        left = canvas.put(left, y, f" {letter}▕", style)
-        inside = max(x + width - left - 1, 1)
-        canvas.put(left, y, "·" * inside, FAINT)
-        canvas.put(left + inside, y, "▏", style)
-        load, reserved = 0, kind is Kind.CRITICAL
-        if reserved and all(items.kinds[item] is Kind.TINY for item in held):
-            room = round(self.run.room * inside)
-            canvas.put(left + room, y, "╌" * (inside - room), style)
-        for item in held:
-            size = items.sizes[item]
-            if reserved and items.kinds[item] is Kind.CRITICAL:
-                start = items.capacity - size  # at the far end, clear of the tiny items' room
-            else:
-                start, load = load, load + size
-            begin, end = (
-                round(Fraction(at * inside, items.capacity)) for at in (start, start + size)
-            )
-            letter, style = LOOKS[items.kinds[item]]
-            labels = f"▏{letter}{self.size(item)}", f"▏{letter}", letter, ""
-            text = next(label for label in labels if len(label) <= end - begin)
-            emphasis = "bold underline " * (item == step - 1)
-            canvas.put(left + begin, y, text.ljust(end - begin), f"{emphasis}reverse {style}")
+    def _draw_bin(
+        self, canvas: Canvas, x: int, width: int, rows: range, index: int, step: int
+    ) -> None:
+        """`rows` run upward from the bin's floor."""
+        items, kind, inside = self.run.items, self.run.packing.bins[index], width - 2
+        held = self._packed(index, step)
+        wall = "bold" if held[-1] == step - 1 else FAINT
+        classes = {items.kinds[item] for item in held}
+        waiting = kind is SizeClass.CRITICAL and kind not in classes
+        for level, y in enumerate(rows):
+            canvas.put(x, y, f"│{' ' * inside}│", wall)
+            if waiting and level >= round(self.run.room * len(rows)):
+                canvas.put(x + 1, y, "░" * inside, f"{COLOURS[kind]} 50%")
+        canvas.put(x, rows.start + 1, f"└{'─' * inside}┘", wall)
+        canvas.label(x + width // 2, rows.start + 1, str(index + 1), MUTED)
+        if kind is not SizeClass.MIXED:
+            name = kind if len(kind) <= width else f"{kind[:4]}."
+            canvas.put(x, rows.start + 2, name.center(width), COLOURS[kind])
+        for bottom, top, group in self._layers(held, len(rows)):
+            size = self.size(group[0])
+            size = size if len(size) <= inside else size.replace("0.", ".", 1)
+            label = size if len(group) == 1 else f"×{len(group)}"
+            style = f"reverse {COLOURS[items.kinds[max(group, key=items.sizes.__getitem__)]]}"
+            for level in range(bottom, top):
+                text = label if level == (bottom + top) // 2 and len(label) <= inside else ""
+                parted = level == bottom > 0  # by a line, from the item below
+                text = text.center(inside, "▁" if parted else " ")
+                emphasis = "underline " * parted + "bold " * (step - 1 in group)
+                canvas.put(x + 1, rows[level], text, emphasis + style)
+
+    def _layers(self, held: list[int], height: int) -> list[tuple[int, int, list[int]]]:
+        """From which row to which the items lie. One too thin for a row joins the one below."""
+        layers: list[tuple[int, int, list[int]]] = []
+        load = top = 0
+        for item in held if height else ():
+            load += self.run.items.sizes[item]
+            bottom, top = top, max(round(load * height / self.run.items.capacity), 1)
+            if top > bottom:
+                layers.append((bottom, top, []))
+            layers[-1][2].append(item)
+        return layers
+
+    def _draw_overview(self, canvas: Canvas, opened: int, shown: range, step: int) -> None:
+        run, y = self.run, canvas.height - 1
+        left = canvas.put(0, y, f"{opened:,} open ".rjust(len(f"{run.cost:,} open ")), MUTED)
+        columns = min(canvas.width - left, run.cost)
+        for column in range(columns):
+            index, following = (at * run.cost // columns for at in (column, column + 1))
+            if index < opened:
+                load = sum(run.items.sizes[item] for item in self._packed(index, step))
+                block = " ⡀⡄⡆⡇"[ceil(Fraction(4 * load, run.items.capacity))]
+                lit = " on $panel" * (index < shown.stop and following > shown.start)
+                canvas.put(left + column, y, block, COLOURS[run.packing.bins[index]] + lit)

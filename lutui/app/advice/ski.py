@@ -5,9 +5,19 @@ from functools import cached_property
 
 from lutui.advice.runs import Number, rounded, spell
 from lutui.advice.ski import ALGORITHMS, TITLES, TRUST_NAMES, SkiRun, rent_or_buy, tradeoff
-from lutui.app.advice.picture import ADVICE, ALG, TRUTH
-from lutui.app.advice.scene import TWENTIETH, Knob, Scene, clamp, cycled, spread, turned
-from lutui.app.canvas import MUTED, Canvas
+from lutui.app.advice.view import (
+    ADVICE,
+    ALG,
+    TRUTH,
+    TWENTIETH,
+    Knob,
+    ProblemView,
+    clamp,
+    cycled,
+    spread,
+    turned,
+)
+from lutui.canvas import MUTED, Canvas
 from lutui.chart import Axis, Curve, draw_chart
 
 RULES = {
@@ -21,8 +31,12 @@ EIGHTHS = " ▁▂▃▄▅▆▇█"
 EXCESS = "$text-error"
 
 
-class SkiScene(Scene):
+class SkiView(ProblemView):
     name = "Ski rental"
+    problem = (
+        "You will ski for S days, but do not know S. Renting costs 1 a day; buying costs B,"
+        " once. A forecast predicts p days, and it may be wrong. On which day do you buy?"
+    )
     run: SkiRun
     title = "Paid so far, day by day"
     aside_title = "Trust: gain and risk"
@@ -35,18 +49,18 @@ class SkiScene(Scene):
     def knobs(self) -> list[Knob]:
         run = self.run
 
-        def with_(b: int = 0, s: int = 0, p: int = 0, trust: Number = run.trust) -> Scene:
+        def with_(b: int = 0, s: int = 0, p: int = 0, trust: Number = run.trust) -> ProblemView:
             price, days = max(run.price + b, 1), max(run.days + s, 1)
             trust = clamp(int(trust), 1, price) if run.algorithm == "4" else trust
-            return SkiScene(
+            return SkiView(
                 rent_or_buy(price, days, max(run.predicted + p, 0), run.algorithm, trust)
             )
 
-        def next_algorithm(by: int) -> Scene:
+        def next_algorithm(by: int) -> ProblemView:
             name = cycled(ALGORITHMS, run.algorithm, by)
-            return SkiScene(rent_or_buy(run.price, run.days, run.predicted, name))
+            return SkiView(rent_or_buy(run.price, run.days, run.predicted, name))
 
-        def next_trust(by: int) -> Scene:
+        def next_trust(by: int) -> ProblemView:
             return with_(trust=run.trust + by if letter == "k" else turned(run.trust, by, margin=1))
 
         letter = TRUST_NAMES.get(run.algorithm)
@@ -61,17 +75,22 @@ class SkiScene(Scene):
     def rule(self) -> str:
         return RULES[self.run.algorithm]
 
+    def terms(self) -> str:
+        return (
+            "[b]ALG[/] is the algorithm. [b]OPT[/], the optimum, knows S and pays min(S, B).\n"
+            "[b]Consistency[/] is the worst ALG ÷ OPT if p is right; [b]robustness[/], for any p.\n"
+            "[b]Trust[/] trades one for the other. [b]η[/] is the forecast's error, |p − S|."
+        )
+
     def narrate(self, step: int) -> str:
         run, day = self.run, self.run.buy_day
-        if step == 0:
-            plan = "never buy" if day is None else f"buy on day {day:,}"
-            return (
-                f"The forecast is {run.predicted:,} days and skis cost {run.price:,}. Plan: {plan}."
-            )
         act = "rent" if day is None or step < day else "buy" if step == day else "ski for free"
         last = ", the last" if step == run.days else ""
         best = min(step, run.price)
-        return f"Day {step:,}{last}: {act}. Paid {run.paid_by(step):,}; OPT would pay {best:,}."
+        return (
+            f"Day {step:,}{last}: {act}. ALG has paid {run.paid_by(step):,}."
+            f" For a season that ends today, OPT pays {best:,}."
+        )
 
     def draw(self, canvas: Canvas, step: int) -> None:
         run = self.run
@@ -83,9 +102,9 @@ class SkiScene(Scene):
         bar = pitch - (pitch > 1)
         line = canvas.height - 3  # the timeline's row; the bars stand on it
         x = canvas.put(0, 0, "█ OPT", TRUTH)
-        x = canvas.put(x + 2, 0, "▒ paid on top", EXCESS)
+        x = canvas.put(x + 2, 0, "▒ ALG's excess", EXCESS)
         canvas.put(x + 2, 0, "○ rent ◆ buy ● own", ALG)
-        top = 1 + (canvas.height > 12)
+        top = 2
         canvas.put(0, top, str(run.cost), MUTED)
         canvas.put(left - 2, line - 1, "0", MUTED)
         for column in range(columns):

@@ -1,5 +1,6 @@
-"""The viewer's tabs, its settings and its result panel."""
+"""The viewer's tabs, its settings, its pictures and its result."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -9,14 +10,12 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Static
 
-from lutui.advice.claims import summary as words
-from lutui.advice.claims.bounds import Standing
-from lutui.advice.runs import rounded
-from lutui.app.advice.picture import ADVICE, TRUTH
-from lutui.app.advice.scene import Knob
-from lutui.app.canvas import MUTED
+from lutui.advice.runs import AdviceRun, BoundStatus, rounded
+from lutui.app.advice.view import ADVICE, TRUTH, Knob
+from lutui.app.canvas import Drawing
+from lutui.canvas import MUTED, Canvas
 
-STYLES = {Standing.WITHIN: TRUTH, Standing.OVER: "$text-error", Standing.UNDECIDED: ADVICE}
+STYLES = {BoundStatus.WITHIN: TRUTH, BoundStatus.OVER: "$text-error", BoundStatus.UNDECIDED: ADVICE}
 
 
 class ProblemTab(Static):
@@ -61,35 +60,29 @@ class Dial(Static, can_focus=True):
         self.action_turn(-1)
 
 
-class Result(Static):
+class Picture(Drawing):
+    _draw: Callable[[Canvas], None] | None = None
+
+    def show(self, title: str, draw: Callable[[Canvas], None]) -> None:
+        self.border_title, self._draw = Content(title), draw
+        self.redraw()
+
+    def draw(self, canvas: Canvas) -> None:
+        if self._draw is not None:
+            self._draw(canvas)
+
+
+def result(run: AdviceRun, wide: bool) -> Content:
     """The whole run's figures, and the bounds that apply to it."""
-
-    BORDER_TITLE = "The whole run"
-
-    def show(self, run: words.AnyRun) -> None:
-        figures = {
-            "cost": f"{run.cost:,}",
-            "OPT": words.span(*run.opt),
-            "ratio": words.span(*words.ratio(run)),
-        }
-        if run.error is not None:
-            figures |= zip(("error η", "η²", "ηc"), map(rounded, run.error), strict=True)
-        lines = [
-            Content("   ").join(
-                Content.assemble((f"{name} ", MUTED), (value, "bold"))
-                for name, value in figures.items()
-            )
-        ]
-        readings = words.summarize(run).readings
-        comparisons = words.comparisons(run.cost, readings)
-        for reading, comparison in zip(readings, comparisons, strict=True):
-            mark = f"{words.MARKS[reading.standing]} {comparison}  "
-            caveat = f"  {words.caveat(reading)}"
-            lines.append(
-                Content.assemble(
-                    (mark, STYLES[reading.standing]), reading.claim.statement, (caveat, ADVICE)
-                )
-            )
-        if not readings:
-            lines.append(Content.styled("No bound is claimed for this case.", MUTED))
-        self.update(Content("\n").join(lines))
+    figures = {"ALG": f"{run.cost:,}", "OPT": str(run.opt), "ALG ÷ OPT": str(run.ratio)}
+    errors = ("error η", "squared", "classification")[: 3 if wide else 1]
+    figures |= zip(errors, map(rounded, run.error or ()), strict=False)
+    named = (Content.assemble((f"{name} ", MUTED), (n, "bold")) for name, n in figures.items())
+    lines, checks = [Content("   ").join(named)], run.checks()
+    for check in checks:
+        comparison = check.comparison.ljust(max(len(each.comparison) for each in checks) + 2)
+        statement, caveat = check.bound.claim.statement, (f"  {check.caveat}", ADVICE)
+        lines.append(Content.assemble((comparison, STYLES[check.status]), statement, caveat))
+    if not checks:
+        lines.append(Content.styled("No bound is claimed for this case.", MUTED))
+    return Content("\n").join(lines)

@@ -131,9 +131,11 @@ class ReplayScreen(Player, inherit_bindings=False):
         self.change(Run.with_other_cost_model)
 
     def action_help(self) -> None:
-        from lutui.app.replay.help import Help
+        from lutui.app.help import Help
+        from lutui.app.replay.help import IDEA
+        from lutui.app.replay.keys import GROUPS
 
-        self.app.push_screen(Help())
+        self.app.push_screen(Help(IDEA, GROUPS))
 
     def action_ask(self, question: str) -> None:
         from lutui.app.replay import questions  # their widgets would slow the first frame

@@ -4,12 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from math import ceil, floor
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from lutui.advice.claims.summary import AnyRun
-from lutui.advice.runs import Number
-from lutui.app.canvas import Canvas
+from lutui.advice.runs import AdviceRun, Number
+from lutui.canvas import Canvas
 
+ADVICE = "$text-warning"  # the prediction
+TRUTH = "$text-success"  # what is really so, and OPT
+ALG = "$text-primary"
 TWENTIETH = Fraction(1, 20)
 
 
@@ -18,18 +20,23 @@ class Knob(NamedTuple):
 
     label: str
     value: str
-    turn: Callable[[int], "Scene"]
+    turn: Callable[[int], "ProblemView"]
 
 
-class Scene(ABC):
+class ProblemView(ABC):
     """One run, drawn after any number of its steps."""
 
     name: str
-    run: AnyRun
+    problem: str  # its statement, in three short lines at most
+    run: AdviceRun
     steps: int
     title: str
     aside_title: str
     aside_is_needed = False  # shown on a narrow screen too
+
+    @abstractmethod
+    def __init__(self, run: Any = None) -> None:
+        """Without a run of its problem, it shows an example."""
 
     @abstractmethod
     def knobs(self) -> list[Knob]: ...
@@ -39,7 +46,12 @@ class Scene(ABC):
         """The algorithm, in a sentence or two."""
 
     @abstractmethod
-    def narrate(self, step: int) -> str: ...
+    def terms(self) -> str:
+        """Markup that defines what is on the screen, in four short lines at most."""
+
+    @abstractmethod
+    def narrate(self, step: int) -> str:
+        """What happened in that step, counting from 1."""
 
     @abstractmethod
     def draw(self, canvas: Canvas, step: int) -> None: ...
