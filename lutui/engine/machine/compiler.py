@@ -1,7 +1,6 @@
 """Compiles kernels with numba and keeps them on disk. Imported only when `fast` needs it."""
 
 import hashlib
-import inspect
 import os
 import pickle
 import sys
@@ -21,7 +20,7 @@ from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
 from lutui import progress
-from lutui.engine.machine import columns, kernels, simd
+from lutui.engine.machine import kernels, simd  # noqa: F401  (it teaches numba the columns)
 from lutui.errors import InputError
 from lutui.files import check_folder, writing
 
@@ -67,7 +66,7 @@ def _reachable(function: FunctionType, found: list[FunctionType]) -> list[Functi
 
 def _source_digest(functions: list[FunctionType]) -> str:
     """Of all the source in a kernel, its callees' too, and of what its closures hold."""
-    files = {inspect.getfile(part) for part in (columns, kernels, simd)}
+    files = {str(path) for path in Path(__file__).parent.glob("*.py")}
     files |= {function.__code__.co_filename for function in functions}
     digest = hashlib.sha256()
     for function in functions:
