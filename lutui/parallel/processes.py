@@ -2,6 +2,8 @@
 
 They are plain subprocesses that exchange pickles. `multiprocessing` would run an unguarded script
 again in every worker, and its pools can neither be stopped mid-task nor outlive a Ctrl-C quietly.
+loky does better, but takes four times as long to start, prints its workers' tracebacks at an early
+Ctrl-C, and warns of leaked semaphores after a SIGTERM.
 """
 
 import os
