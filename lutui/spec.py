@@ -3,8 +3,9 @@
 import dataclasses
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
+from itertools import product
 from typing import Any, Generic, TypeVar
 
 from lutui.errors import InputError
@@ -13,9 +14,15 @@ T = TypeVar("T")
 C = TypeVar("C", bound=type)
 
 Named = str | type  # a SPEC, or a user's class itself
+Specs = str | Sequence[str]
+
+MAX_SPECS = 10_000
 
 # The exponent is kept short: Fraction("1e999999999") would run for hours.
 _NUMBER = re.compile(r"[+-]?(\d{1,30}/\d{1,30}|(\d{1,30}\.?\d{0,30}|\.\d{1,30})(e[+-]?\d{1,2})?)")
+_USERS = re.compile(r"(?P<file>.+?\.py)(:(?P<rest>.*))?", re.I | re.S)
+_ANOTHER_VALUE = re.compile(r",\s*(?=[-+]?\.?\d[\d._/eE+-]*\s*(,|$))")
+_OR = "\0"  # stands for the comma between two values, and no argument can hold it
 
 
 def parse_fraction(text: str, what: str) -> Fraction:
@@ -26,17 +33,36 @@ def parse_fraction(text: str, what: str) -> Fraction:
     return Fraction(plain)
 
 
-def parse_parameters(text: str) -> dict[str, str]:
-    """Read the `key=value,…` part of a SPEC."""
-    parameters: dict[str, str] = {}
-    for pair in filter(str.strip, text.split(",")):
-        key, equals, value = (part.strip() for part in pair.partition("="))
-        if not (key and equals and value):
-            raise InputError(f"expected key=value, not {pair!r}")
-        if key in parameters:
-            raise InputError(f"{key} is given twice")
-        parameters[key] = value
-    return parameters
+@dataclasses.dataclass(frozen=True)
+class Spec:
+    """`name:key=value,…` for a built-in, or `file.py:Name:key=value,…` for a user's class."""
+
+    name: str
+    parameters: dict[str, str]
+    file: str | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "Spec":
+        users = _USERS.fullmatch(text.strip())
+        name, _, pairs = ((users["rest"] or "") if users else text).partition(":")
+        parameters: dict[str, str] = {}
+        for pair in filter(str.strip, pairs.split(",")):
+            key, equals, value = (part.strip() for part in pair.partition("="))
+            require(bool(key and equals and value), f"{name}: expected key=value, not {pair!r}")
+            require(key not in parameters, f"{name}: {key} is given twice")
+            parameters[key] = value
+        return cls(name, parameters, users["file"] if users else None)
+
+    def having(self, parameters: Iterable[tuple[str, object]]) -> "Spec":
+        return Spec(self.name, {key: str(value) for key, value in parameters}, self.file)
+
+    def __str__(self) -> str:
+        pairs = ",".join(f"{key}={value}" for key, value in self.parameters.items())
+        return ":".join(filter(None, (self.file, self.name, pairs)))
+
+
+def is_users(spec: str) -> bool:
+    return _USERS.fullmatch(spec.strip()) is not None
 
 
 def split_specs(text: str) -> list[str]:
@@ -50,13 +76,34 @@ def split_specs(text: str) -> list[str]:
     return specs
 
 
+def expand(specs: Specs) -> list[str]:
+    """Every combination, in order, where parameters have several values: `zipf:n=30,100,s=0.5,1`.
+
+    A bare number is one more value for the key before it.
+    """
+    expanded: list[str] = []
+    for text in [specs] if isinstance(specs, str) else specs:
+        require(
+            not re.search(r"\d,0\d", text),
+            f"in {text!r}, commas separate values: write numbers as 10000 and 0.05",
+        )
+        for spec in map(Spec.parse, split_specs(_ANOTHER_VALUE.sub(_OR, text))):
+            require(_OR not in spec.name, f"in {text!r}, a number has no key= before it")
+            values = [value.split(_OR) for value in spec.parameters.values()]
+            size = len(expanded) + math.prod(map(len, values))
+            require(size <= MAX_SPECS, f"a list of SPECs may stand for at most {MAX_SPECS:,}")
+            for chosen in product(*values):
+                expanded.append(str(spec.having(zip(spec.parameters, chosen, strict=True))))
+    return expanded
+
+
 def name_of(spec: Named) -> str:
     return spec if isinstance(spec, str) else spec.__name__
 
 
-def canonical(name: str) -> str:
-    """A built-in's name as the catalogues spell it."""
-    return name.strip().lower().replace("_", "-")
+def canonical(spec: str) -> str:
+    """A built-in's SPEC as the catalogues spell it. A user's stays as it is."""
+    return spec if is_users(spec) else spec.strip().lower().replace("_", "-")
 
 
 def require(condition: bool, message: str) -> None:
@@ -79,14 +126,14 @@ class Catalogue(Generic[T]):
         return register
 
     def build(self, spec: str) -> T:
-        name, _, rest = spec.partition(":")
-        name = canonical(name)
+        parsed = Spec.parse(spec)
+        name = spec if parsed.file else canonical(parsed.name)
         if name not in self.entries:
             raise InputError(f"unknown {self.kind} {name!r}; choose from {', '.join(self.entries)}")
         types = {field.name: field.type for field in dataclasses.fields(self.entries[name])}
         try:
             values = {}
-            for key, text in parse_parameters(rest).items():
+            for key, text in parsed.parameters.items():
                 key = key.lower()
                 require(key in types, f"no parameter {key!r}; it has {', '.join(types) or 'none'}")
                 values[key] = _convert(text, types[key], key)
@@ -98,8 +145,7 @@ class Catalogue(Generic[T]):
     def spell(self, built: T) -> str:
         """The SPEC that builds `built` again, with its defaults written out."""
         name = next(name for name, entry in self.entries.items() if type(built) is entry)
-        values = ",".join(f"{key}={value}" for key, value in vars(built).items())
-        return f"{name}:{values}" if values else name
+        return str(Spec(name, {}).having(vars(built).items()))
 
     def describe(self) -> list[tuple[str, str]]:
         """Each entry's SPEC, with defaults, and the first line of its docstring."""

@@ -5,8 +5,8 @@ from rich.text import Text
 from lutui.canvas import Canvas
 from lutui.chart import Axis, Curve, draw_plot, legend, letters
 from lutui.engine.user.loading import is_users
+from lutui.spec import Spec
 from lutui.sweeps.figures import Chart, Panel
-from lutui.sweeps.specs import parts
 
 HEIGHT = 18
 MAX_WIDTH = 110
@@ -28,7 +28,7 @@ def draw(chart: Chart, width: int) -> Text:
 
 
 def _curves(panel: Panel) -> list[Curve]:
-    looks = letters(parts(n)[0].rpartition(":")[2] if is_users(n) else n for n in panel.series)
+    looks = letters(Spec.parse(n).name if is_users(n) else n for n in panel.series)
     curves = [
         Curve(name, [(x, ratio.mean) for x, ratio in points], *look)
         for (name, points), look in zip(panel.lines(), looks, strict=True)

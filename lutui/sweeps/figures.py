@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lutui.runs.expectation import Interval
-from lutui.spec import require
+from lutui.spec import Spec, require
 from lutui.sweeps.grid import Grid, Point, foresight
 from lutui.sweeps.results import Results, parameters
-from lutui.sweeps.specs import joined, parts
 
 Series = dict[str, list[Interval | None]]
 
@@ -128,8 +127,8 @@ def _all_but(grid: Grid, point: Point, axis: str) -> str:
     def without(owner: str, spec: str) -> str:
         if not axis.startswith(f"{owner}."):
             return spec
-        name, values = parts(spec)
-        return joined(name, {key: v for key, v in values.items() if f"{owner}.{key}" != axis})
+        parsed = Spec.parse(spec)
+        return str(parsed.having(p for p in parsed.parameters.items() if f"{owner}.{p[0]}" != axis))
 
     predictor = predictor_label(grid, point.predictor, without("predictor", point.predictor))
     facts = {

@@ -16,8 +16,7 @@ from lutui.predictors import DEFAULT_PREDICTOR, OWN_PREDICTION, PREDICTORS, pred
 from lutui.predictors.clairvoyant import TrueOrder
 from lutui.runs.compare import OPT, CostModel, discount
 from lutui.runs.scenario import Scenario
-from lutui.spec import canonical, parse_fraction, require
-from lutui.sweeps.specs import Specs, expand
+from lutui.spec import Specs, canonical, expand, parse_fraction, require
 from lutui.traces import GENERATORS, generate
 
 PAPERS_ALGORITHMS = "alg,mtf,mtf-eps,timestamp,bit"

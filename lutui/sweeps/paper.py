@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lutui.predictors import DEFAULT_PREDICTOR
+from lutui.spec import Specs, expand
 from lutui.sweeps.figures import Chart, Figure, Panel, against
 from lutui.sweeps.grid import ACCESSES, Grid, Point
 from lutui.sweeps.results import Results, mean_ratio
-from lutui.sweeps.specs import Specs, expand
 from lutui.traces import GENERATORS
 
 TRUE = "true"

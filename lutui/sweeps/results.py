@@ -9,10 +9,9 @@ from typing import IO, Any, Literal
 from lutui import __version__
 from lutui.runs.compare import discount
 from lutui.runs.expectation import Interval, confidence_interval
-from lutui.spec import require
+from lutui.spec import Spec, require
 from lutui.sweeps.cells import Cell, Outcome, cell_at
 from lutui.sweeps.grid import Grid, Point, foresight
-from lutui.sweeps.specs import parts
 from lutui.text import spreadsheet_safe
 
 Part = Literal["whole", "accesses", "first", "held out"]
@@ -115,7 +114,7 @@ def parameters(grid: Grid, point: Point) -> Row:
     values: Row = {
         f"{owner}.{key}": _number(text)
         for owner, spec in (specs | {"predictor": point.predictor}).items()
-        for key, text in parts(spec)[1].items()
+        for key, text in Spec.parse(spec).parameters.items()
     }
     return values | {"eps": 1 / point.k}
 

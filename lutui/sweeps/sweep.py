@@ -11,11 +11,10 @@ from lutui.errors import InputError
 from lutui.files import PathLike
 from lutui.parallel.executors import run_tasks
 from lutui.runs.compare import CostModel
-from lutui.spec import require
+from lutui.spec import Specs, require
 from lutui.sweeps.cells import Job, Outcome, cell_at, jobs_for, measure, runs_users_code
 from lutui.sweeps.grid import Epsilons, Grid
 from lutui.sweeps.results import Results
-from lutui.sweeps.specs import Specs
 from lutui.sweeps.store import Store, code_digest
 
 

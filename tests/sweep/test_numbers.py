@@ -11,11 +11,11 @@ from lutui.algorithms import POLICIES, policy_named
 from lutui.errors import InputError
 from lutui.runs.compare import compare
 from lutui.runs.scenario import Scenario
+from lutui.spec import expand
 from lutui.sweeps import sweep as sweeps
 from lutui.sweeps.choice import choices
 from lutui.sweeps.error_curve import error_figure
 from lutui.sweeps.paper import paper_figures, paper_grid
-from lutui.sweeps.specs import expand
 
 sweep = partial(sweeps.sweep, workers=1)
 

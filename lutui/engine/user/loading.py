@@ -2,7 +2,6 @@
 
 import ast
 import hashlib
-import re
 import sys
 import traceback
 from collections.abc import Iterator
@@ -14,24 +13,20 @@ from types import ModuleType
 from typing import Any, Self
 
 from lutui.errors import InputError
-from lutui.spec import parse_parameters, require, split_specs
+from lutui.spec import Spec, expand, is_users, require
 
-_SPEC = re.compile(r"(?P<path>.+?\.py)(:(?P<name>[^:]*)(:(?P<parameters>.*))?)?", re.I | re.S)
+__all__ = ["IllegalMove", "UserClass", "files_behind", "is_users"]
 
 
 class IllegalMove(Exception):
     """The user's class asked for something that the rules of list update forbid."""
 
 
-def is_users(spec: str) -> bool:
-    return _SPEC.fullmatch(spec.strip()) is not None
-
-
 def files_behind(specs: str) -> Iterator[Path]:
     """The files that the users' classes in a list of SPECs are read from."""
-    for spec in split_specs(specs):
-        if match := _SPEC.fullmatch(spec):
-            yield Path(match["path"]).expanduser()
+    for spec in map(Spec.parse, expand(specs)):
+        if spec.file:
+            yield Path(spec.file).expanduser()
 
 
 @dataclass(frozen=True)
@@ -53,15 +48,14 @@ class UserClass:
 
     @classmethod
     def from_spec(cls, spec: str, method: str) -> Self:
-        match = _SPEC.fullmatch(spec.strip())
-        assert match is not None
-        path, name = match["path"], match["name"]
+        parsed = Spec.parse(spec)
+        path, name, given = parsed.file, parsed.name, parsed.parameters
+        assert path is not None
         require(bool(name), f"name the class too, as in {path}:Name")
         try:
             source = Path(path).expanduser().read_bytes()
         except (OSError, ValueError) as error:
             raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from None
-        given = parse_parameters(match["parameters"] or "")
         user = cls(path, source, name, tuple((key, _literal(text)) for key, text in given.items()))
         require(
             callable(getattr(user.create(), method, None)),
