@@ -3,19 +3,20 @@
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.command import CommandPalette
+from textual.filter import LineFilter
 from textual.keys import format_key
 from textual.screen import Screen
 from textual.theme import ThemeProvider
 
 from lutui.app.closing import ClosesOnce
-from lutui.app.themes import DARK, LIGHT
+from lutui.app.themes import DARK, LIGHT, SixteenColours
 from lutui.app.worker import tell
 from lutui.errors import InputError
 from lutui.files import leaving_no_drafts, writing
@@ -59,6 +60,11 @@ class Shell(App[None]):
         for theme in DARK, LIGHT:
             self.register_theme(theme)
         self.theme = DARK.name
+        few = self.console.color_system in ("standard", "windows") and not self.no_color
+        self._own_filters = [SixteenColours()] * few
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), *self._own_filters]
 
     def get_default_screen(self) -> Screen[Any]:
         return self._first

@@ -76,7 +76,7 @@ class Shelf:
         canvas.label(x + width // 2, rows.start + 1, str(index + 1), MUTED)
         if kind is not SizeClass.MIXED:
             name = kind if len(kind) <= width else f"{kind[:4]}."
-            canvas.put(x, rows.start + 2, name.center(width), COLOURS[kind])
+            canvas.put(x + (width - len(name)) // 2, rows.start + 2, name, COLOURS[kind])
         for bottom, top, group in self._layers(held, len(rows)):
             size = self.size(group[0])
             size = size if len(size) <= inside else size.replace("0.", ".", 1)

@@ -81,7 +81,7 @@ def result(run: AdviceRun, wide: bool) -> Content:
     lines, checks = [Content("   ").join(named)], run.checks()
     for check in checks:
         comparison = check.comparison.ljust(max(len(each.comparison) for each in checks) + 2)
-        statement, caveat = check.bound.claim.statement, (f"  {check.caveat}", ADVICE)
+        statement, caveat = f"{check.bound.claim.statement}  ", (check.caveat, ADVICE)
         lines.append(Content.assemble((comparison, STYLES[check.status]), statement, caveat))
     if not checks:
         lines.append(Content.styled("No bound is claimed for this case.", MUTED))
