@@ -5,25 +5,30 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from fractions import Fraction
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from lutui import progress
 from lutui.advice.bins import CHUNK, Items, check_size
 from lutui.advice.runs import Number, spell
 from lutui.advice.search import SortedArray
 from lutui.errors import InputError
+from lutui.read_options import ReadOptions
 from lutui.spec import parse_fraction, require
 from lutui.text import visible
+
+if TYPE_CHECKING:
+    from lutui.traces.layout import Layout
 
 MAX_NUMBERS = 10_000_000
 HEADING_LINES = 20  # how far down a table's header is looked for
 
+_EVEN = ". No row may have more cells than the header"
 _PLAIN = re.compile(r"(\d{1,30})(?:\.(\d{1,30}))?")
 _TERM = re.compile(r"(\d{1,30}) *[xX×*] *(?:\(([^()]*)\)|([^\s()]+))|(\S+)")
 _SPACERS = str.maketrans(',;|"[]', "      ")
-_DELIMITER = re.compile("[\t;|]|,(?!.*[\t;|])")
 # No size is 0, so `0,5` and `1,00` can only have a decimal comma.
 _SIZE_WITH_COMMA = re.compile(r"(?<![\d.,/])(0|1(?=,0+\b)),(\d+)(?![\d./])")
 _ONE_NUMBER_OR_TWO = re.compile(
@@ -102,22 +107,21 @@ def _number(word: str) -> Number:
 def _rows(text: str, name: str, column: str | None, usual: str) -> list[tuple[int, str]]:
     """The lines, or the cells of one column, that hold the numbers, with their line numbers."""
     lines = text.splitlines()
-    for index, line in enumerate(lines[:HEADING_LINES]):
-        delimiter = found[0] if (found := _DELIMITER.search(line[:1000])) else ";"
-        header = [cell.strip('" ').casefold() for cell in line.split(delimiter)]
-        if (wanted := (column or usual).casefold()) in header and len(header) > 1:
-            require(header.count(wanted) == 1, f"{name} has two columns named {wanted!r}")
-            return list(_cells(lines, index + 1, delimiter, header, wanted, name))
-        if header == [wanted]:
-            column = None
-    require(column is None, f"{name} has no column named {column!r}")
+    wanted = column or usual
+    if column or wanted in "".join(lines[:HEADING_LINES]).casefold():
+        from lutui.traces.layout import SAMPLE, find_layout  # brings in NumPy, which is slow
+
+        layout = find_layout(lines[:SAMPLE], ReadOptions(column=(wanted,)))
+        require(layout.named or column is None, f"{name} has no column named {column!r}{_EVEN}")
+        if layout.named and layout.width > 1:
+            return _cells(lines, layout, wanted, name)
     stripped = (line.partition("#")[0].strip() for line in lines)
     rows = [(at, row) for at, row in enumerate(stripped, 1) if row.strip(",; \t")]
     headings = next((i for i, (_, row) in enumerate(rows) if not _is_heading(row)), len(rows))
     if 0 < headings < len(rows):
         (at, header_row), (_, first) = rows[headings - 1 : headings + 1]
-        if all(_DELIMITER.search(row[:1000].strip(",;")) for row in (header_row, first)):
-            raise InputError(f"{name}, line {at}: this is a table; name one column (--column)")
+        if all(re.search("[\t;|,]", row[:1000].strip(",;")) for row in (header_row, first)):
+            raise InputError(f"{name}, line {at}: this is a table; give --column{_EVEN}")
         progress.notice(f"{name}: the numbers start on line {rows[headings][0]}, under a heading")
     return rows[headings:]
 
@@ -129,18 +133,25 @@ def _is_heading(row: str) -> bool:
     )
 
 
-def _cells(
-    lines: list[str], start: int, delimiter: str, header: list[str], wanted: str, name: str
-) -> Iterator[tuple[int, str]]:
-    index = header.index(wanted)
-    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
+def _cells(lines: list[str], layout: "Layout", wanted: str, name: str) -> list[tuple[int, str]]:
+    from lutui.traces.columns import Columns
+    from lutui.traces.layout import split
+    from lutui.traces.predictions import has_decimal_commas
+
+    (start, header), *_ = layout.rows
+    index, found, line = Columns(header, []).find(wanted, name), [], start
     try:
-        for cells in reader:
+        for end, cells in split("\n".join(lines[start:]), layout.separator, layout.quotes):
+            line = start + end
             if "".join(cells).strip():
                 require(cells[0].casefold() != "total", "this row is a total; remove it")
                 require(not any(cells[len(header) :]), "more cells than the header has")
                 cell = "".join(cells[index : index + 1]).strip()
                 require(len(cell.split()) == 1, f"expected one number under {wanted!r}")
-                yield start + reader.line_num, cell
+                found.append((line, cell))
     except (csv.Error, InputError) as error:
-        raise InputError(f"{name}, line {start + reader.line_num}: {error}") from None
+        line += isinstance(error, csv.Error)
+        raise InputError(f"{name}, line {line}: {error}") from None
+    if has_decimal_commas("\n".join(cell for _, cell in found)):
+        return [(line, cell.replace(",", ".")) for line, cell in found]
+    return found

@@ -12,10 +12,10 @@ from lutui.text import visible
 
 if TYPE_CHECKING:
     from lutui.engine.trace import Trace
-    from lutui.traces.reading import Reading
+    from lutui.traces.report import ReadReport
 
 
-@click.command(cls=listing(Generators=GENERATORS))
+@click.command(cls=listing(Formats="lutui.traces.formats", Generators=GENERATORS))
 @source_options
 @click.option(
     "--top", type=click.IntRange(0), metavar="N", default=10, help="Items to list.  [default: 10]"
@@ -29,41 +29,42 @@ def inspect(source: Source, top: int, seed: int, as_json: bool) -> None:
     """
     from lutui.traces.statistics import describe
 
-    trace, reading = source.examine(seed)
+    trace, report = source.load_with_report(seed)
     facts = describe(trace, top)
     if as_json:
-        skipped = [{"reason": why, **lines._asdict()} for why, lines in reading.skipped.items()]
-        print_json(asdict(reading) | {"skipped": skipped} | _carried(trace) | facts)
+        skipped = [{"reason": why, **lines._asdict()} for why, lines in report.skipped.items()]
+        print_json(asdict(report) | {"skipped": skipped} | _extras(trace) | facts)
     else:
-        _print_summary(trace, reading, facts)
+        _print_summary(trace, report, facts)
         _print_tables(facts)
 
 
-def _carried(trace: "Trace") -> dict[str, Any]:
+def _extras(trace: "Trace") -> dict[str, Any]:
     moves = "paid swaps" if trace.orders else None if trace.to is None else "free moves"
+    gaps = trace.gaps is not None
     return {
-        "prediction": moves if trace.scores is None else "scores",
+        "prediction": "scores" if trace.scores is not None else "gaps" if gaps else moves,
         "eps": trace.k and f"1/{trace.k}",
         "fixed_coins": 0 if trace.coins is None else int((trace.coins >= 0).sum()),
         "witness": trace.witness and asdict(trace.witness),
     }
 
 
-def _print_summary(trace: "Trace", reading: "Reading", facts: dict[str, Any]) -> None:
-    carried, witness = _carried(trace), trace.witness
+def _print_summary(trace: "Trace", report: "ReadReport", facts: dict[str, Any]) -> None:
+    extras, witness = _extras(trace), trace.witness
     unused = f", {trace.n - facts['distinct']:,} never" * (trace.n > facts["distinct"])
     rows = [
-        ("Source", reading.source),
-        ("Read as", reading.how()),
-        *(("Skipped", skip) for skip in reading.skips()),
-        ("Requests", f"{len(trace):,}" + " (stopped at --limit)" * reading.limited),
+        ("Source", report.source),
+        ("Read as", report.how()),
+        *(("Skipped", skip) for skip in report.skips()),
+        ("Requests", f"{len(trace):,}" + " (stopped at --limit)" * report.limited),
         ("Items", f"{trace.n:,} ({facts['requested_once']:,} requested only once{unused})"),
         ("Entropy", f"{facts['entropy_bits']:.2f} bits a request"),
-        ("Prediction", carried["prediction"]),
-        ("ε", carried["eps"]),
-        ("Coins", carried["fixed_coins"] and f"{carried['fixed_coins']:,} fixed by the trace"),
+        ("Prediction", extras["prediction"]),
+        ("ε", extras["eps"]),
+        ("Coins", extras["fixed_coins"] and f"{extras['fixed_coins']:,} fixed by the trace"),
         ("Witness", witness and f"{witness.claim}, request {witness.request}: {witness.broken}"),
-        *(("Check", warning) for warning in reading.warnings),
+        *(("Check", warning) for warning in report.warnings),
     ]
     for label, value in rows:
         if value:

@@ -3,39 +3,32 @@
 import functools
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import Field, dataclass, fields
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from lutui.cli.options import POLICIES, PREDICTORS
+from lutui.read_options import ReadOptions, flag
 from lutui.spec import require
 
 if TYPE_CHECKING:
     from lutui.engine.trace import Trace
-    from lutui.traces.reading import Reading
+    from lutui.traces.report import ReadReport
 
 GENERATORS = "lutui.traces:GENERATORS"
-_FOR_FILES = ("format", "column", "header", "score_column", "position_column", "ignore")
 
 force = click.option("--force", is_flag=True, help="Replace the output file if it exists.")
 
 
 @dataclass(frozen=True)
-class Source:
+class Source(ReadOptions):
     """Where the user said that the trace is, and how to read it."""
 
     path: str | None = None
     generate: str | None = None
     requests: str | None = None
-    format: str | None = None
-    column: str | None = None
-    header: bool | None = None
-    score_column: str | None = None
-    position_column: str | None = None
-    limit: int | None = None
-    ignore: tuple[str, ...] = ()
     start: str | None = None
     items: str | None = None
 
@@ -44,12 +37,12 @@ class Source:
         return (self.path, self.generate, self.requests) != (None, None, None)
 
     def load(self, seed: int = 0) -> "Trace":
-        trace, reading = self.examine(seed)
+        trace, report = self.load_with_report(seed)
         if self.path is not None:
-            reading.announce(trace)
+            report.announce(trace)
         return trace
 
-    def examine(self, seed: int = 0) -> tuple["Trace", "Reading"]:
+    def load_with_report(self, seed: int = 0) -> tuple["Trace", "ReadReport"]:
         """The trace, and how it was read, with no notice."""
         from lutui import traces
         from lutui.traces.ordering import with_items
@@ -60,28 +53,27 @@ class Source:
             f"or a sample ({', '.join(traces.samples())})",
         )
         require(None in (self.start, self.items), "give --start or --items, not both")
-        options = {name: getattr(self, name) for name in _FOR_FILES}
         if self.path is not None:
-            trace, reading = traces.examine(self.path, limit=self.limit, **options)
+            trace, report = traces.read_with_report(self.path, **self.given_options)
         else:
-            for name, value in options.items():
-                require(value in (None, ()), f"--{name.replace('_', '-')} applies only to a file")
-            trace, reading = self._made_up(seed)
+            for name in self.given_options:
+                require(name == "limit", f"{flag(name)} applies only to a file")
+            trace, report = self._made_up(seed)
         if self.items is not None:
             trace = with_items(trace, _keys(self.items))
         if self.start is not None:
             trace = traces.reorder(trace, self.start.lower(), seed)
-        return trace, reading
+        return trace, report
 
-    def _made_up(self, seed: int) -> tuple["Trace", "Reading"]:
+    def _made_up(self, seed: int) -> tuple["Trace", "ReadReport"]:
         from lutui import traces
-        from lutui.traces.reading import Reading
+        from lutui.traces.report import ReadReport
 
         if self.generate is not None:
             trace = traces.generate(self.generate, seed)
-            return trace.prefix(self.limit or len(trace)), Reading(trace.title, "generated")
+            return trace.prefix(self.limit or len(trace)), ReadReport(trace.title, "generated")
         keys = _keys(self.requests or "")[: self.limit]
-        return traces.from_keys(keys), Reading("--requests", "inline")
+        return traces.from_keys(keys), ReadReport("--requests", "inline")
 
 
 def _keys(text: str) -> list[str]:
@@ -102,22 +94,19 @@ def _one_path(ctx: click.Context, param: click.Parameter, paths: tuple[str, ...]
     return paths[0] if paths else None
 
 
+def _reading_option(option: Field[Any]) -> Any:
+    name = flag(option.name)
+    if option.metadata["metavar"] is None:
+        return click.option(f"{name}/--no-{name[2:]}", default=None, **option.metadata)
+    kind = click.IntRange(1) if option.type == int | None else str
+    return click.option(name, type=kind, multiple=option.default == (), **option.metadata)
+
+
 _OPTIONS = [
     click.argument("path", metavar="[SOURCE]", nargs=-1, callback=_one_path),
     click.option("--generate", metavar="SPEC", help="Make up the trace, as zipf:n=100,m=10000."),
     click.option("--requests", metavar="LIST", help="The trace itself, as a,b,a,c or abac."),
-    click.option(
-        "--format",
-        metavar="NAME",
-        help="native, lines, csv, tsv, semicolons, pipes, spaces, jsonl, log, words, parquet, "
-        "oracle or bytes.  [default: told from the content]",
-    ),
-    click.option("--column", metavar="COLUMN", help="The keys' column, by name or number from 1."),
-    click.option("--header/--no-header", default=None, help="Whether the table has a header."),
-    click.option("--score-column", metavar="COLUMN", help="Predict by each item's new score."),
-    click.option("--position-column", metavar="COLUMN", help="Predict by each item's new place."),
-    click.option("--limit", type=click.IntRange(1), metavar="N", help="Only the first N requests."),
-    click.option("--ignore", metavar="KEY", multiple=True, help="Leave out this key; repeatable."),
+    *map(_reading_option, fields(ReadOptions)),
     click.option(
         "--start",
         metavar="ORDER",

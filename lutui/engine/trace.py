@@ -65,10 +65,11 @@ class Trace:
     names: Sequence[str]
     requests: NDArray[np.int32]
 
-    # The trace's own prediction: either `to` (with `orders`, if it pays for swaps) or `scores`.
+    # The trace's own prediction: `to` (with `orders`, if it pays for swaps), `scores` or `gaps`.
     to: NDArray[np.int32] | None = None  # each request's free move, from 1; 0 stays put
     orders: Mapping[int, NDArray[np.int32]] = field(default_factory=dict)  # by request index
     scores: NDArray[np.float64] | None = None  # the requested item's new score; higher is better
+    gaps: NDArray[np.float64] | None = None  # the requests until its next one; NaN if not given
 
     coins: NDArray[np.int8] | None = None  # 1 heads, 0 tails, or UNSET
     k: int | None = None  # 1/ε, if the trace states one
@@ -86,7 +87,7 @@ class Trace:
 
     @property
     def has_prediction(self) -> bool:
-        return self.to is not None or self.scores is not None
+        return self.to is not None or self.scores is not None or self.gaps is not None
 
     def prefix(self, length: int) -> "Trace":
         """The first `length` requests, on the same list."""
@@ -96,6 +97,7 @@ class Trace:
             to=None if self.to is None else self.to[:length],
             orders={t: order for t, order in self.orders.items() if t < length},
             scores=None if self.scores is None else self.scores[:length],
+            gaps=None if self.gaps is None else self.gaps[:length],
             coins=None if self.coins is None else self.coins[:length],
             witness=self.witness if length >= len(self) else None,
             scene=self.scene.prefix(length),

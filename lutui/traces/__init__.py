@@ -3,7 +3,19 @@
 from lutui.traces.bundled import samples
 from lutui.traces.formats.native_writer import write
 from lutui.traces.generators import GENERATORS, generate
-from lutui.traces.ordering import from_keys, reorder
-from lutui.traces.reader import examine, read
+from lutui.traces.load import from_keys, read, read_with_report
+from lutui.traces.ordering import reorder
 
-__all__ = ["GENERATORS", "examine", "from_keys", "generate", "read", "reorder", "samples", "write"]
+examine = read_with_report  # as the API's first release calls it
+
+__all__ = [
+    "GENERATORS",
+    "examine",
+    "from_keys",
+    "generate",
+    "read",
+    "read_with_report",
+    "reorder",
+    "samples",
+    "write",
+]

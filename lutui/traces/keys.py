@@ -1,5 +1,6 @@
 """From batches of keys to a trace: what every format but the native one has in common."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,10 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lutui.engine.trace import Trace
+from lutui.read_options import ReadOptions
 from lutui.spec import require
 from lutui.traces import limits
-from lutui.traces.predictions import Predictions
-from lutui.traces.reading import Options, Reading, ignored_as
+from lutui.traces.predictions import PredictionColumn
+from lutui.traces.report import ReadReport, ignored_as
 
 if TYPE_CHECKING:
     import polars as pl
@@ -34,12 +36,12 @@ class Skip(StrEnum):
     HEADER = "\0repeating the header"
     CONTINUED = "\0continuing a quoted cell"
     NOT_LOGGED = "\0with no request logged"
+    NO_MATCH = "\0not matching --pattern"
 
 
-class Batch(NamedTuple):
-    keys: Cells
+class KeyBatch(NamedTuple):
+    columns: Sequence[Cells]  # the key's, then the prediction's; a `Skip` goes in the first
     line: int | None = None  # if given, there is one key a line, starting at this line
-    values: "Cells | None" = None  # from the column of scores or positions
 
 
 class Numbering:
@@ -90,32 +92,76 @@ class BulkNumbering(Numbering):
         return pl.Series(numbers, dtype=pl.UInt32).cat.to(self._type).cast(pl.String).to_list()
 
 
-def collect(batches: Iterable[Batch], large: bool, options: Options, reading: Reading) -> Trace:
+def collect(
+    batches: Iterable[KeyBatch], large: bool, options: ReadOptions, report: ReadReport
+) -> Trace:
     """Number the keys in order of first appearance, leaving out the lines that are skipped."""
     reasons = {key.strip(): ignored_as(key) for key in options.ignore}
     reasons |= {skip.value: skip[1:] or "blank" for skip in Skip}
     numbering = (BulkNumbering if large else Numbering)(list(reasons))
-    predictions = Predictions(options, reading)
+    predictions = options.prediction and PredictionColumn(options.prediction[0], report)
     requests, size, top = np.empty(0, np.int32), 0, 0
     ahead = large and options.limit is None
-    for batch, numbers in overlapped(batches, lambda batch: numbering.number(batch.keys), ahead):
+
+    def number(batch: KeyBatch) -> NDArray[np.int32]:
+        keys = _joined(batch.columns[: len(options.column) or 1])
+        if options.pattern:
+            keys = _matched(keys, options.pattern, padded=report.format != "lines")
+        return numbering.number(keys)
+
+    for batch, numbers in overlapped(batches, number, ahead):
         kept = numbers >= len(reasons)
         if options.limit is not None and size + np.count_nonzero(kept) >= options.limit:
             end = np.flatnonzero(kept)[options.limit - size - 1] + 1
-            numbers, kept, reading.limited = numbers[:end], kept[:end], True
+            numbers, kept, report.limited = numbers[:end], kept[:end], True
         if not kept.all():
-            _count_skips(numbers, list(reasons.values()), batch.line, reading)
+            _count_skips(numbers, list(reasons.values()), batch.line, report)
             numbers = numbers[kept]
-        if batch.values is not None:
-            predictions.add(batch.values, kept, batch.line)
+        if predictions:
+            predictions.add(batch.columns[-1], kept, batch.line)
         top = max(top, int(numbers.max(initial=0)) + 1)
-        check_size(size + len(numbers), top - len(reasons), reading.source)
+        check_size(size + len(numbers), top - len(reasons), report.source)
         requests.resize(size + len(numbers), refcheck=False)  # grows in place, with no copy
         requests[size:], size = numbers, len(requests)
-        if reading.limited:
+        if report.limited:
             break
-    names = numbering.names(_renumber_by_first_appearance(requests, top))
-    return predictions.attach(Trace(names, requests))
+    names = numbering.names(renumber_by_first_appearance(requests, top))
+    trace = Trace(names, requests)
+    return predictions.attach(trace) if predictions and size else trace
+
+
+def _joined(columns: Sequence[Cells]) -> Cells:
+    """Cells side by side, as `a,b`. A comma within one is escaped, so that keys stay apart."""
+    if len(columns) == 1:
+        return columns[0]
+    import polars as pl
+
+    frame = pl.DataFrame([pl.Series(str(i), cells, pl.String) for i, cells in enumerate(columns)])
+    frame = frame.select(pl.all().fill_null("").str.strip_chars(_SPACES))
+    joined = pl.concat_str(pl.all().str.replace_many(["\\", ","], ["\\\\", "\\,"]), separator=",")
+    skipped = pl.first().str.starts_with("\0") | pl.all_horizontal(pl.all() == "")
+    return frame.select(pl.when(skipped).then(pl.first()).otherwise(joined)).to_series()
+
+
+def _matched(cells: Cells, pattern: str, padded: bool) -> "pl.Series":
+    """What the pattern's groups match in each cell, or else what all of it does."""
+    import polars as pl
+
+    column, compiled = pl.Series("cell", cells, pl.String), re.compile(pattern)
+    column = column.str.strip_chars(_SPACES) if padded else column
+    try:
+        if compiled.groups < 2:
+            found = column.str.extract(pattern, compiled.groups)
+        else:
+            groups = column.str.extract_groups(pattern).struct.unnest()
+            found = groups.select(pl.concat_str("*", separator=",", ignore_nulls=True)).to_series()
+    except pl.exceptions.PolarsError:  # polars is far quicker, but cannot look ahead or behind
+        parts = (m and (m.groups() or [m[0]]) for m in map(compiled.search, column))
+        joined = [",".join(part for part in each or () if part is not None) for each in parts]
+        found = pl.Series(joined, dtype=pl.String)
+    skipped = column.str.contains(r"^(\x00|\s*$)")
+    key = pl.when(found.str.contains(r"\S")).then(found).otherwise(pl.lit(Skip.NO_MATCH.value))
+    return pl.select(pl.when(skipped).then(column).otherwise(key)).to_series()
 
 
 def overlapped(items: Iterable[T], work: Callable[[T], R], ahead: bool) -> Iterator[tuple[T, R]]:
@@ -139,14 +185,14 @@ def check_size(requests: int, items: int, name: str) -> None:
 
 
 def _count_skips(
-    numbers: NDArray[np.int32], reasons: list[str], line: int | None, reading: Reading
+    numbers: NDArray[np.int32], reasons: list[str], line: int | None, report: ReadReport
 ) -> None:
     for number in np.flatnonzero(np.bincount(numbers[numbers < len(reasons)])):
         found = numbers == number
-        reading.skip(reasons[number], int(found.sum()), line and line + int(found.argmax()))
+        report.skip(reasons[number], int(found.sum()), line and line + int(found.argmax()))
 
 
-def _renumber_by_first_appearance(requests: NDArray[np.int32], top: int) -> NDArray[np.intp]:
+def renumber_by_first_appearance(requests: NDArray[np.int32], top: int) -> NDArray[np.intp]:
     """Renumber in place, and return each new number's old one."""
     new = np.full(top, -1, np.int32)
     seen = 0

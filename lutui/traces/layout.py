@@ -1,24 +1,39 @@
-"""Telling from a file's first lines whether it is a table, and what separates its cells."""
+"""Finding the table in a file's first lines: its separator, its title and its header."""
 
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import NamedTuple
 
-from lutui.traces.headers import Row, fits, named_header, title_length
-from lutui.traces.reading import Options, Reading
+from lutui.read_options import ReadOptions
+from lutui.traces.columns import column_names, names_column
+from lutui.traces.report import NUMBER
 
-if TYPE_CHECKING:
-    from _csv import Reader
-
-WHOLE_LINE = "\0"  # as a separator: text has none, so each line is one cell
+WHOLE_LINE = "\n"  # as a separator: each line is one cell
 SEPARATORS = {"tsv": "\t", "semicolons": ";", "csv": ",", "pipes": "|", "spaces": " "}
 SAMPLE = 300  # the lines or rows that a file is judged by
 
+_NUMBER_OR_TIME = re.compile(r"(\w+=)?[\[(]?([+-]?\d[\d:.,/TZ+-]*|0x[0-9a-fA-F]+)[\]):]?")
+_RARE_SEPARATOR = re.compile(r"::+|[~^\x01-\x08\x1c-\x1f]+")
 _CELL = re.compile(r'\s*"([^"]|"")*("\s*)?|[^"]*"')  # quoted, or the start or end of that
+_REMARK = re.compile(r"sep=.|```.*|# .*")
+_LONGEST_TITLE = 20  # rows
+
+
+class Row(NamedTuple):
+    end: int  # how many lines have been read by the end of this row
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+    def cell(self, index: int) -> str:
+        return self.cells[index] if index < len(self.cells) else ""
 
 
 @dataclass
@@ -29,75 +44,233 @@ class Layout:
     rows: list[Row]  # the header, if there is one, is the first
     named: bool  # whether the first row names the key's column
 
-    @property
+    @cached_property
     def width(self) -> int:
-        return len(self.rows[0].cells)
+        return len(self.rows[0].cells) if self.named else _usual_shape(self.rows)[0]
 
-    @property
-    def format(self) -> str:
-        return next((name for name, s in SEPARATORS.items() if s == self.separator), "lines")
-
-    @property
+    @cached_property
     def ragged(self) -> float:
         """The share of rows that have another number of cells."""
         return sum(not fits(row.cells, self.width) for row in self.rows) / len(self.rows)
 
+    @property
+    def format(self) -> str:
+        names = {separator: name for name, separator in SEPARATORS.items()} | {WHOLE_LINE: "lines"}
+        return names.get(self.separator, f"a table split at {self.separator!r}")
 
-def split(lines: Iterable[str], separator: str, quotes: bool, *, strict: bool) -> "Reader":
+    @property
+    def columns(self) -> list[list[str]]:
+        return [[row.cell(i) for row in self.rows] for i in range(self.width)]
+
+
+def fits(cells: list[str], width: int) -> bool:
+    return len(cells) == width or (len(cells) > width and not "".join(cells[width:]).strip())
+
+
+def delimiter(separator: str) -> str:
+    """The one character that stands for a separator while parsing. Text has no NUL."""
+    return separator if separator in SEPARATORS.values() else "\0"
+
+
+def pairs_quotes(separator: str) -> bool:
+    """Whether a quote must be closed, as in CSV, and may enclose the separator.
+
+    Elsewhere, as in TSV, a quote is a character like any other, unless two enclose one cell.
+    """
+    return separator in (",", ";", "|", " ", WHOLE_LINE)
+
+
+def split(
+    text: str, separator: str, quotes: bool, *, strict: bool = True, last: bool = True
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row's cells, after the number of lines read. Unless `last`, more text follows."""
+    mark = delimiter(separator)
+    if not pairs_quotes(separator):
+        text = text.replace(separator, mark)
+        closed = rf'" *(?![^{mark}\n])' + r"|\Z" * (not last)
+        cell = rf'(?<![^{mark}\n]) *(?:("(?:[^"{mark}]|"")*+(?:{closed}))|("[^{mark}\n]*))'
+        if '"' in text:
+            text = re.sub(cell, _requoted, text)
+    lines = text.removesuffix("\n").split("\n") if text else []
     if separator == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    return csv.reader(
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    reader = csv.reader(
         (line.rstrip(" ") + "\n" for line in lines),
-        delimiter=separator,
+        delimiter=mark,
         skipinitialspace=True,
         strict=strict,
         quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
     )
+    return ((reader.line_num, cells) for cells in reader)
 
 
-def find_layout(head: list[str], options: Options, reading: Reading) -> Layout:
+def _requoted(cell: re.Match[str]) -> str:
+    return cell[1].rstrip(" ") if cell[1] else '"' + cell[2].replace('"', '""') + '"'
+
+
+def find_layout(head: list[str], options: ReadOptions) -> Layout:
+    """A table if the header, the rows or the user say so. Otherwise each line is one cell."""
     # One column that was saved as CSV has no quotes but those around its cells, and doubled ones.
     quotes = options.format != "lines" and all(_CELL.fullmatch(s) for s in head if '"' in s)
     lines = _lay_out(head, WHOLE_LINE, quotes, options)
-    asked = {None: [*SEPARATORS], "lines": [], "csv": ["semicolons", "csv"]}
-    names = asked.get(options.format, [str(options.format)])
-    tables = [_lay_out(head, SEPARATORS[name], True, options) for name in names]
-    tables = [table for table in tables if table.width > 1]
-    tables.sort(key=lambda table: table.ragged)
-    # Where the header or the user says that this is a table, a ragged row is an error in it.
+    if options.separator:
+        return _lay_out(head, options.separator, True, options)
+    tables = [_lay_out(head, each, True, options) for each in _separators(head, options.format)]
+    tables = sorted((table for table in tables if table.width > 1), key=lambda table: table.ragged)
     for table in tables:
-        if table.named and (table.ragged < 0.1 or not (table.separator == " " or lines.named)):
+        plausible = table.ragged < 0.1 or not (table.separator == " " or lines.named)
+        if table.named and plausible and (table.separator in SEPARATORS.values() or options.column):
             return table
-    if lines.named or not tables:
+    if lines.named:
         return lines
-    table = tables[0]
-    if not table.ragged or options.format or options.column not in (None, "1"):
-        return table
-    for table in tables:
-        width, rows = Counter(len(row.cells) for row in table.rows).most_common(1)[0]
-        if rows >= 0.75 * len(table.rows) and width > (2 if table.separator == " " else 1):
-            reading.warnings.append(
-                f"{reading.source}: most lines have {width} columns, but not all, so each whole "
-                f"line is one key; --format {table.format} shows where the table breaks"
-            )
-            break
-    return lines
+    evident = [table for table in tables if _is_even(table) or _holds_records(table)]
+    if evident:
+        return min(evident, key=lambda table: table.separator == " ")
+    return tables[0] if tables and (options.format or options.column) else lines
 
 
-def _lay_out(head: list[str], separator: str, quotes: bool, options: Options) -> Layout:
-    rows = _rows(head[:SAMPLE], separator, quotes) or [Row(0, [""])]
-    header = named_header(rows, options)
-    top = title_length(rows) if header is None else header
+def _separators(head: list[str], format: str | None) -> list[str]:
+    if format is None:
+        rare = Counter(_RARE_SEPARATOR.findall("".join(head[:SAMPLE]))).most_common(1)
+        return [*SEPARATORS.values(), *dict(rare)]
+    return [] if format == "lines" else [";", ","] if format == "csv" else [SEPARATORS[format]]
+
+
+def _is_even(table: Layout) -> bool:
+    """Whether the rows have one length. Phrases may too, so at spaces, words alone do not count."""
+    if table.separator != " ":
+        return table.separator in SEPARATORS.values() and table.ragged <= 0.25
+    odd = re.compile(r".*[\d/_=].*")
+    even = table.ragged <= (0.25 if table.width > 2 else 0)
+    return even and any(_mostly(odd, column) for column in table.columns)
+
+
+def _holds_records(table: Layout) -> bool:
+    """Whether some fields are numbers or times, and one repeats far more than the lines do."""
+    lines = len({tuple(row.cells) for row in table.rows})
+    columns = [*table.columns, [row.cells[-1] for row in table.rows]]
+    numeric = [_mostly(_NUMBER_OR_TIME, column) for column in columns]
+    least = 1 if table.width > 2 else 2  # `item 1`, `item 2`, … are keys with one prefix
+    repeats = any(least <= len(set(column) - {""}) <= lines / 2 for column in columns)
+    return all(numeric) or (any(numeric) and repeats)
+
+
+def _mostly(pattern: re.Pattern[str], cells: list[str]) -> bool:
+    return sum(bool(pattern.fullmatch(cell[:100])) for cell in cells) >= 0.75 * len(cells)
+
+
+def _lay_out(head: list[str], separator: str, quotes: bool, options: ReadOptions) -> Layout:
+    rows = rows_of(head[:SAMPLE], separator, quotes) or [Row(0, [""])]
+    header = _named_header(rows, options)
+    top = _title_length(rows) if header is None else header
     return Layout(separator, quotes, rows[:top], rows[top:], header is not None)
 
 
-def _rows(head: list[str], separator: str, quotes: bool) -> list[Row]:
+def rows_of(lines: list[str], separator: str, quotes: bool) -> list[Row]:
     """The rows that are not blank. A quote left open is for the reader to report."""
-    reader = split(head, separator, quotes, strict=False)
     rows = []
     with suppress(csv.Error):
-        for cells in reader:
-            rows.append(Row(reader.line_num, [cell.strip() for cell in cells]))
+        for end, cells in split("\n".join(lines) + "\n", separator, quotes, strict=False):
+            rows.append(Row(end, [cell.strip() for cell in cells]))
     if len(rows) > 1 and rows[-1].end > rows[-2].end + 1:
         rows.pop()
     return [row for row in rows if row.filled]
+
+
+def _usual_shape(rows: list[Row]) -> tuple[int, int]:
+    """How many cells most rows have, and how many filled ones."""
+    return Counter((len(row.cells), row.filled) for row in rows[::-1]).most_common(1)[0][0]
+
+
+def _title_length(rows: list[Row]) -> int:
+    """With no named header: how many rows at the top are like none of those under them."""
+    width, filled = _usual_shape(rows)
+    top = [fits(row.cells, width) and row.filled >= min(filled, 2) for row in rows].index(True)
+    if top > min(_LONGEST_TITLE, len(rows) // 3):
+        return 0
+    # Unless a header follows it, a row with all its separators is a request, however empty.
+    lengths = {len(row.cells) for row in rows[top:] if any(map(_kind, rows[top].cells))}
+    lengths |= {len(row.cells) for row in rows[top:]} - {width}
+    for at, row in enumerate(rows[:top]):
+        pairs = zip(row.cells, rows[top].cells, strict=False)
+        if len(row.cells) in lengths or any(all(map(_NUMBER_OR_TIME.fullmatch, p)) for p in pairs):
+            return at
+    return top
+
+
+def _named_header(rows: list[Row], options: ReadOptions) -> int | None:
+    """The row that names the key's column, if the rows above it can be a title."""
+    found = None
+    for top in range(0 if options.header is False else min(_LONGEST_TITLE, len(rows))):
+        above, row, below = rows[:top], rows[top], rows[top + 1 :]
+        if not _names_key_column(row, below, options):
+            continue
+        if _numbers_start_under(above, row, below):
+            return top
+        if found is None and (column_names(options) or _is_title(above, row, below)):
+            found = top
+    return found
+
+
+def _names_key_column(row: Row, below: list[Row], options: ReadOptions) -> bool:
+    named = [i for i, cell in enumerate(row.cells) if names_column(cell, options)]
+    if not named or (below and all(other.filled > len(row.cells) for other in below)):
+        return False
+    if row.filled == 1 and named == [0]:
+        return all(other.filled == 1 for other in below)
+    if options.header or column_names(options):
+        return True
+    if below and all(len(other.cells) < row.filled for other in below):
+        return False
+    repeats = sum(other.cell(named[0]) == row.cells[named[0]] for other in below)
+    # `page 1`, `page 2`, … has no header.
+    return repeats * 2 <= len(below) and not any(map(NUMBER.fullmatch, row.cells))
+
+
+def _numbers_start_under(above: list[Row], header: Row, below: list[Row]) -> bool:
+    return len(below) > 1 and any(
+        all(NUMBER.fullmatch(row.cell(i)) for row in below)
+        and not any(NUMBER.fullmatch(row.cell(i)) for row in [*above, header])
+        for i in range(len(header.cells))
+    )
+
+
+def _is_title(above: list[Row], header: Row, below: list[Row]) -> bool:
+    lines = [" ".join(row.cells).strip() for row in above]
+    if all(map(_REMARK.fullmatch, lines)):
+        return True
+    if header.end > above[-1].end + 1 and below and below[0].end == header.end + 1:
+        return " " in lines[0] or header.filled > 1  # a gap under the title, and none in the table
+    if header.filled > 1:
+        return all(len(r.cells) != len(header.cells) or r.filled < header.filled for r in above)
+    # In one column, a title has spaces where the keys have none.
+    return all(" " in line for line in lines) and not any(" " in row.cells[0] for row in below)
+
+
+def starts_with_names(layout: Layout) -> bool | None:
+    """Whether the table's first row is a header. None if it is all words, as the next rows are."""
+    first, *body = layout.rows
+    columns = [
+        (top, [row.cell(i) for row in body if row.cell(i)])
+        for i, top in enumerate(first.cells)
+        if top
+    ]
+    wordy = any(rest and not any(map(NUMBER.fullmatch, rest)) for _, rest in columns)
+    if layout.named or (counts_columns(first) and (not first.cells[0] or wordy)):
+        return True
+    if len(first.cells) == 1 or any(NUMBER.fullmatch(top) or top in rest for top, rest in columns):
+        return False
+    if any(rest and _kind(top) < min(map(_kind, rest)) for top, rest in columns):
+        return True
+    return False if len(columns) == 1 or any(map(_kind, first.cells)) else None
+
+
+def counts_columns(row: Row) -> bool:
+    """Whether the row is 0, 1, 2…, as pandas heads columns with no names, after its index."""
+    cells = row.cells if row.cells[0] else row.cells[1:]
+    return len(row.cells) > 1 and cells == [str(i) for i in range(len(cells))]
+
+
+def _kind(cell: str) -> int:
+    """2 for a number, 1 for other text with a digit, else 0. Names rank below their values."""
+    return 2 if NUMBER.fullmatch(cell) else any(map(str.isdigit, cell))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,22 +10,9 @@ from numpy.typing import NDArray
 from lutui.engine.trace import Trace
 from lutui.errors import InputError
 from lutui.spec import require
-from lutui.traces import limits
 from lutui.traces.generators import random_stream
 
 STARTS = ("first", "sorted", "reversed", "random", "popular")
-
-
-def from_keys(keys: Iterable[object], items: Iterable[object] | None = None) -> Trace:
-    """A trace of `str(key)` for each key. The list starts as `items`, or by first appearance."""
-    numbers: dict[str, int] = {}
-    most = limits.MAX_REQUESTS
-    numbered = (numbers.setdefault(str(key), len(numbers)) for key in islice(keys, most + 1))
-    requests = np.fromiter(numbered, np.int32)
-    require(0 < len(requests) <= most, f"a trace has from 1 to {most:,} requests")
-    require(len(numbers) <= limits.MAX_ITEMS, f"a trace has at most {limits.MAX_ITEMS:,} items")
-    trace = Trace(list(numbers), requests, title="requests")
-    return trace if items is None else with_items(trace, items)
 
 
 def with_items(trace: Trace, items: Iterable[object]) -> Trace:

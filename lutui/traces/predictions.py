@@ -1,7 +1,9 @@
-"""A column of scores or target positions beside the requests."""
+"""A model's output beside the requests: scores, gaps or positions."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,25 +12,45 @@ from lutui.engine.trace import Trace
 from lutui.errors import InputError
 from lutui.spec import require
 from lutui.text import counted, visible
-from lutui.traces.reading import Options, Reading
+from lutui.traces.report import ReadReport
 
 if TYPE_CHECKING:
     import polars as pl
 
-_THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"  # 1,234 may be a thousand, or a little over one
-_PROBLEMS = {
+Floats = NDArray[np.float64]
+
+_EXPECTED = {
     "score": "a number such as 0.25, written the same way as the others, or blank for no change",
+    "gap": "a number of requests from 0, written the same way as the others, inf for never, "
+    "or blank for no move",
     "position": "a whole number from 1 (the front), or blank for no move",
 }
+# 1,234 may be a thousand, or a little over one.
+_DECIMAL_COMMA = re.compile(r"^[+-]?(?![1-9]\d{0,2},\d{3}$)\d*,\d+([eE][+-]?\d+)?$", re.MULTILINE)
+_JUDGED_BY = 50_000  # requests
 
 
-class Predictions:
-    def __init__(self, options: Options, reading: Reading) -> None:
-        self._kind = "position" if options.score_column is None else "score"
-        self._source, self._warnings = reading.source, reading.warnings
-        self._parts: list[NDArray[np.float64]] = []
+def has_decimal_commas(cells: str) -> bool | None:
+    """Whether a column of numbers, a cell a line, has them. None if no cell shows it either way."""
+    if "." in cells:
+        return False
+    return True if "," in cells and _DECIMAL_COMMA.search(cells) else None
+
+
+def _valid(kind: str, values: Floats) -> NDArray[np.bool_]:
+    if kind == "position":
+        return (values >= 1) & np.equal(values, np.floor(values))
+    return values >= (0 if kind == "gap" else -np.inf)
+
+
+class PredictionColumn:
+    """Gathers a file's column, a batch at a time."""
+
+    def __init__(self, kind: str, report: ReadReport) -> None:
+        self._kind, self._report = kind, report
+        self._parts: list[Floats] = []
         self._rows = 0
-        self._decimal_comma: bool | None = None  # until a value shows which
+        self._commas: bool | None = None
 
     def add(
         self, cells: "list[str] | pl.Series", kept: NDArray[np.bool_], line: int | None
@@ -37,51 +59,93 @@ class Predictions:
         import polars as pl
 
         text = pl.Series(cells, dtype=pl.String)[: len(kept)].fill_null("").str.strip_chars()
-        values = self._numbers(text)
-        valid = ~np.isnan(values)
-        if self._kind == "position":
-            valid = (values >= 1) & (values == np.floor(values))
-        valid |= (text == "").to_numpy()
-        if (wrong := kept & ~valid).any():
+        if self._commas is None:
+            self._commas = has_decimal_commas(text.filter(kept).str.join("\n").item())
+        numbers = text.str.replace_many([",", "."], [".", ","]) if self._commas else text
+        values = numbers.cast(float, strict=False).to_numpy()
+        if (wrong := kept & ~_valid(self._kind, values) & (text != "").to_numpy()).any():
             at = int(wrong.argmax())
             where = f"line {line + at}" if line else f"row {self._rows + at + 1}"
             raise InputError(
-                f"{self._source}, {where}: the {self._kind} must be {_PROBLEMS[self._kind]}, "
-                f"not {visible(text[at], 40)!r}"
+                f"{self._report.source}, {where}: the {self._kind} must be "
+                f"{_EXPECTED[self._kind]}, not {visible(text[at], 40)!r}"
             )
         self._parts.append(values[kept])
         self._rows += len(kept)
 
     def attach(self, trace: Trace) -> Trace:
-        if not self._parts:
-            return trace
-        values = np.concatenate(self._parts)
-        if self._kind == "score":
-            blank = int(np.isnan(values).sum())
-            require(blank < len(values), f"{self._source}: every score is blank")
-            if blank:
-                told = f"{counted(blank, 'request')} with no score left the item's score as it was"
-                self._warnings.append(f"{self._source}: {told}")
-            return replace(trace, scores=_with_no_gaps(values, trace.requests))
+        values, kind = np.concatenate(self._parts), self._kind
+        if kind != "position" and (blank := int(np.isnan(values).sum())):
+            require(blank < len(values), f"{self._report.source}: every {kind} is blank")
+            kept = "score" if kind == "score" else "place"
+            self._report.warn(
+                f"{counted(blank, 'request')} with no {kind} left the item's {kept} as it was"
+            )
+        return with_column(trace, kind, values)
+
+
+def with_column(trace: Trace, kind: str, column: Any) -> Trace:
+    """NaN is a blank. Infinities become the largest numbers, which JSON can hold."""
+    try:
+        values = np.array(column if hasattr(column, "__len__") else list(column), np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the {kind}s must be numbers ({error})") from None
+    require(
+        values.shape == (len(trace),),
+        f"give one {kind} for each of the {len(trace):,} requests, not an array of {values.shape}",
+    )
+    blank = np.isnan(values)
+    for at in np.flatnonzero(~(blank | _valid(kind, values)))[:1]:
+        raise InputError(f"row {at + 1}: the {kind} must be {_EXPECTED[kind]}, not {values[at]}")
+    if kind == "position":
         return replace(trace, to=np.nan_to_num(values).clip(max=trace.n).astype(np.int32))
-
-    def _numbers(self, text: "pl.Series") -> NDArray[np.float64]:
-        """NaN where a cell is not a number. A column keeps to one decimal mark."""
-        if self._decimal_comma is None:
-            if text.str.contains(".", literal=True).any():
-                self._decimal_comma = False
-            elif (text.str.contains(r"^[+-]?\d*,\d+$") & ~text.str.contains(_THOUSANDS)).any():
-                self._decimal_comma = True
-        if self._decimal_comma:
-            text = text.str.replace_many([",", "."], [".", ","])
-        return text.cast(float, strict=False).to_numpy()
-
-
-def _with_no_gaps(scores: NDArray[np.float64], requests: NDArray[np.int32]) -> NDArray[np.float64]:
-    """A blank repeats the item's last score, or is the lowest. Finite, so that JSON can hold it."""
-    if np.isnan(scores).any():
+    require(not blank.all(), f"every {kind} is blank")
+    if kind == "gap":
+        return replace(trace, gaps=np.nan_to_num(values, copy=False, nan=np.nan))
+    if blank.any():  # repeat the item's last score, or else take the lowest
         import polars as pl
 
-        frame = pl.DataFrame({"item": requests, "score": scores}, nan_to_null=True)
-        scores = frame.select(pl.col("score").forward_fill().over("item")).to_series().to_numpy()
-    return np.nan_to_num(scores, nan=np.finfo(float).min)
+        frame = pl.DataFrame({"item": trace.requests, "score": values}, nan_to_null=True)
+        values = frame.select(pl.col("score").forward_fill().over("item")).to_series().to_numpy()
+    return replace(trace, scores=np.nan_to_num(values, nan=np.finfo(float).min))
+
+
+def backwards_signs(trace: Trace) -> Iterator[str]:
+    """Warnings about scores or gaps that seem to mean something else, from the first requests."""
+    values = trace.gaps if trace.scores is None else trace.scores
+    if values is None:
+        return
+    requests, values = trace.requests[:_JUDGED_BY], values[:_JUDGED_BY]
+    times, by_item = np.arange(len(requests)), requests.argsort(kind="stable")
+    again = requests[by_item[1:]] == requests[by_item[:-1]]
+    waits = np.full(len(requests), np.inf)
+    waits[by_item[:-1][again]] = np.diff(by_item)[again]
+    # Late in the trace, an item that does not come back may just not have had the time.
+    known = ~np.isnan(values) & (np.isfinite(waits) | (times < len(times) / 2))
+    lateness = values[known] if trace.scores is None else -values[known]
+    chance = 2.5 / max(len(lateness), 1) ** 0.5  # beyond this, a correlation is hardly luck
+    returns = np.isfinite(waits[known])
+    if _rank_correlation(lateness[returns], times[known][returns]) > max(0.9, chance):
+        what = "gaps grow" if trace.scores is None else "scores fall"
+        yield (
+            f"the {what} steadily, as if made from times of arrival; for --gap-column, "
+            "give the number of requests from each row to the item's next"
+        )
+    elif _rank_correlation(lateness, waits[known]) < -max(0.2, chance):
+        yield (
+            "the gaps look reversed: items with larger ones come back sooner; "
+            "if larger is better, use --score-column"
+            if trace.scores is None
+            else "the scores look reversed: items with higher ones come back later; negate them, "
+            "or if they count the requests until the item's next, use --gap-column"
+        )
+
+
+def _rank_correlation(first: NDArray[Any], second: NDArray[Any]) -> float:
+    def ranks(values: NDArray[Any]) -> Floats:
+        _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
+        centred: Floats = (counts.cumsum() - counts / 2 - len(values) / 2)[which]
+        return centred
+
+    a, b = ranks(first), ranks(second)
+    return float((a * b).sum() / (((a * a).sum() * (b * b).sum()) ** 0.5 or 1))

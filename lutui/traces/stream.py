@@ -78,9 +78,10 @@ class Stream:
         whole = len(chunk) == CHUNK or not self.compression or not self._packed.read(1)
         require(whole, f"{self.name}: the {self.compression} archive is damaged before its end")
         ratio, packed = limits.MAX_UNPACKED_RATIO, max(self._packed_size, self._packed.count)
+        so_far = "" if self._packed_size else " so far"
         require(
             self._size <= max(limits.FREE_UNPACKED_BYTES, ratio * packed),
-            f"{self.name} unpacks to over {ratio:,} times its size{' so far' * (not self._packed_size)}, "
+            f"{self.name} unpacks to over {ratio:,} times its size{so_far}, "
             "past the limit; unpack it yourself, or use --limit",
         )
         self.advance(self._packed.count - before)

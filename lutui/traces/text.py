@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from lutui.errors import InputError
 from lutui.files import encoding_of
 from lutui.spec import require
 from lutui.traces import limits
+from lutui.traces.report import ReadReport
 from lutui.traces.stream import CHUNK, Stream
 
 _HEAD = 200_000  # bytes that the format and the columns are told from
@@ -37,7 +39,7 @@ class Block(NamedTuple):
 
 
 class Text:
-    """`head` is the first lines from line `start` on; those before it are blank."""
+    """`head` is the first lines from line `start` on; those before it are blank or comments."""
 
     def __init__(self, stream: Stream) -> None:
         self.name, self.large = stream.name, stream.large
@@ -47,7 +49,23 @@ class Text:
         require(bool(first.strip()), f"{self.name} is empty" + " for megabytes" * self.large)
         blank = first.rfind(b"\n", 0, len(first) - len(first.lstrip())) + 1
         self.start = 1 + _count_lines(first[:blank])
-        self._first = first[blank:]
+        self.comments: list[str] = []
+        self._begin_with(first[blank:])
+
+    def drop_comments(self, report: ReadReport) -> None:
+        """Leading `#` lines are comments if the megabytes after them have requests, and no more."""
+        found = re.match(rb"(?:#.*\n(?:[ \t,;]*\n)*+)++", self._first)
+        rest = self._first[found.end() :] if found else b""
+        if found and rest.strip() and b"\n#" not in b"\n" + rest:
+            lines = found[0].decode().split("\n")[:-1]
+            self.comments = [line for line in lines if line.startswith("#")]
+            report.skip("of comment", len(self.comments), self.start)
+            report.skip("blank", len(lines) - len(self.comments), None)
+            self.start += len(lines)
+            self._begin_with(rest)
+
+    def _begin_with(self, first: bytes) -> None:
+        self._first = first
         self.head = self._first[:_HEAD].decode(errors="ignore").split("\n")
         if (self.large or len(self._first) > _HEAD) and len(self.head) > 1:
             self.head.pop()  # cut short
@@ -84,7 +102,10 @@ class Text:
     def _refuse_binary(self, piece: bytes, line: int) -> None:
         if (at := piece.find(0)) >= 0:
             line += _count_lines(piece[:at])
-            raise self.error(line, f"a NUL byte, so this is a binary file; {_AS_BYTES}. {_CUT_LOG}")
+            # A crash leaves a run of NULs between lines of text.
+            cut = b"\0" * 16 in piece and b"\n" in piece and not re.search(rb"[\x01-\x08]", piece)
+            hint = _AS_BYTES + f". {_CUT_LOG}" * cut
+            raise self.error(line, f"a NUL byte, so this is a binary file; {hint}")
 
     def _check_lines(self, line: int, blanks: int) -> None:
         if line > limits.MAX_LINES:

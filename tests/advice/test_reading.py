@@ -32,6 +32,8 @@ def test_sizes_as_people_write_them(text):
 
 
 def test_a_named_column():
+    assert read_array("id;value\n1;1,5\n2;2,250\n").values == [F(3, 2), F(9, 4)]
+    assert sizes("id item_size\n7 0.5\n", "Item Size") == [F(1, 2)]
     assert sizes("size\tWeight\n7\t0.5\n", "weight") == [F(1, 2)]
 
 
@@ -46,7 +48,8 @@ def test_a_named_column():
         ("NaN\n0.5", "line 1"),
         ("0.5\n1,1", "line 2: is 1,1 one number or several"),
         ("a,b\n0.1,0.2", "line 1: this is a table"),
-        ("id,size\n1,0,5", "line 2: more cells"),
+        ("id,size\n1,0,5", "more cells than the header"),
+        ("id,size\n1,1\n2,0,5", "line 3: more cells"),
         ("id,size\n1,0.5\n2,", "line 3: expected one number"),
         ("3x(0.5 0.2", "line 1"),
         ("0x0.5", "count above 0"),

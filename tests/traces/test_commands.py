@@ -11,7 +11,7 @@ import pytest
 
 from lutui import traces
 from lutui.cli.source import Source
-from lutui.traces.reader import FORMATS
+from lutui.traces.formats import FORMATS
 from lutui.traces.statistics import describe
 
 DATA = Path(os.environ.get("LUTUI_DATA", ""))
@@ -66,7 +66,7 @@ def test_stdin(cli, monkeypatch):
 
 def test_loading_says_how_in_one_line(save, monkeypatch):
     said = []
-    monkeypatch.setattr("lutui.traces.reading.notice", said.append)
+    monkeypatch.setattr("lutui.traces.report.notice", said.append)
     monkeypatch.chdir(save("t;url\n1;a\n\n2;b\n", "log.csv").parent)
     Source("log.csv").load()
     assert said == [

@@ -57,6 +57,25 @@ def test_faults_deep_in_json_lines_are_found(refusal, small_chunks, fault):
     assert "line 401" in refusal(f"{rows}{fault}\n{rows}")
 
 
+@pytest.mark.parametrize("indent", [None, 0, 2])
+def test_json_in_any_layout(keys, refusal, small_chunks, indent):
+    expected = [str(i * i) for i in range(500)]
+    objects = [{"t": [1, "]"], "key": int(key)} for key in expected]
+    array = json.dumps(objects, indent=indent)
+    assert keys(array) == keys(json.dumps(list(map(int, expected)), indent=indent)) == expected
+    assert keys("\n".join(json.dumps(each, indent=indent) for each in objects)) == expected
+    assert keys("[" + ",\n".join(map(json.dumps, objects)) + "]") == expected
+    assert "never closed" in refusal(array[:-1])
+    assert "not a whole JSON object" in refusal(array[:-4])
+    assert "a second array" in refusal('["a", 1]\n["b", 2]\n')
+
+
+def test_binary_keys_in_parquet_are_text_or_else_hexadecimal(keys):
+    assert keys(parquet(key=[b"/a", None, "é".encode()])) == ["/a", "é"]
+    assert keys(parquet(key=[b"a", b"\xff\1"])) == ["61", "ff01"]
+    assert keys(parquet(key=[b"\0\t", b"\0\n"])) == ["0009", "000a"]
+
+
 def test_parquet(keys, refusal):
     data = parquet(time=[1, 2, 3, 4], item_id=[7, None, 5, 7])
     assert keys(data) == keys(gzip.compress(data)) == ["7", "5", "7"]
@@ -132,15 +151,15 @@ def test_other_kinds_of_file_are_named(refusal):
     assert "zip archive" in refusal(zipped.getvalue())
     assert "binary" in refusal(bytes(range(256)))
     assert "binary" in refusal(b"a\0b\n")
-    assert "JSON document" in refusal(json.dumps([{"key": 1}], indent=1))
+    assert "tr -d" not in refusal(bytes(range(256)) + bytes(99))
     assert "empty" in refusal(" \n\n")
 
 
 @pytest.mark.parametrize("end", ["\r\n", "\r"])
 @pytest.mark.parametrize("shift", range(1, 4))
 def test_line_ends_may_fall_between_chunks(save, small_chunks, end, shift):
-    trace, reading = traces.examine(save("a" * shift + end + f"b{end}" * 2000 + "c\nd\r"))
-    assert (len(trace), trace.n, reading.skipped) == (2003, 4, {})
+    trace, report = traces.read_with_report(save("a" * shift + end + f"b{end}" * 2000 + "c\nd\r"))
+    assert (len(trace), trace.n, report.skipped) == (2003, 4, {})
 
 
 def test_an_encoding_that_changes_is_refused(refusal, small_chunks):
@@ -200,9 +219,9 @@ def test_scores_and_positions(save):
 def test_a_blank_score_is_no_change_and_infinite_ones_keep_their_place(save, refusal):
     content = "key,p\na,\nb,2\na,-5\nb,\nc,-inf\nc,inf\n"
     most = sys.float_info.max
-    trace, reading = traces.examine(save(content), score_column="p")
+    trace, report = traces.read_with_report(save(content), score_column="p")
     assert trace.scores.tolist() == [-most, 2, -5, 2, -most, most]
-    assert "2 requests with no score" in reading.warnings[0]
+    assert "2 requests with no score" in report.warnings[0]
     assert "every score is blank" in refusal("key,p\na,\nb,\n", score_column="p")
 
 

@@ -21,8 +21,8 @@ def test_columns_and_skipped_lines(keys, save):
     assert keys(log) == ["/a", "/b", "/a"]
     assert keys(log, column="url") == ["/a?q=1", "/b", "/a"]
     assert [key[-1] for key in keys(log, column="client")] == list("121")
-    _, reading = traces.examine(save(log))
-    assert reading.skipped == {"blank": (1, 3), "with no request logged": (1, 4)}
+    _, report = traces.read_with_report(save(log))
+    assert report.skipped == {"blank": (1, 3), "with no request logged": (1, 4)}
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,9 @@ def test_columns_and_skipped_lines(keys, save):
         (line("GET  /b HTTP/1.1"), ["/b"]),
         (line("GET /b"), ["/b"]),
         (line("OPTIONS * HTTP/1.0"), ["*"]),
-        (line("GET http://example.org/b HTTP/1.1"), ["http://example.org/b"]),
+        (line("GET http://example.org/b HTTP/1.1"), ["/b"]),
+        (line("GET https://example.org:443?q HTTP/2.0"), ["/"]),
+        (line("CONNECT example.org:443 HTTP/1.1"), ["example.org:443"]),
         (line(who='192.0.2.1 - ""'), ["/a"]),
         (line(who=r"192.0.2.1 - a\"b"), ["/a"]),
         (line(r"\x16\x03\x01"), []),
@@ -56,11 +58,28 @@ def test_odd_lines(keys, odd, expected):
         '[2025-03-03T09:00:07.310Z] "GET /a HTTP/1.1" 200 - 0 15\n',
         'lb haproxy[1]: 192.0.2.1:80 [03/Mar/2025:09:00:07.655] in web/1 200 "GET /a HTTP/1.1"\n',
         W3C,
+        W3C.replace("-stem", "").replace("/a", "http://example.org/a?q=1"),
         W3C.replace(" 192.0.2.1 /a ", "\t192.0.2.1\t/a\t"),
     ],
 )
 def test_other_layouts(keys, log):
     assert keys(log * 2) == ["/a", "/a"]
+
+
+@pytest.mark.parametrize("host", ["lb", "198.51.100.7"])
+def test_the_client_in_haproxys_log(keys, host):
+    log = (
+        f"Mar  3 09:00:07 {host} haproxy[1]: 192.0.2.1:5080 [03/Mar/2025:09:00:07.655] in web/1 "
+        '0/0/1/2/3 200 15 - - ---- 1/1/0/0/0 0/0 "GET https://example.org/a?q HTTP/2.0"\n'
+    )
+    assert keys(log, column=["client", "method", "url"]) == ["192.0.2.1,GET,/a?q"]
+    assert keys(log, column="target") == ["https://example.org/a?q"]
+
+
+def test_the_fields_of_a_w3c_log(keys):
+    log = "#Fields: cs-uri-stem cs-uri-query s-port\n/a q=1 80\n/b - 443\n"
+    assert keys(log, column="url") == ["/a?q=1", "/b"]
+    assert keys(log, column="s-port") == ["80", "443"]
 
 
 def test_w3c_fields_may_not_change(refusal):
@@ -69,6 +88,6 @@ def test_w3c_fields_may_not_change(refusal):
 
 def test_logs_joined_newest_first_are_pointed_out(save, small_chunks):
     old, new = line(day=2) * 100, line(day=3) * 100
-    assert not traces.examine(save(old + new))[1].warnings
-    (warning,) = traces.examine(save(new + old + new + old))[1].warnings
+    assert not traces.read_with_report(save(old + new))[1].warnings
+    (warning,) = traces.read_with_report(save(new + old + new + old))[1].warnings
     assert "time has gone back by line 101" in warning

@@ -47,8 +47,8 @@ def test_the_items_may_be_left_out(keys):
 
 
 def test_unknown_keys_are_pointed_out(save):
-    _, reading = traces.examine(save(native({"item": "a", "too": 1})))
-    assert '"too"' in reading.warnings[0]
+    _, report = traces.read_with_report(save(native({"item": "a", "too": 1})))
+    assert '"too"' in report.warnings[0]
 
 
 @pytest.mark.parametrize("name", ["copy.jsonl", "copy.jsonl.gz", "copy.zst"])
@@ -73,10 +73,10 @@ def test_a_scene_survives_writing_and_cutting(save, tmp_path):
     ]
     header = {"title": "T", "algorithm": "mtf", "rivals": ["bit"], "cost_model": "partial"}
     path = save(native(*rows, **header, next="two.jsonl", note="Hello", panels=["code"]))
-    trace, reading = traces.examine(path)
+    trace, report = traces.read_with_report(path)
     cues = {0: Cue("Hello", None, ("code",)), 1: Cue(rows[0]["note"]), 3: Cue("", "b", ())}
     assert trace.scene == Scene("T", "mtf", ("bit",), "partial", "two.jsonl", cues)
-    assert reading.warnings == []
+    assert report.warnings == []
     traces.write(trace, tmp_path / "copy.jsonl")
     assert traces.read(tmp_path / "copy.jsonl").scene == trace.scene
     assert traces.read(path, limit=2).scene == trace.prefix(2).scene
@@ -86,10 +86,10 @@ def test_a_scene_survives_writing_and_cutting(save, tmp_path):
 
 def test_a_scenes_key_of_another_type_does_not_stop_a_trace(save):
     path = save(native({"item": "a"}, {"item": "b", "note": {"by": "me"}}, cost_model="half"))
-    trace, reading = traces.examine(path)
+    trace, report = traces.read_with_report(path)
     assert (len(trace), trace.scene) == (2, Scene())
-    assert 'line 1: "cost_model" is "full" or "partial", not "half"' in reading.warnings[0]
-    assert 'line 3: "note" is text' in reading.warnings[1]
+    assert 'line 1: "cost_model" is "full" or "partial", not "half"' in report.warnings[0]
+    assert 'line 3: "note" is text' in report.warnings[1]
 
 
 def test_an_ignored_request_hands_its_lists_to_the_next(save):
@@ -100,10 +100,10 @@ def test_an_ignored_request_hands_its_lists_to_the_next(save):
         {"item": "b", "order": ["a", "b", "c"], "weights": [["a", 3]]},
     ]
     for limit in (None, 2):
-        trace, reading = traces.examine(save(native(*rows)), ignore=["b"], limit=limit)
+        trace, report = traces.read_with_report(save(native(*rows)), ignore=["b"], limit=limit)
         arrays = [[0, 2], [1, 2], None, [UNSET, 0], [1], [2], [2.0]]
         assert contents(trace) == (["a", "b", "c"], arrays, {1: [2, 1, 0]}, None, None, Scene())
-        assert reading.skipped == {"ignored as 'b'": (1 if limit else 2, 3)}
+        assert report.skipped == {"ignored as 'b'": (1 if limit else 2, 3)}
 
 
 def test_large_traces_read_as_small_ones(save, refusal, request):

@@ -35,6 +35,9 @@ SAME = {
     "padded title": "Items,,\n,,\n" + CLEAN,
     "title with commas": "Requests, March, 2025\n" + CLEAN,
     "title that names a key": "Page views report\n" + table(" "),
+    "comments": "# made today\n\n# by a, b, c\n" + CLEAN,
+    "header in a comment": "# made today\n# " + CLEAN,
+    "header after a hash": "#" + table(" "),
     "sep line": "sep=;\n" + table(";"),
     "no final newline": CLEAN[:-1],
     "trailing separators": CLEAN.replace("\n", ",\n"),
@@ -67,7 +70,12 @@ def test_files_as_people_save_them_give_the_same_keys(keys, content):
         ["/a,b", "/c", "/d", "/e;f"],
         ["station", "1", "2"],
         ['"exact phrase" search', 'a 5" disk', "plain"],
-        ["#tag", "a", "[b]", "{c}"],
+        ["#tag", "a", "[b]", "{c}", "#tag"],
+        ["#a", "#b"],
+        ["red shoes", "red hat", "blue shoes", "blue hat", "red hat"],
+        ["iphone 15 case", "tv", "best phone 2024", "how to boil 2 eggs", "iphone 15", "tv"],
+        ["std::map", "std::vector", "File::open", "std::map"],
+        ["user:1:cart", "user:2:cart", "user:3:name", "user:4:cart"],
         ["[a]", "[b]"],
     ],
 )
@@ -106,7 +114,8 @@ def test_format_lines_takes_lines_as_they_are(keys):
         (table(header="").replace("NA", '"NA'), {"column": 2}, "line 4: an unclosed quote"),
         (CLEAN.replace("NA", '"NA').replace("null", 'null"'), {}, "line 5: an unclosed quote"),
         (COLUMN.replace("NA", '"NA'), {}, "line 4: an unclosed quote"),
-        (CLEAN + "8,a", {}, "line 9: 2 columns where the table has 3"),
+        (CLEAN + "8", {}, "line 9: 1 column where the table has 3, and no key"),
+        (table(header="") + "8,a\n", {}, "--column: 1 (0, 1, 2); 2 (café, 007, 7). Or"),
         (CLEAN.replace("NA", "N,A"), {}, "line 5: 4 columns"),
         ("time,key\n", {}, "has no requests"),
     ],
@@ -115,25 +124,20 @@ def test_refusals_name_the_cause(refusal, content, options, cause):
     assert cause in refusal(content, **options)
 
 
-def test_a_nearly_consistent_table_is_pointed_out(save):
-    _, reading = traces.examine(save(table(header="") + "8,a\n"))
-    assert reading.format == "lines"
-    assert "most lines have 3 columns" in reading.warnings[0]
-
-
 @pytest.mark.parametrize(
-    ("content", "options", "doubt"),
+    ("content", "options", "sign"),
     [
-        ("# " + table(" "), {}, "most lines have 3 columns"),
+        (CLEAN + "8,a", {}, "rows differ in length, first at line 9"),
+        ("# keys\na\n# more\nb\n", {}, "not only at the top"),
         ("route\n/a\n/b\n/c\n/a\n", {}, "'route', is unlike the others"),
         ("0\na\nb\nc\na\n", {}, "'0', is unlike the others"),
         ("/a.css\n/b\n", {"ignore": ["*.css"]}, "'*.css' left nothing out"),
         ("".join(f"k{i % 99}\n" for i in range(100)), {}, "hardly any key repeats"),
     ],
 )
-def test_likely_misreadings_are_pointed_out(save, content, options, doubt):
-    (warning,) = traces.examine(save(content), **options)[1].warnings
-    assert doubt in warning
+def test_likely_misreadings_are_pointed_out(save, content, options, sign):
+    (warning,) = traces.read_with_report(save(content), **options)[1].warnings
+    assert sign in warning
 
 
 def test_the_numbers_that_pandas_heads_columns_with_are_no_request(keys):
@@ -144,9 +148,9 @@ def test_the_numbers_that_pandas_heads_columns_with_are_no_request(keys):
 
 def test_every_line_is_accounted_for(save):
     content = "\nMy title\n\ntime,key\n1,a\n\n2,\n3,*\n4,b\n5,*\n"
-    trace, reading = traces.examine(save(content), ignore=["*"])
+    trace, report = traces.read_with_report(save(content), ignore=["*"])
     assert list(trace.names) == ["a", "b"]
-    assert reading.skipped == {
+    assert report.skipped == {
         "blank": (3, 1),
         "of title": (1, 2),
         "without a key": (1, 7),
@@ -155,9 +159,9 @@ def test_every_line_is_accounted_for(save):
 
 
 def test_limit_counts_requests_and_trims_the_list(save):
-    trace, reading = traces.examine(save("a\n*\nb\nc\n*\n"), limit=2, ignore="*")
+    trace, report = traces.read_with_report(save("a\n*\nb\nc\n*\n"), limit=2, ignore="*")
     assert (list(trace.names), len(trace)) == (["a", "b"], 2)
-    assert reading.skipped == {"ignored as '*'": (1, 2)}
+    assert report.skipped == {"ignored as '*'": (1, 2)}
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -185,7 +189,7 @@ def test_large_tables_read_as_they_were_written(keys, small_chunks, seed):
     [
         ('1,"a,2', "line 502: an unclosed quote"),
         ('1,"a"b,2', "line 502: an unclosed quote"),
-        ("1,a\n1,a,2,3", "line 502: 2 columns"),
+        ("1\n1,a,2,3,4", "line 502: 1 column"),
         ("1,a,2,3\n1,a", "line 502: 4 columns"),
         ("1,a\0,2", "line 502: a NUL"),
     ],

@@ -18,7 +18,7 @@ class Scene(NamedTuple):
     def setup(self) -> Setup:
         path = traces.samples()[self.sample]
         return Setup(
-            lambda seed: replace(traces.examine(path)[0], title=self.title),
+            lambda seed: replace(traces.read_with_report(path)[0], title=self.title),
             partial=self.partial,
             rivals=self.rivals,
             notes=self.notes,

@@ -16,13 +16,12 @@ from lutui.app.worker import tell
 from lutui.engine.trace import UNSET
 from lutui.errors import InputError
 from lutui.predictors import OWN_PREDICTION, PREDICTORS
+from lutui.read_options import parse_flags
 from lutui.runs.recording import recorded
 from lutui.spec import require, split_specs
 
 if TYPE_CHECKING:
     from lutui.app.replay.screen import ReplayScreen
-
-READING_OPTIONS = "format", "column", "score-column", "position-column", "limit"
 
 
 def _whole(text: str, what: str, most: int) -> int:
@@ -84,21 +83,13 @@ def source(screen: "ReplayScreen", run: Run) -> None:
 
 def _setup(text: str, run: Run) -> Setup:
     kept: dict[str, Any] = {"seed": run.scenario.seed, "rivals": tuple(run.rivals)}
-    path, *pairs = [text] if os.path.lexists(text) else re.split(r"\s+--", text)
+    path, *flags = [text] if os.path.lexists(text) else re.split(r"\s+(?=--)", text, maxsplit=1)
     path = os.path.expanduser(path.strip("'\""))  # terminals quote a file that is dropped on them
     is_file = os.path.lexists(path) or path in traces.samples()
     if not is_file and text.partition(":")[0].lower() in traces.GENERATORS.entries:
         return Setup(lambda seed: traces.generate(text, seed), seeded=True, **kept)
     require(path != "-", "the app cannot read standard input; start it as `lutui replay -`")
-    options: dict[str, Any] = {}
-    for pair in pairs:
-        name, value = [*re.split(r"[\s=]+", pair, maxsplit=1), ""][:2]
-        known = ", ".join(f"--{option}" for option in READING_OPTIONS)
-        require(
-            name in READING_OPTIONS and bool(value), f"--{pair}: give a value to one of {known}"
-        )
-        value = value.strip("'\"")
-        options[name.replace("-", "_")] = _whole(value, name, 10**12) if name == "limit" else value
+    options = parse_flags("".join(flags))
     return Setup(lambda seed: traces.read(path, **options), **kept)
 
 

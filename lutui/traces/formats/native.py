@@ -1,5 +1,6 @@
 """Reading the native format: a header, then a JSON object a request. It holds data, never code."""
 
+import re
 import sys
 from typing import Any, NamedTuple
 
@@ -8,14 +9,16 @@ from numpy.typing import NDArray
 
 from lutui.engine.trace import UNSET, Probabilities, Trace
 from lutui.errors import InputError
+from lutui.read_options import ReadOptions
 from lutui.spec import require
 from lutui.traces import limits
-from lutui.traces.formats.native_header import HEADER_KEYS, item_name, parse_header, shown
+from lutui.traces.formats.json_records import parse_object
+from lutui.traces.formats.native_header import FORMAT, HEADER_KEYS, item_name, parse_header, shown
 from lutui.traces.formats.native_plain import PlainRows
 from lutui.traces.formats.native_scene import CUE_KEYS, SCENE_KEYS, SceneReader
 from lutui.traces.keys import check_size
-from lutui.traces.reading import Options, Reading, ignored_as
-from lutui.traces.records import parse_object
+from lutui.traces.layout import SAMPLE
+from lutui.traces.report import ReadReport, ignored_as
 from lutui.traces.text import Block, Text
 
 _ROW_KEYS = {"item", "to", "order", "coin", "score", "weights", *CUE_KEYS}
@@ -32,21 +35,33 @@ class _Row(NamedTuple):
     cue: dict[str, Any] | None = None
 
 
-def read_native(text: Text, options: Options, reading: Reading) -> Trace:
+def recognise(text: Text, options: ReadOptions) -> bool:
+    lines = [line.strip() for line in text.head[:SAMPLE] if line.strip()]
+    header = rf"""\{{.*["']format["']\s*:\s*["']{FORMAT}"""
+    if any(re.match(header, line, re.IGNORECASE) for line in lines[:20]):
+        return True
+    # Rows that have lost their header must not lose their moves and coins as well.
+    moves = re.search(r'"(coin": ?(true|false)|order": ?\[)', "".join(lines))
+    return bool(moves) and all(line.startswith('{"item"') for line in lines)
+
+
+def read(text: Text, options: ReadOptions, report: ReadReport) -> Trace:
     rows = None
     for block in text.blocks(limits.MAX_NATIVE_LINE):
         if rows is None:
-            rows = _Rows(text, block.data.partition(b"\n")[0].decode(), options, reading)
+            rows = _Rows(text, block.data.partition(b"\n")[0].decode(), options, report)
         rows.add(block.after(text.start))
-        if reading.limited:
+        if report.limited:
             break
     assert rows is not None  # Text refuses an empty file
     return rows.trace()
 
 
 class _Rows:
-    def __init__(self, text: Text, first_line: str, options: Options, reading: Reading) -> None:
-        self.text, self.limit, self.reading = text, options.limit, reading
+    def __init__(
+        self, text: Text, first_line: str, options: ReadOptions, report: ReadReport
+    ) -> None:
+        self.text, self.limit, self.report = text, options.limit, report
         try:
             record = parse_object(first_line)
             self.header = parse_header(record)
@@ -76,10 +91,10 @@ class _Rows:
 
     def _add_up_to_limit(self, block: Block) -> None:
         lines, done = block.lines(), 0
-        while done < len(lines) and not self.reading.limited:
+        while done < len(lines) and not self.report.limited:
             end = len(lines) if self.limit is None else done + self.limit - self.size
             self._add_lines(lines[done:end], block.line + done)
-            done, self.reading.limited = end, self.size == self.limit
+            done, self.report.limited = end, self.size == self.limit
 
     def _add_lines(self, lines: list[str], first: int) -> None:
         """Parses each distinct line once: most traces repeat a few lines many times."""
@@ -95,7 +110,7 @@ class _Rows:
         items = table["item"][which]
         for key, code in [(None, _BLANK), *self.ignored.items()]:
             found, reason = items == code, "blank" if key is None else ignored_as(key)
-            self.reading.skip(reason, int(found.sum()), first + int(found.argmax()))
+            self.report.skip(reason, int(found.sum()), first + int(found.argmax()))
         kept = items >= 0
         for name, parts in self.columns.items():
             if name != "score" or self.scored:
@@ -182,11 +197,11 @@ class _Rows:
             raise InputError('"weights" is a list of [item, weight] pairs') from None
 
     def trace(self) -> Trace:
-        header, reading = self.header, self.reading
+        header, report = self.header, self.report
         if self.unknown_keys:
             keys = ", ".join(map(shown, sorted(self.unknown_keys)[:10]))
-            reading.warnings.append(f"{reading.source}: keys that mean nothing to lutui: {keys}")
-        reading.warnings += [f"{reading.source}, {each}" for each in self.scene.warnings.values()]
+            report.warn(f"keys that mean nothing to lutui: {keys}")
+        report.warnings += [f"{report.source}, {each}" for each in self.scene.warnings.values()]
         item, to, coin, score = (np.concatenate(p or [np.empty(0)]) for p in self.columns.values())
         probabilities = None
         if self.changes is not None:
@@ -194,9 +209,9 @@ class _Rows:
             at, changed, weight = changes[changes[:, 0] < self.size].T
             probabilities = Probabilities(at.astype("i8"), changed.astype("i4"), weight.copy())
         if header.prediction:
-            reading.prediction = "with its own prediction"
+            report.prediction = "with its own prediction"
         witness = header.witness
-        if witness and (self.ignored or (reading.limited and witness.request > self.size)):
+        if witness and (self.ignored or (report.limited and witness.request > self.size)):
             witness = None
         return Trace(
             names=list(self.numbers),

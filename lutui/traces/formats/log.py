@@ -1,0 +1,137 @@
+"""Web access logs: lines that quote a request, and the W3C format of IIS and CloudFront."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
+
+from lutui.read_options import ReadOptions
+from lutui.spec import require
+from lutui.traces.columns import column_names
+from lutui.traces.keys import KeyBatch, Skip
+from lutui.traces.layout import SAMPLE
+from lutui.traces.report import ReadReport
+from lutui.traces.text import Block, Text
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_COMMON = re.compile(r'(\S+ ){3,4}\[[^\]]{1,40}\] "|[^"]*\[\d[^\]]{15,40}\][^"]* "[A-Z]+ .* HTTP/')
+_QUOTES_A_REQUEST = re.compile(r'[^"]*[^",;|] "[A-Z]+ \S+ HTTP/')
+_W3C = "#Fields:"
+
+_REQUEST = r'"[A-Z-]+ +((?:[/*]|[\w.-]+:)(?:[^"\\]|\\.)*?)'  # the target may have spaces
+# Only the first quoted field counts. Apache writes a quote as \", and an empty user as "".
+_HAS_REQUEST = rf'^(?:[^"\\]|\\.|"" \[)* {_REQUEST}["?]'
+_CLIENTS = (
+    r"(\S+):\d+ \[\d\d/",  # HAProxy
+    r"([\w.:-]+) (?:- [^\[]+|\S+ \S+) \[\d",  # the common format; a user's name may have spaces
+    r'^[^"]*?\b(\d{1,3}(?:\.\d{1,3}){3}|[0-9a-f]{4}:[0-9a-f:]+?)(?::\d{4,5})?[ ,]',  # any address
+)
+
+_TIME = re.compile(rb"\[(\d\d/\w{3}/\d{4}:\d\d:\d\d:\d\d [+-]\d{4})\]")
+_SLOWEST = timedelta(hours=6)  # Apache logs a request as it ends, with the time that it began
+
+
+def recognise(text: Text, options: ReadOptions) -> bool:
+    """A server's other messages may be among the requests."""
+    lines = [line.strip()[:2000] for line in text.head[:SAMPLE] if line.strip()]
+    as_table = options.prediction or options.column != tuple(column_names(options))
+    shapes = [_COMMON] if as_table else [_COMMON, _QUOTES_A_REQUEST]
+    requests = sum(any(shape.match(line) for shape in shapes) for line in lines)
+    return requests * 5 >= len(lines) > 0 or _w3c_fields(text) is not None
+
+
+def read(text: Text, options: ReadOptions, report: ReadReport) -> Iterator[KeyBatch]:
+    import polars as pl
+
+    fields, line = _w3c_fields(text), pl.first()
+    columns = _columns() if fields is None else _w3c_columns(fields)
+    wanted = [name.lower() for name in options.column] or ["path"]
+    require(columns.keys() >= set(wanted), f"in this log, --column is one of {', '.join(columns)}")
+    report.column = " + ".join(wanted)
+    key, *more = (columns[name].alias(str(i)) for i, name in enumerate(wanted))
+    if fields is None:  # apart from the key's pattern, which it would make three times slower
+        key = pl.when(line.str.contains(_HAS_REQUEST)).then(key)
+    skip = pl.when(line.str.contains(r"\S")).then(pl.lit(Skip.NOT_LOGGED.value))
+    clock = _Clock(report)
+    for block in text.blocks():
+        lines = pl.read_lines(block.data)
+        if fields is not None:
+            _refuse_other_fields(lines.to_series(), fields, block, text)
+        clock.watch(block)
+        keys = lines.lazy().select(pl.coalesce(key, skip, pl.lit("")), *more)
+        yield KeyBatch(keys.collect(engine="streaming").get_columns(), block.line)
+
+
+def _columns() -> dict[str, "pl.Expr"]:
+    import polars as pl
+
+    extract = pl.first().str.extract
+    target = extract(rf' {_REQUEST}(?: +HTTP/|")')
+    return {
+        "path": _without_host(extract(rf' {_REQUEST}(?: +HTTP/|["?])')),
+        "url": _without_host(target),
+        "target": target,
+        "method": extract(r' "([A-Z-]+) '),
+        "client": pl.coalesce(map(extract, _CLIENTS)),
+    }
+
+
+def _without_host(target: "pl.Expr") -> "pl.Expr":
+    """The same request is logged as /a over HTTP/1.1, and as https://host/a over HTTP/2."""
+    return target.str.replace(r"^https?://[^/?]*/?", "/")
+
+
+def _w3c_fields(text: Text) -> list[str] | None:
+    lines = (line.lower().split() for line in [*text.comments, *text.head[:20]])
+    listed = (words[1:] for words in lines if words[:1] == [_W3C.lower()])
+    return next((fields for fields in listed if {"cs-uri-stem", "cs-uri"} & {*fields}), None)
+
+
+def _w3c_columns(fields: list[str]) -> dict[str, "pl.Expr"]:
+    import polars as pl
+
+    own = {
+        name: pl.first().str.extract(rf"^(?:[^#\s]\S*\s+){{{index}}}([^#\s]\S*)")
+        for index, name in enumerate(fields)
+    }
+    url = _without_host(own.get("cs-uri", own.get("cs-uri-stem", pl.first())))
+    columns = {"path": own.get("cs-uri-stem", url.str.replace(r"\?.*", "")), "url": url}
+    if "cs-uri" not in own and "cs-uri-query" in own:
+        columns["url"] = url + ("?" + own["cs-uri-query"]).replace("?-", "")
+    usual = {"method": "cs-method", "client": "c-ip"}
+    return columns | {name: own[field] for name, field in usual.items() if field in own} | own
+
+
+def _refuse_other_fields(lines: "pl.Series", fields: list[str], block: Block, text: Text) -> None:
+    for at in lines.str.starts_with(_W3C).arg_true():
+        if lines[at].lower().split()[1:] != fields:
+            raise text.error(block.line + at, "the log's fields change; split the file here")
+
+
+class _Clock:
+    """Notices rotated logs that were joined newest first, which is how a shell lists them."""
+
+    def __init__(self, report: ReadReport) -> None:
+        self.report, self.warned = report, False
+        self.latest: datetime | None = None
+
+    def watch(self, block: Block) -> None:
+        step = len(block.data) // 50 + 1  # a few times are enough
+        for start in range(0, 0 if self.warned else len(block.data), step):
+            if not (found := _TIME.search(block.data, start, start + 1000)):
+                continue
+            try:
+                time = datetime.strptime(found[1].decode(), "%d/%b/%Y:%H:%M:%S %z")
+            except ValueError:
+                continue
+            if self.latest and self.latest - time > _SLOWEST:
+                line = block.line + block.data.count(b"\n", 0, found.start())
+                self.report.warn(
+                    f"time has gone back by line {line:,}, and requests count in the order of "
+                    "their lines; join rotated logs oldest first"
+                )
+                self.warned = True
+                return
+            self.latest = time

@@ -1,0 +1,235 @@
+"""Tables, and files of one key a line, which are tables of one column.
+
+The csv module decides what a row means. Polars is many times quicker, but it drops or shifts rows
+that are malformed, so it gets only the blocks whose every line has the same plain shape.
+"""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from lutui.errors import InputError
+from lutui.read_options import ReadOptions
+from lutui.spec import require
+from lutui.text import counted, shell_command
+from lutui.traces import limits
+from lutui.traces.columns import Columns, column_names, names_column
+from lutui.traces.keys import Cells, KeyBatch, Skip, overlapped
+from lutui.traces.layout import (
+    WHOLE_LINE,
+    Layout,
+    counts_columns,
+    delimiter,
+    find_layout,
+    fits,
+    pairs_quotes,
+    rows_of,
+    split,
+    starts_with_names,
+)
+from lutui.traces.report import ReadReport
+from lutui.traces.text import Block, Text
+
+_AS_LINES = "--format lines takes each whole line as a key"
+_BY_PATTERN = "--pattern REGEX takes the key from the lines that have one"
+
+
+def read(text: Text, options: ReadOptions, report: ReadReport) -> Iterator[KeyBatch]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE))
+    return _TableReader(text, options, report).batches()
+
+
+class _TableReader:
+    def __init__(self, text: Text, options: ReadOptions, report: ReadReport) -> None:
+        self.text, self.options, self.report = text, options, report
+        layout = find_layout(text.head, options)
+        by_line = options.pattern and not options.needs_cells
+        if by_line and not layout.named:  # the pattern decides which lines are requests
+            layout = find_layout(text.head, replace(options, format="lines"))
+        first, *rest = layout.rows
+        commented = self._names_in_comment(layout)
+        self.header = None if commented or not self._has_header(layout) else first.cells
+        report.header = bool(self.header or commented)
+
+        title = layout.title[-1].end if layout.title else 0
+        report.skip("of title", len(layout.title), text.start)
+        above = first.end if self.header else title
+        report.skip("blank", above - len(layout.title) - bool(self.header), None)
+        self.above = text.start - 1 + above
+
+        body = [row.cells for row in (rest if self.header else layout.rows)]
+        if by_line:
+            layout = Layout(WHOLE_LINE, False, [], [first._replace(cells=[""])], False)
+        report.format, self.separator, self.quotes = layout.format, layout.separator, layout.quotes
+        self.width = len(self.header) if self.header and not by_line else layout.width
+        # To go by names that count from 0 would shift --column, which counts from 1.
+        names = commented or (not counts_columns(first) and self.header) or [""] * self.width
+        if not report.header and layout.ragged:  # offer the columns that every row has
+            lengths = list(map(len, body))
+            names = [""] * (max(lengths) if options.column else max(2, min(lengths)))
+        columns = Columns(names, body, hint=f". Or {_BY_PATTERN}, and {_AS_LINES}")
+        self.columns = [0] if by_line else columns.choose(options, report)
+        self.keys = self.columns[: len(options.column) or 1]
+        self.uneven = False  # whether a row of another length has been met
+        if self.separator == WHOLE_LINE and not report.header:
+            report.column = report.header = None
+
+    def _has_header(self, layout: Layout) -> bool:
+        options = self.options
+        header = starts_with_names(layout) if options.header is None else options.header
+        require(
+            header is not None or not options.column or bool(column_names(options)),
+            f"{self.text.name}: is {', '.join(layout.rows[0].cells)[:80]!r} a header or the first "
+            "request? Say which with --header or --no-header",
+        )
+        return bool(header)
+
+    def _names_in_comment(self, layout: Layout) -> list[str] | None:
+        """The last comment is the header if it fits the table and names the key's column."""
+        comment = "".join(self.text.comments[-1:])
+        rows = rows_of([comment.lstrip("# ")], layout.separator, True)
+        if not rows or self.options.header is False or starts_with_names(layout):
+            return None
+        names = rows[0].cells
+        if layout.separator == " " and comment.startswith("# ") and not self.options.column:
+            return None  # it may as well be a sentence
+        named = self.options.header or any(names_column(name, self.options) for name in names)
+        return names if named and len(names) == layout.width > 1 else None
+
+    def batches(self) -> Iterator[KeyBatch]:
+        unread = None  # a row whose quoted cell goes on in the next block
+        blocks = (block.after(self.above) for block in self.text.blocks())
+        ahead = self.text.large and self.options.limit is None
+        for block, batch in overlapped(blocks, self._plain_batch, ahead):
+            if unread:
+                block = Block(unread.line, unread.size + block.size, unread.data + block.data)
+            if unread or not batch:
+                batch, unread = self._careful_batch(block, last=False)
+            yield batch
+            if unread and len(unread.data) > limits.MAX_LINE:
+                break
+        if unread and (pairs_quotes(self.separator) or len(unread.data) > limits.MAX_LINE):
+            raise self._unclosed(unread.line, "is never closed")
+        if unread:
+            yield self._careful_batch(unread, last=True)[0]
+
+    def _careful_batch(self, block: Block, last: bool) -> tuple[KeyBatch, Block | None]:
+        keys: list[str] = []
+        others: list[tuple[int, list[str]]] = [(index, []) for index in self.columns[1:]]
+        unread = None
+        try:
+            for end, cells in split(block.data.decode(), self.separator, self.quotes, last=last):
+                keys.append(self._key(cells, block.line + len(keys)))
+                for index, column in others:
+                    column.append(cells[index] if index < len(cells) else "")
+                    column += [""] * (end - len(column))
+                while len(keys) < end:
+                    keys.append(Skip.CONTINUED)
+        except csv.Error as error:
+            line = block.line + len(keys)
+            if "end of data" not in str(error):
+                raise self._unclosed(line, "is not closed at the end of its cell") from None
+            unread = block.after(line - 1)
+        return KeyBatch([keys, *(column for _, column in others)], block.line), unread
+
+    def _key(self, cells: list[str], line: int) -> str:
+        """The first of the key's cells, or why the row is skipped."""
+        if not fits(cells, self.width) or len(cells) <= self.keys[-1]:
+            if not "".join(cells).strip():
+                return Skip.BLANK
+            self._check_length(cells, line)
+        key = cells[self.keys[0]].strip()
+        if not key and not any(cells[index].strip() for index in self.keys):
+            return Skip.NO_KEY if "".join(cells).strip() else Skip.BLANK
+        if "\n" in key:
+            raise self._unclosed(line, "is not closed on the key's line")
+        if self.header and self.width > 1 and [key] == self.header[self.keys[0] :][:1]:
+            return Skip.HEADER if [cell.strip() for cell in cells] == self.header else key
+        return key
+
+    def _check_length(self, cells: list[str], line: int) -> None:
+        """A row may have any length if it has the key's columns."""
+        found = f"{counted(len(cells), 'column')} where the table has {self.width}"
+        if len(cells) <= max(self.keys):
+            raise self.text.error(line, f"{found}, and no key; {_BY_PATTERN}")
+        if len(cells) > self.width and not self.options.column:  # the key may be cut in two
+            option = shell_command("--column", self.report.column or 1)
+            raise self.text.error(
+                line,
+                f"{found}; put quotes around a cell that holds the separator, or if rows do "
+                f"differ in length, give {option}",
+            )
+        if not self.uneven:
+            self.report.warn(f"rows differ in length, first at line {line:,}: {found}")
+        self.uneven = True
+
+    def _unclosed(self, line: int, problem: str) -> InputError:
+        way_out = _AS_LINES if self.width == 1 else _BY_PATTERN
+        return self.text.error(line, f'an unclosed quote: a " {problem}; {way_out}')
+
+    def _plain_batch(self, block: Block) -> KeyBatch | None:
+        verbatim = self.separator == WHOLE_LINE and not (self.quotes and b'"' in block.data)
+        verbatim &= len(self.columns) == 1
+        if not (self.text.large and block.size):
+            return KeyBatch([block.lines()], block.line) if verbatim else None
+        import polars as pl
+
+        data, mark, paired = block.data, delimiter(self.separator), pairs_quotes(self.separator)
+        if verbatim:
+            return KeyBatch([pl.read_lines(data).to_series()], block.line)
+        if not paired:
+            data = data.replace(self.separator.encode(), mark.encode())
+        if max(self.columns) >= self.width or not self._is_plain(data, block.size):
+            return None
+        wanted = sorted(set(self.columns))
+        try:
+            frame = pl.read_csv(
+                data,
+                has_header=False,
+                separator=mark,
+                columns=wanted,
+                infer_schema=False,
+                quote_char='"' if paired else None,
+            )
+        except pl.exceptions.PolarsError:
+            return None
+        if not paired and b'"' in data:
+            inside = pl.all().str.extract(r'^ *"((?:[^"]|"")*)" *$').str.replace_all('""', '"')
+            frame = frame.select(inside.fill_null(pl.all()))
+        columns: list[Cells] = [frame.to_series(wanted.index(index)) for index in self.columns]
+        keys = frame.to_series(wanted.index(self.keys[0]))
+        header = self.header and keys.eq(self.header[self.keys[0]]).any()
+        if len(keys) != block.size or keys.has_nulls() or header:
+            return None
+        return KeyBatch(columns, block.line)
+
+    def _is_plain(self, data: bytes, lines: int) -> bool:
+        """Whether each line has the table's number of separators, outside quotes that it closes."""
+        separator = delimiter(self.separator).encode()
+        marks = separator + b"\n" + b'"' * pairs_quotes(self.separator)
+        shape = data.translate(None, bytes(set(range(256)) - set(marks)))
+        if shape == (first := shape[: shape.index(b"\n") + 1]) * lines:
+            shape, lines = first, 1
+        if b'"' in shape:
+            if separator != b" " and _pads_a_quote(data, separator):
+                return False
+            shape = re.sub(rb'"[^"\n]*"', b"", shape.replace(b'""', b""))
+        if separator == b" " and _is_padded(data):
+            return False
+        return shape == (separator * (self.width - 1) + b"\n") * lines
+
+
+def _pads_a_quote(data: bytes, separator: bytes) -> bool:
+    """Whether a cell may start with spaces and then a quote, which polars would keep."""
+    return (
+        b" " in data and b' "' in data and bool(re.search(b'[\n%b] +"' % separator, b"\n" + data))
+    )
+
+
+def _is_padded(data: bytes) -> bool:
+    """Whether cells are set apart by anything more than one space."""
+    gaps = np.frombuffer(data, np.uint8) <= ord(" ")
+    return bool(gaps[0] or (gaps[1:] & gaps[:-1]).any() or b"\t" in data)

@@ -1,0 +1,26 @@
+"""Any text, with each word as a request."""
+
+import re
+from collections.abc import Iterator
+
+from lutui.read_options import ReadOptions
+from lutui.spec import require
+from lutui.traces import limits
+from lutui.traces.keys import KeyBatch
+from lutui.traces.report import ReadReport
+from lutui.traces.text import Text
+
+_WORD = re.compile(r"\w+(?:['’]\w+)*")
+
+
+def read(text: Text, options: ReadOptions, report: ReadReport) -> Iterator[KeyBatch]:
+    """Words are cut from pieces, not lines, since a corpus may be one long line."""
+    rest = ""
+    for data in text.pieces():
+        piece = rest + data.decode()
+        end = max(piece.rfind(" "), piece.rfind("\n")) + 1
+        rest = piece[end:]
+        most = limits.MAX_LINE
+        require(len(rest) <= most, f"{text.name} has over {most:,} characters without a space")
+        yield KeyBatch([_WORD.findall(piece, 0, end)])
+    yield KeyBatch([_WORD.findall(rest)])

@@ -1,0 +1,163 @@
+"""A trace from a file, by way of its format's reader, or from keys in memory."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lutui.engine.trace import Trace
+from lutui.errors import InputError
+from lutui.files import PathLike
+from lutui.progress import notice
+from lutui.read_options import ReadOptions, flag
+from lutui.spec import require
+from lutui.traces import limits
+from lutui.traces.bundled import samples
+from lutui.traces.formats import ALIASES, BINARY, FOR_EVERY_FORMAT, FORMATS, TEXT, Format
+from lutui.traces.keys import collect, renumber_by_first_appearance
+from lutui.traces.ordering import with_items
+from lutui.traces.predictions import backwards_signs, with_column
+from lutui.traces.report import ReadReport, misreading_signs
+from lutui.traces.stream import Stream, opened
+from lutui.traces.text import Text
+
+_NOT_READ = {
+    rb"(?s).{257}ustar[\0 ]": "a tar archive; extract the trace from it first",
+    rb"PK\x03\x04": "a zip archive or a workbook; extract the trace, or save it as CSV",
+    rb"\x04\x22M\x18": "an LZ4 archive; unpack it first",
+    rb"SQLite format 3\0": "an SQLite database; save a query's result as CSV",
+    rb"\x93NUMPY": "a NumPy array; in Python, lutui.from_keys(numpy.load(FILE)) reads it",
+}
+
+
+def read(source: PathLike, **options: Any) -> Trace:
+    """Read a path, `-` (stdin) or a bundled sample. The keywords are the commands' options."""
+    trace, report = read_with_report(source, **options)
+    report.announce(trace)
+    return trace
+
+
+def read_with_report(source: PathLike, **keywords: Any) -> tuple[Trace, ReadReport]:
+    """A trace, and how it was read."""
+    options = ReadOptions(**keywords)
+    if asked := options.format:
+        options = replace(options, format=ALIASES.get(asked.lower(), asked.lower()))
+        require(options.format in FORMATS, f"unknown format {asked!r}; use {', '.join(FORMATS)}")
+    name = os.fspath(source)
+    report = ReadReport("stdin" if name == "-" else name)
+    with opened(_locate(name), report.source) as stream:
+        trace = _read(stream, options, report)
+    skipped = f" (skipped {', '.join(report.skips())})" if report.skipped else ""
+    require(len(trace) > 0, f"{report.source} has no requests{skipped}")
+    for sign in (*misreading_signs(trace, options, report), *backwards_signs(trace)):
+        report.warn(sign)
+    return replace(trace, title=trace.title or os.path.basename(report.source)), report
+
+
+def _locate(name: str) -> str:
+    require(not os.path.isdir(name) or name in samples(), f"{name} is a folder, not a file")
+    if name == "-" or (os.path.lexists(name) and not os.path.isdir(name)):
+        return name
+    if name in samples():
+        return str(samples()[name])
+    if re.fullmatch(r"[\w-]+:\w+=.*", name):
+        raise InputError(f"no such file: {name}; for a generator, use --generate {name}")
+    bare = re.fullmatch(r"[\w-]+", name)
+    raise InputError(
+        f"no such file: {name}" + f"; the samples are {', '.join(samples())}" * bool(bare)
+    )
+
+
+def _read(stream: Stream, options: ReadOptions, report: ReadReport) -> Trace:
+    require(bool(stream.head), f"{stream.name} is empty")
+    report.compression = stream.compression
+    report.format = options.format or _recognised(BINARY, stream, options)
+    if report.format in BINARY:
+        return _read_as(report.format, stream, True, options, report)
+    for start, what in _NOT_READ.items():
+        require(not re.match(start, stream.head), f"{stream.name} is {what}")
+    text = Text(stream)
+    if report.format != "words":
+        text.refuse_binary()
+        report.skip("blank", text.start - 1, 1)
+        if report.format != "lines":
+            text.drop_comments(report)
+    if not report.format:
+        report.format = _recognised(TEXT, text, options)
+        splits_lines = options.separator or (options.pattern and not options.needs_cells)
+        if splits_lines and report.format != "native":
+            report.format = "lines"
+    trace = _read_as(report.format, text, text.large, options, report)
+    report.encoding = text.encoding or "UTF-8"
+    return trace
+
+
+def _recognised(formats: dict[str, Format[Any]], content: object, options: ReadOptions) -> str:
+    fitting = (name for name, f in formats.items() if f.recognise and f.recognise(content, options))
+    return next(fitting, "")
+
+
+def _read_as(
+    name: str, content: Stream | Text, large: bool, options: ReadOptions, report: ReadReport
+) -> Trace:
+    format = FORMATS[name]
+    for option in options.given_options:
+        hint = "; predictions go beside the keys in a table, JSON or Parquet"
+        require(
+            option in FOR_EVERY_FORMAT + format.options,
+            f"{flag(option)} does not apply to {report.source}, read as {name}"
+            + hint * option.endswith("_column"),
+        )
+    found = format.read(content, options, report)
+    return found if isinstance(found, Trace) else collect(found, large, options, report)
+
+
+def from_keys(
+    keys: Iterable[object],
+    items: Iterable[object] | None = None,
+    *,
+    scores: ArrayLike | None = None,
+    gaps: ArrayLike | None = None,
+) -> Trace:
+    """A trace of `str(key)` for each key. The list starts as `items`, or by first appearance.
+
+    `scores` or `gaps` holds a model's output for each request, with NaN or None for none.
+    """
+    require(scores is None or gaps is None, "give scores or gaps, not both")
+    names, requests = _number_column(keys) if hasattr(keys, "__array__") else _number(keys)
+    most = limits.MAX_REQUESTS
+    require(0 < len(requests) <= most, f"a trace has from 1 to {most:,} requests")
+    require(len(names) <= limits.MAX_ITEMS, f"a trace has at most {limits.MAX_ITEMS:,} items")
+    trace = Trace(names, requests, title="requests")
+    if scores is not None or gaps is not None:
+        trace = with_column(trace, *(("gap", gaps) if scores is None else ("score", scores)))
+    for sign in backwards_signs(trace):
+        notice(sign)
+    return trace if items is None else with_items(trace, items)
+
+
+def _number(keys: Iterable[object]) -> tuple[list[str], NDArray[np.int32]]:
+    numbers: dict[str, int] = {}
+    first = islice(keys, limits.MAX_REQUESTS + 1)
+    requests = np.fromiter((numbers.setdefault(str(key), len(numbers)) for key in first), np.int32)
+    return list(numbers), requests
+
+
+def _number_column(column: object) -> tuple[list[str], NDArray[np.int32]]:
+    keys = np.asarray(column)
+    require(keys.ndim == 1, f"the keys must be one column, not a table of shape {keys.shape}")
+    if keys.dtype.kind in "iuf":
+        distinct, which = np.unique(keys, return_inverse=True)
+        requests = which.astype(np.int32)
+        names = list(map(str, distinct[renumber_by_first_appearance(requests, len(distinct))]))
+    else:
+        names, requests = _number(keys)
+    for missing in {"None", "nan", "<NA>", "NaT"}.intersection(names):
+        for at in np.flatnonzero(requests == names.index(missing)):
+            require(isinstance(keys[at], str), f"the key of row {at + 1:,} is missing")
+    return names, requests
