@@ -32,21 +32,23 @@ INT32, INT64 = ir.IntType(32), ir.IntType(64)
 
 
 class BlockType(types.Type):  # type: ignore[misc]
-    """LANES unsigned numbers of `bits` bits each. A mask has one bit a lane."""
+    """LANES unsigned numbers of `bits` bits each."""
 
     def __init__(self, bits: int) -> None:
         self.bits = bits
         self.vector = ir.VectorType(ir.IntType(bits), LANES)
-        super().__init__(f"Block{bits}")
+        super().__init__(f"{type(self).__name__}{bits}")
+
+
+class MaskType(BlockType):
+    """What comparing blocks gives: in each lane, all bits are set or none is."""
 
 
 @register_model(BlockType)
+@register_model(MaskType)
 class BlockModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, block: BlockType) -> None:
         super().__init__(manager, block, block.vector)
-
-
-MASK = BlockType(1)
 
 
 def instruction(function: Any, result: Callable[..., Any], *accepts: Any) -> Callable[..., None]:
@@ -80,7 +82,7 @@ def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
 
 
 def _spread(builder: Any, value: Any, vector: Any) -> Any:
-    """A number, mask or block as a block of the given vector type."""
+    """A number or a block as a block of the given vector type."""
     if isinstance(value.type, ir.VectorType):
         return builder.zext(value, vector)
     narrow = builder.trunc if value.type.width > vector.element.width else builder.zext
@@ -88,8 +90,32 @@ def _spread(builder: Any, value: Any, vector: Any) -> Any:
     return _shuffle(builder, lane, lane, [0] * LANES)
 
 
+def _mask(context: Any, builder: Any, flags: Any, vector: Any) -> Any:
+    """One-bit flags as whole lanes.
+
+    LLVM would narrow them again. With AVX2 and no mask registers it then packs and unpacks them at
+    every use, and picks a masked store that is very slow, so there a fence hides them from it.
+    """
+    lanes, features = builder.sext(flags, vector), context.codegen().magic_tuple()[-1]
+    if "+avx2" not in features or "+avx512bw" in features:
+        return lanes
+    floats = ir.VectorType(ir.FloatType(), LANES * vector.element.width // 32)
+    name = f"llvm.arithmetic.fence.v{floats.count}f32"
+    fence = cgutils.get_or_insert_function(builder.module, ir.FunctionType(floats, [floats]), name)
+    return builder.bitcast(builder.call(fence, [builder.bitcast(lanes, floats)]), vector)
+
+
+def _flags(builder: Any, mask: Any) -> Any:
+    return builder.icmp_signed("<", mask, mask.type(None))
+
+
+def _fitted(builder: Any, mask: Any, vector: Any) -> Any:
+    """A mask with lanes as wide as those of the given vector type."""
+    return mask if mask.type == vector else builder.sext(_flags(builder, mask), vector)
+
+
 def _bits(builder: Any, mask: Any) -> Any:
-    return builder.zext(builder.bitcast(mask, ir.IntType(LANES)), INT64)
+    return builder.zext(builder.bitcast(_flags(builder, mask), ir.IntType(LANES)), INT64)
 
 
 def _block_of(array: Any, *_: Any) -> BlockType:
@@ -143,7 +169,8 @@ def _positions(context: Any, builder: Any, call: Any, args: Any) -> Any:
 
 def _where(context: Any, builder: Any, call: Any, args: Any) -> Any:
     mask, yes, no = args
-    return builder.select(mask, _spread(builder, yes, no.type), no)
+    change = builder.xor(_spread(builder, yes, no.type), no)
+    return builder.xor(no, builder.and_(change, _fitted(builder, mask, no.type)))
 
 
 @instruction(columns.count, lambda *_: types.int64, BlockType)
@@ -151,25 +178,34 @@ def _count(context: Any, builder: Any, call: Any, args: Any) -> Any:
     return builder.ctpop(_bits(builder, args[0]))
 
 
-def _operator(symbol: str) -> Callable[..., Any]:
+def _comparison(symbol: str) -> Callable[..., Any]:
     def generate(context: Any, builder: Any, call: Any, args: Any) -> Any:
         left, right = args[0], _spread(builder, args[1], args[0].type)
-        if symbol in _COMPARISONS:
-            return builder.icmp_unsigned(symbol, left, right)
-        return getattr(builder, symbol)(left, right)
+        return _mask(context, builder, builder.icmp_unsigned(symbol, left, right), left.type)
+
+    return generate
+
+
+def _arithmetic(name: str) -> Callable[..., Any]:
+    def generate(context: Any, builder: Any, call: Any, args: Any) -> Any:
+        left, right = args
+        if not isinstance(call.args[1], MaskType):
+            return getattr(builder, name)(left, _spread(builder, right, left.type))
+        right = _fitted(builder, right, left.type)  # which holds −1 where it counts as 1
+        return getattr(builder, name)(left, right if name == "and_" else builder.neg(right))
 
     return generate
 
 
 _COMPARISONS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "==": "eq"}
 for _other in (BlockType, types.Integer):
-    instruction(where, lambda _, __, no: no, BlockType, _other, BlockType)(_where)
+    instruction(where, lambda _, __, no: no, MaskType, _other, BlockType)(_where)
     for _symbol, _name in _COMPARISONS.items():
-        instruction(getattr(operator, _name), lambda *_: MASK, BlockType, _other)(
-            _operator(_symbol)
+        instruction(getattr(operator, _name), lambda a, _: MaskType(a.bits), BlockType, _other)(
+            _comparison(_symbol)
         )
     for _name in ("add", "sub", "and_"):
-        instruction(getattr(operator, _name), lambda a, _: a, BlockType, _other)(_operator(_name))
+        instruction(getattr(operator, _name), lambda a, _: a, BlockType, _other)(_arithmetic(_name))
 
 
 # The remaining operations are loops over blocks, which need three more instructions.
@@ -245,6 +281,10 @@ def _scatter(array: Column, indices: Column, value: int) -> None:
 
 @compiled_form(columns.reinsert)
 def _reinsert(column: Column, source: int, target: int, value: int) -> None:
+    if source - target > 4 * LANES:
+        columns.copy_entries(column, target, column, target + 1, source - target)
+        put(column, target, value)
+        return
     previous = load(column, target & -LANES)
     for start in blocks(target, source):
         block, at = load(column, start), positions(column, start)
