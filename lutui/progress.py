@@ -1,11 +1,13 @@
 """How long work tells whoever is watching what it is doing.
 
 The library is silent unless a `Listener` is installed. A listener cancels the work by raising.
+A job is one `task`, so that it has one bar and one estimate: give each of its steps a `portion`.
 """
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
+from typing import Any
 
 Advance = Callable[[float], None]
 
@@ -21,6 +23,20 @@ class Listener:
     def notice(self, message: str) -> None:
         pass
 
+    def advise(self, shorter: str) -> None:
+        pass
+
+    def preview(self, result: str) -> None:
+        pass
+
+
+class Stopped(KeyboardInterrupt):
+    """Ctrl-C, with what was finished by then."""
+
+    def __init__(self, finished: Any) -> None:
+        super().__init__()
+        self.finished = finished
+
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
@@ -35,11 +51,67 @@ def listening(listener: Listener) -> Iterator[None]:
         _listener.reset(token)
 
 
+def listener() -> Listener:
+    return _listener.get() or Listener()
+
+
 def task(label: str, total: float | None = None) -> AbstractContextManager[Advance]:
     """`with task("Reading", size) as advance:`, then `advance(amount)` as the work gets done."""
-    return (_listener.get() or Listener()).task(label, total)
+    return listener().task(label, total)
 
 
 def notice(message: str) -> None:
     """Tell the user one line that is not part of the result."""
-    (_listener.get() or Listener()).notice(message)
+    listener().notice(message)
+
+
+def advise(shorter: str) -> None:
+    """Name the option that would shorten the task at hand. It shows if that turns out long."""
+    listener().advise(shorter)
+
+
+def preview(result: str) -> None:
+    """A line of the result that is ready early, to show for as long as the task lasts."""
+    listener().preview(result)
+
+
+class Portion(Listener):
+    """Counts the tasks that it hears as `amount` of a larger one, and passes on all else."""
+
+    def __init__(self, advance: Advance, amount: float) -> None:
+        self.advance, self.left, self.busy = advance, amount, False
+        self.outer = listener()
+
+    @contextmanager
+    def task(self, label: str, total: float | None) -> Iterator[Advance]:
+        # A task within a task is counted already, but is still a chance to cancel.
+        worth = self.left / total if total and not self.busy else 0
+
+        def advance(amount: float) -> None:
+            step = min(amount * worth, self.left)
+            self.left -= step
+            self.advance(step)
+
+        was_busy, self.busy = self.busy, True
+        try:
+            yield advance
+        finally:
+            self.busy = was_busy
+
+    def notice(self, message: str) -> None:
+        self.outer.notice(message)
+
+    def advise(self, shorter: str) -> None:
+        self.outer.advise(shorter)
+
+    def preview(self, result: str) -> None:
+        self.outer.preview(result)
+
+
+@contextmanager
+def portion(advance: Advance, amount: float) -> Iterator[None]:
+    """The work inside is `amount` of the task that `advance` belongs to, and gets no bar."""
+    inner = Portion(advance, amount)
+    with listening(inner):
+        yield
+    advance(inner.left)

@@ -13,10 +13,13 @@ from lutui.progress import Advance, Listener
 from lutui.text import visible
 
 if TYPE_CHECKING:
-    from rich.console import Console
-    from rich.progress import Progress
+    from rich.console import Console, Group
+    from rich.live import Live
 
 QUIET_SECONDS = 0.5  # shorter work shows no bar
+SETTLED_SECONDS = 3  # by now an estimate is worth writing down
+LONG_SECONDS = 20  # longer work says what would shorten it
+MAX_PREVIEWS = 16
 
 
 def console(stderr: bool = False) -> "Console":
@@ -36,48 +39,83 @@ def print_json(result: Any) -> None:
 
 
 class Terminal(Listener):
-    """Draws a bar, with the time left, for each task that turns out to be long."""
+    """One bar with the time left, for a task that turns out long. Tasks within it get none."""
 
     def __init__(self) -> None:
-        self._bars: Progress | None = None
+        self._bar: _Bar | None = None
 
     def notice(self, message: str) -> None:
         print(visible(message), file=sys.stderr)
 
+    def advise(self, shorter: str) -> None:
+        if self._bar:
+            self._bar.shorter = shorter
+
+    def preview(self, result: str) -> None:
+        if self._bar:
+            self._bar.previews.append(result)
+
     @contextmanager
     def task(self, label: str, total: float | None) -> Iterator[Advance]:
-        started, done, bar = time.monotonic(), 0.0, None
-        patience = 0 if total is None else QUIET_SECONDS
-
-        def advance(amount: float) -> None:
-            nonlocal done, bar
-            done += amount
-            if sys.stderr.isatty() and time.monotonic() - started >= patience:
-                if bar is None:
-                    bar = self._shown().add_task(visible(label), total=total, completed=int(done))
-                self._shown().update(bar, completed=done)
-
+        if self._bar:
+            yield lambda amount: None
+            return
+        self._bar = _Bar(label, total)
         try:
-            yield advance
+            yield self._bar.advance
         finally:
-            if bar is not None:
-                self._shown().remove_task(bar)
-                if not self._shown().tasks:
-                    self._shown().stop()
-                    self._bars = None
+            bar, self._bar = self._bar, None
+            bar.close()
 
-    def _shown(self) -> "Progress":
-        from rich import progress
 
-        if self._bars is None:
-            self._bars = progress.Progress(
-                progress.TextColumn("{task.description}", markup=False),
-                progress.BarColumn(),
-                progress.TaskProgressColumn(text_format_no_percentage="{task.completed:,.0f}"),
-                progress.TimeRemainingColumn(),
-                console=console(stderr=True),
-                transient=True,
-                redirect_stdout=False,
-            )
-            self._bars.start()
-        return self._bars
+class _Bar:
+    def __init__(self, label: str, total: float | None) -> None:
+        self.label, self.total, self.shorter = label, total, ""
+        self.previews: list[str] = []
+        self.started, self.done, self.elapsed = time.monotonic(), 0.0, 0.0
+        self.on_terminal, self.told = sys.stderr.isatty(), False
+        self.live: Live | None = None
+
+    def advance(self, amount: float) -> None:
+        self.done, self.elapsed = self.done + amount, time.monotonic() - self.started
+        if not self.on_terminal:  # a log gets one line
+            if not self.told and self.elapsed >= SETTLED_SECONDS and self.left() >= LONG_SECONDS:
+                self.told = True
+                line = f"{self.label}: {self.estimate()}. {self.advice()}"
+                print(visible(line.strip()), file=sys.stderr)
+        elif not self.live and (self.total is None or self.elapsed >= QUIET_SECONDS):
+            from rich.live import Live
+
+            self.live = Live(self, console=console(True), transient=True, redirect_stdout=False)
+            self.live.start(refresh=True)
+
+    def close(self) -> None:
+        if self.live:
+            self.live.stop()
+
+    def left(self) -> float:
+        """Seconds, or 0 where nothing can be said."""
+        if not self.total or self.done <= 0:
+            return 0
+        return self.elapsed * max(self.total - self.done, 0) / self.done
+
+    def estimate(self) -> str:
+        left = self.left()
+        unit, name = (1, "s") if left < 90 else (60, "min") if left < 7200 else (3600, "hours")
+        return f"about {left / unit:,.0f} {name} left" if left >= 1 else ""
+
+    def advice(self) -> str:
+        long = self.elapsed + self.left() >= LONG_SECONDS
+        return f"To shorten it: {self.shorter}" if self.shorter and long else ""
+
+    def __rich__(self) -> "Group":
+        from rich.console import Group
+        from rich.progress_bar import ProgressBar
+        from rich.table import Table
+
+        bar = Table.grid(padding=(0, 1))
+        done = f"{min(self.done / self.total, 1):.0%}" if self.total else f"{self.done:,.0f}"
+        meter = ProgressBar(self.total, self.done, width=30)
+        bar.add_row(visible(self.label), meter, done, self.estimate())
+        previews = map(visible, self.previews[-MAX_PREVIEWS:])
+        return Group(*previews, bar, *filter(None, [visible(self.advice())]))
