@@ -13,7 +13,7 @@ import numpy as np
 import lutui
 from benchmarks.baselines import C, spin
 from benchmarks.timing import LUTUI, call, command, one_core, with_peak_megabytes
-from lutui.algorithms import POLICIES
+from lutui.algorithms import ALGORITHMS
 from lutui.algorithms.alg import Alg
 from lutui.engine.trace import Trace
 from lutui.predictors import PREDICTORS
@@ -125,7 +125,7 @@ class Races:
         }
         for name, trace in (traces | self._book(3_000_000)).items():
             scenario, times = Scenario.of(trace), {}
-            for rival, policy in POLICIES.entries.items():
+            for rival, policy in ALGORITHMS.entries.items():
                 times[rival] = call(partial(scenario.cost, policy()), repeats=4).seconds
             oracles = {}
             for rival, rule in PREDICTORS.entries.items():

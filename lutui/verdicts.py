@@ -12,7 +12,7 @@ class Verdict(StrEnum):
     PROVED = "proved"  # every case in the scope was checked, exactly
     HELD = "held"  # no violation in the cases tried, and they could have shown one
     REFUTED = "refuted"
-    VACUOUS = "vacuous"  # the list is too short for the claim to bite
+    VACUOUS = "vacuous"  # nothing could have broken the claim here
     NOT_APPLICABLE = "not-applicable"  # the claim's hypothesis is not met
     INCONCLUSIVE = "inconclusive"  # the OPT bracket, confidence bound or budget did not decide
 
@@ -34,6 +34,7 @@ class Finding:
     closest: float | None = None  # the highest share of the bound that was used; above 1 breaks it
     witness: Trace | None = None  # a refutation in list update, to be saved and replayed
     replay: str | None = None  # the command that shows the refutation again
+    closest_call: Trace | None = None  # of a claim that is not refuted, to be looked at
 
 
 class Table(NamedTuple):

@@ -14,7 +14,7 @@ from verifier.trace import verify_trace
 
 def check_trace(
     trace: Trace,
-    algorithm: Named = "alg",
+    algorithm: Named | None = None,
     *,
     eps: Eps | None = None,
     predictor: Named | None = None,
@@ -29,7 +29,7 @@ def check_trace(
 
 
 def fuzz(
-    algorithm: Named = "alg",
+    algorithm: Named | None = None,
     *,
     cases: int = 1_000,
     eps: Eps | None = None,
@@ -39,5 +39,10 @@ def fuzz(
 ) -> Report:
     """As `lutui verify fuzz`, in this process."""
     subject = Subject.named(algorithm, smooth, robust)
-    plan = Plan(subject, seed, None if eps is None else parse_eps(eps), paid=subject.is_alg)
+    plan = Plan(
+        subject,
+        seed,
+        None if eps is None else parse_eps(eps),
+        paid=subject.algorithm.answers_paid_swaps,
+    )
     return deque(campaign.fuzz(plan, cases=cases, workers=1), maxlen=1).pop()

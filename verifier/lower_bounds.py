@@ -10,17 +10,16 @@ from typing import Any
 import numpy as np
 
 from lutui import opt, progress
-from lutui.algorithms import POLICIES, policy_named
-from lutui.algorithms.alg import lemmas
-from lutui.algorithms.classical import MtfEps
-from lutui.engine.policy import Policy, Runner
-from lutui.engine.trace import Trace
+from lutui.algorithms import ALGORITHMS, algorithm_named
+from lutui.engine.algorithm import Algorithm
+from lutui.engine.runner import Runner
+from lutui.engine.trace import Trace, numbered
 from lutui.engine.user.policy import UserRunner
 from lutui.errors import TooLarge
 from lutui.runs.expectation import sample_costs
 from lutui.runs.scenario import Scenario
 from lutui.verdicts import Report, Table
-from verifier.fuzz.adversaries import last_item, likelier_tail, numbered
+from verifier.fuzz.adversaries import last_item, likelier_tail
 from verifier.tradeoffs import Doubling, Thrifty
 
 ITEMS, REQUESTS = 32, 20_000  # far more than n² requests, so that reversing the list is cheap
@@ -30,14 +29,14 @@ Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Family:
+class _Example(Algorithm):
     member: type
 
     def start(self, names: Sequence[str], k: int) -> Runner:
         return UserRunner(self.member(), nullcontext, names, k)
 
 
-def deterministic(policy: Policy, k: int) -> Row | None:
+def deterministic(policy: Algorithm, k: int) -> Row | None:
     """None for a policy that tosses coins."""
     if policy.start(numbered(ITEMS), k).randomized:
         return None
@@ -58,7 +57,7 @@ def deterministic(policy: Policy, k: int) -> Row | None:
     }
 
 
-def randomized(policy: Policy, k: int) -> Row | None:
+def randomized(policy: Algorithm, k: int) -> Row | None:
     """In the partial model, the worst ratios over all prefixes. None if that cannot be exact."""
     try:
         trace, costs = likelier_tail(policy, k, PAIR_REQUESTS)
@@ -74,53 +73,58 @@ def _worst(costs: np.ndarray, bases: np.ndarray) -> float:
     return float(max(Fraction(cost, int(base)) for cost, base in zip(costs, bases, strict=True)))
 
 
-def mtf_eps(k: int) -> Row:
-    """Bursts of requests for each item in turn: MTF pays n for a burst, MTF_ε about n/ε."""
+def on_bursts(policy: Algorithm, k: int) -> Row:
+    """Bursts for each item in turn: OPT pays n for one, and a rule that waits 1/ε about n/ε."""
     worst = 0.0
     for burst in (2 * k, 4 * k, 8 * k):
         n = 200 * k
         requests = np.repeat(np.arange(n - 1, n - 201, -1, dtype=np.int32), burst)
         scenario = Scenario.of(Trace(numbered(n), requests, k=k))
-        mean = Fraction(sum(sample_costs(scenario, MtfEps(), range(8))), 8)
-        worst = max(worst, float(mean / scenario.cost(policy_named("mtf")).total))
+        mean = Fraction(sum(sample_costs(scenario, policy, range(8))), 8)
+        # Moving each item to the front at once pays n for its first request, then 1 for each.
+        worst = max(worst, float(mean / (200 * (n + burst - 1))))
     return {"eps": f"1/{k}", "to_opt_at_least": worst, "curve": k}
 
 
 def measure(algorithm: str | None = None, k: int | None = None) -> Iterator[Report]:
-    names = [algorithm] if algorithm else list(POLICIES.entries)
-    policies = {name: policy_named(name) for name in names}
-    parts: list[tuple[str, Callable[[Policy, int], Row | None], dict[str, Policy], list[int]]] = [
-        ("deterministic", deterministic, {"thrifty": Family(Thrifty)}, [2, 4, 8, 16]),
-        ("randomized", randomized, {"doubling": Family(Doubling)}, [2, 8, 64, 1024, 65536]),
+    names = [algorithm] if algorithm else list(ALGORITHMS.entries)
+    policies = {name: algorithm_named(name) for name in names}
+    parts: list[
+        tuple[str, Callable[[Algorithm, int], Row | None], dict[str, Algorithm], list[int]]
+    ] = [
+        ("deterministic", deterministic, {"thrifty": _Example(Thrifty)}, [2, 4, 8, 16]),
+        ("randomized", randomized, {"doubling": _Example(Doubling)}, [2, 8, 64, 1024, 65536]),
     ]
     figures: dict[str, list[Row]] = {"deterministic": [], "randomized": [], "mtf_eps": []}
     with progress.task("Playing the constructions", 2 * len(policies) + 2) as advance:
         for kind, play, family, ks in parts:
             for name, policy in (family | policies).items():
-                sensitive = name in (*family, algorithm, "alg", "mtf-eps")  # the rest ignore ε
+                sensitive = policy.uses_eps
                 for each in ([k] if k else ks)[: None if sensitive else 1]:
                     if row := play(policy, each):
                         about = {"eps": f"1/{each}"} if sensitive else {"eps": None, "curve": None}
                         figures[kind].append({"algorithm": name} | row | about)
                 advance(1)
                 yield _report(figures)
-    if algorithm in (None, "mtf-eps"):
-        figures["mtf_eps"] = [mtf_eps(each) for each in (2, 4, 8, 16, 32) if k in (None, each)]
+    for name, policy in policies.items():
+        if policy.uses_eps and not policy.uses_pred:
+            ks = [each for each in (2, 4, 8, 16, 32) if k in (None, each)]
+            figures["mtf_eps"] += [{"algorithm": name} | on_bursts(policy, each) for each in ks]
     yield _report(figures)
 
 
 _TABLES = {
     "deterministic": (
-        f"{lemmas.DETERMINISTIC_BOUND.source}, measured: {REQUESTS:,} requests for the last of "
+        f"Lemma 0.19, measured: {REQUESTS:,} requests for the last of "
         f"{ITEMS} items; PRED never moves",
         "1/ε",
     ),
     "randomized": (
-        f"{lemmas.RANDOMIZED_BOUND.source}, measured exactly: two items, partial model, the worst "
+        f"Lemma 0.20, measured exactly: two items, partial model, the worst "
         f"prefix of {PAIR_REQUESTS} requests",
         "log₂(1/ε)",
     ),
-    "mtf_eps": (f"{lemmas.MTF_EPS.statement}, measured on bursts (mean of 8 runs)", "1/ε"),
+    "mtf_eps": ("Without a prediction, measured on bursts (mean of 8 runs)", "1/ε"),
 }
 _HEADINGS = {
     "algorithm": "algorithm",

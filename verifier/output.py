@@ -10,7 +10,6 @@ from rich.table import Table
 from rich.text import Text
 
 from lutui import verdicts
-from lutui.algorithms.alg.lemmas import COIN_RATE
 from lutui.cli.console import console
 from lutui.text import shell_command, visible
 from lutui.verdicts import Finding, Report, Verdict
@@ -130,10 +129,6 @@ def _shown(value: Any) -> str:
 
 
 def _closeness(finding: Finding) -> str:
-    if (
-        finding.claim is COIN_RATE
-        or finding.closest is None
-        or finding.verdict not in (Verdict.HELD, Verdict.PROVED)
-    ):
+    if finding.closest is None or finding.verdict not in (Verdict.HELD, Verdict.PROVED):
         return ""
     return f"closest {finding.closest:.0%} of the bound: "

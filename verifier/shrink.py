@@ -1,27 +1,27 @@
 """Making a refutation as small as it will go, in items plus requests."""
 
 import time
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from lutui import progress
-from lutui.engine.trace import Trace
-from lutui.progress import Listener, listening
-from lutui.verdicts import Finding, Verdict
-from verifier.checks.examine import Effort, examine
+from lutui.engine.trace import Trace, numbered
+from lutui.errors import InputError
+from lutui.progress import Listener, listening, notice
+from lutui.text import counted
+from lutui.verdicts import Finding
+from verifier.checks.claims import THOROUGH, Effort, check_claims
 from verifier.subject import Subject
 
 # Enough to settle a small trace; whatever this refutes, a thorough check refutes too.
-EFFORT = Effort(branches=3_000, requests=2e5, patience=0.02, transcription=2e6)
+EFFORT = Effort(branches=3_000, requests=2e5, patience=0.02, twin=2e6)
 
 
 def shrink(subject: Subject, finding: Finding, seconds: float = 10) -> Finding:
-    """Cut out ever shorter stretches of requests and of items while the claim still fails.
-
-    Each candidate is checked with seed 0, which is what replaying it uses.
-    """
+    """Cut out ever shorter stretches of requests and of items while the claim still fails."""
     assert finding.witness is not None
     deadline, size = time.monotonic() + seconds, max(len(finding.witness), finding.witness.n)
     with progress.task("Shrinking the witness") as advance:
@@ -39,10 +39,45 @@ def shrink(subject: Subject, finding: Finding, seconds: float = 10) -> Finding:
     return finding
 
 
-def _refutation(subject: Subject, trace: Trace, claim: str) -> Finding | None:
+def with_neutral_names(subject: Subject, finding: Finding, seconds: float = 10) -> Finding:
+    """Witnesses get shared, and a log's keys may be private. Keep only those that it needs."""
+    if (trace := finding.witness) is None:
+        return finding
+    if subject.algorithm.compiles:  # a built-in algorithm never sees names
+        return replace(finding, witness=replace(trace, names=numbered(trace.n)))
+    assert trace.witness is not None
+    neutral, deadline = numbered(trace.n), time.monotonic() + seconds
+    stretches, names = deque([range(trace.n)]), list(trace.names)
+    while stretches and time.monotonic() < deadline:
+        stretch = stretches.popleft()
+        tried = [neutral[i] if i in stretch else name for i, name in enumerate(names)]
+        try:
+            renamed = len(set(tried)) == trace.n and _refutation(
+                subject, replace(trace, names=tried), finding.claim.id, THOROUGH
+            )
+        except InputError:  # the class reads the names, and these make no sense to it
+            renamed = None
+        if renamed:
+            names, finding = tried, replace(renamed, scope=finding.scope)
+        elif len(stretch) > 1:
+            stretches += stretch[: len(stretch) // 2], stretch[len(stretch) // 2 :]
+        if len(stretch) == trace.n and not renamed:  # numbers may clash with the names that stay
+            neutral = [f"item {name}" for name in neutral]
+    if kept := sum(name != other for name, other in zip(names, neutral, strict=True)):
+        said = f"the witness keeps {counted(kept, 'real name')}, for the failure depends on names"
+        notice(f"Take care in sharing it: {said}")
+        finding = replace(finding, detail=f"{finding.detail}; {said}")
+    return finding
+
+
+def _refutation(
+    subject: Subject, trace: Trace, claim: str, effort: Effort = EFFORT
+) -> Finding | None:
+    """Checked with the witness's seed, which is what replaying it uses."""
+    scenario = subject.scenario(trace, seed=(trace.witness and trace.witness.seed) or 0)
     with listening(Listener()):
-        finding = examine(subject, subject.scenario(trace), EFFORT, [claim]).findings[claim]
-    return finding if finding.verdict is Verdict.REFUTED else None
+        finding = check_claims(subject, scenario, effort, [claim]).findings[claim]
+    return finding if finding.witness is not None else None
 
 
 def _smaller(trace: Trace, size: int) -> Iterator[Trace]:

@@ -1,43 +1,60 @@
-"""The algorithm under test, and the bounds that it is held to."""
+"""The algorithm under test, and the claims that it is held to."""
 
 from dataclasses import dataclass, replace
-from fractions import Fraction
-from importlib import import_module
+from functools import cached_property
 from typing import Any
 
-from lutui.algorithms import policy_named
-from lutui.algorithms.alg import Alg, lemmas
-from lutui.engine.policy import Policy
+from lutui.algorithms import ALGORITHMS, DEFAULT_ALGORITHM, algorithm_named
+from lutui.engine.algorithm import Algorithm, Mutant
+from lutui.engine.claims import (
+    PAPERS_BOUNDS,
+    PER_REQUEST,
+    ROBUSTNESS,
+    SMOOTHNESS,
+    CostBound,
+    Proposition,
+    never,
+    on_the_total,
+)
+from lutui.engine.cost_model import CostModel
 from lutui.engine.trace import Trace, Witness
 from lutui.engine.user.loading import is_users
-from lutui.engine.user.policy import UserPolicy
 from lutui.runs.scenario import Scenario
 from lutui.spec import Named, name_of, require
-from lutui.verdicts import Claim
 from verifier.bounds import bound_at
-from verifier.mutants import MUTANTS, Mutant, mutated_engine
+from verifier.engines import Engine, engine_with
+
+
+def declared_mutants() -> dict[str, tuple[Algorithm, Mutant]]:
+    return {
+        name: (kind(), mutant)
+        for kind in ALGORITHMS.entries.values()
+        for name, mutant in vars(kind).get("mutants", {}).items()
+    }
 
 
 @dataclass(frozen=True)
 class Subject:
-    name: str = "alg"
-    rival: Policy | None = None  # None is ALG, or with `mutant` a wrong ALG
+    name: str
+    algorithm: Algorithm  # as declared, even if a mutant of it runs
     mutant: Mutant | None = None
     smooth: str | None = None  # the user's own bounds, as formulas
     robust: str | None = None
-    cost_model: str = "full"
+    cost_model: CostModel = CostModel.FULL
 
     @classmethod
-    def named(cls, spec: Named, smooth: str | None = None, robust: str | None = None) -> "Subject":
+    def named(
+        cls, spec: Named | None = None, smooth: str | None = None, robust: str | None = None
+    ) -> "Subject":
         for formula in (smooth, robust):
             if formula is not None:
                 bound_at(formula, 2)
+        spec = spec or DEFAULT_ALGORITHM
         if isinstance(spec, str) and spec.startswith("mutant:"):
-            name = spec.removeprefix("mutant:")
-            require(name in MUTANTS, f"unknown mutant {name!r}; choose from {', '.join(MUTANTS)}")
-            return cls(spec, None, MUTANTS[name], smooth, robust)
-        policy = policy_named(spec)
-        return cls(name_of(spec), None if isinstance(policy, Alg) else policy, None, smooth, robust)
+            name, mutants = spec.removeprefix("mutant:"), declared_mutants()
+            require(name in mutants, f"unknown mutant {name!r}; choose from {', '.join(mutants)}")
+            return cls(spec, *mutants[name], smooth, robust)
+        return cls(name_of(spec), algorithm_named(spec), None, smooth, robust)
 
     @classmethod
     def for_trace(
@@ -57,59 +74,71 @@ class Subject:
             )
             spec, cost_model = spec or witness.algorithm, cost_model or witness.cost_model
             smooth, robust = smooth or witness.smooth, robust or witness.robust
-        return replace(cls.named(spec or "alg", smooth, robust), cost_model=cost_model or "full")
+        model = CostModel.named(cost_model or CostModel.FULL)
+        return replace(cls.named(spec, smooth, robust), cost_model=model)
 
     @property
-    def is_alg(self) -> bool:
-        return self.rival is None
+    def compiles(self) -> bool:
+        return self.mutant is None and self.algorithm.compiles
 
     @property
-    def is_slow(self) -> bool:
-        """Whether it runs as plain Python, however much work there is."""
-        return self.mutant is not None or isinstance(self.rival, UserPolicy)
-
-    def module(self, name: str) -> Any:
-        """A module of the engine that the subject runs on."""
-        package = mutated_engine(self.mutant) if self.mutant else "lutui"
-        return import_module(f"{package}.{name}")
+    def has_packed_search(self) -> bool:
+        """A subclass may serve in any way, which that search would never see."""
+        return bool(vars(type(self.algorithm)).get("packed_search"))
 
     @property
-    def policy(self) -> Policy:
-        return self.rival or self.module("algorithms.alg").Alg()
+    def engine(self) -> Engine:
+        return engine_with(self.mutant)
+
+    @property
+    def tested(self) -> Algorithm:
+        """What runs."""
+        if self.mutant is None:
+            return self.algorithm
+        return self.engine.algorithms.build(ALGORITHMS.spell(self.algorithm))
 
     def scenario(self, trace: Trace, **settings: Any) -> Scenario:
-        scenario: Scenario = self.module("runs.scenario").Scenario.of(trace, **settings)
-        return scenario
+        return self.engine.scenario.of(trace, **settings)
 
-    def smoothness(self, k: int) -> Fraction:
-        return bound_at(self.smooth, k) if self.smooth else lemmas.smoothness_bound(k)
+    @cached_property
+    def claims(self) -> dict[str, Proposition]:
+        """By id: the declared ones, with the user's own bounds in their places."""
+        claims = {claim.id: claim for claim in self.algorithm.claims}
+        for papers, formula in ((SMOOTHNESS, self.smooth), (ROBUSTNESS, self.robust)):
+            if formula is not None:
+                claims[papers.id] = _own_bound(claims.get(papers.id, papers), papers, formula)
+        if self.smooth and claims.get(PER_REQUEST.id) is PER_REQUEST:
+            del claims[PER_REQUEST.id]  # a bound on the total says nothing about one request
+        return claims
 
-    def robustness(self, k: int) -> Fraction:
-        return bound_at(self.robust, k) if self.robust else Fraction(lemmas.robustness_bound(k))
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "claims"}
 
-    @property
-    def claims(self) -> dict[str, Claim]:
-        """By id. A bound on the total, such as a user's own, says nothing about one request."""
-        smooth = _restated(lemmas.SMOOTHNESS, self.smooth, "PRED")
-        robust = _restated(lemmas.ROBUSTNESS, self.robust, "OPT")
-        if self.is_alg:
-            inner = [lemmas.INVARIANT, *lemmas.REQUEST_CLAIMS]
-            claims = [*inner, smooth, robust, lemmas.CONFORMANCE, lemmas.COIN_RATE]
-        else:
-            claims = [smooth, robust] if self.smooth else [lemmas.PER_REQUEST, smooth, robust]
-            claims = [replace(c, statement=c.statement.replace("ALG", "cost")) for c in claims]
-        return {claim.id: claim for claim in claims}
-
-    def witness(self, trace: Trace, claim: Claim, broken: str) -> Trace:
-        """The trace, marked as failing at its last request."""
-        model = None if self.cost_model == "full" else self.cost_model
-        note = Witness(claim.id, self.name, len(trace), broken, self.smooth, self.robust, model)
-        return replace(
-            trace, witness=note, probabilities=None, title=f"{self.name} against {claim.id}"
+    def witness(self, trace: Trace, claim: str, text: str, seed: int, holds: bool = False) -> Trace:
+        """The run alone, marked as failing at its last request, or as coming closest there."""
+        model = None if self.cost_model is CostModel.FULL else str(self.cost_model)
+        about = claim, self.name, len(trace), text, self.smooth, self.robust, model
+        return Trace(
+            trace.names,
+            trace.requests,
+            trace.to,
+            trace.orders,
+            coins=trace.coins,
+            k=trace.k,
+            witness=Witness(*about, seed=seed or None, holds=holds or None),
+            title=f"{self.name} against {claim}",
         )
 
 
-def _restated(claim: Claim, formula: str | None, base: str) -> Claim:
-    if formula is None:
-        return claim
-    return replace(claim, source="your bound", statement=f"E[ALG] ≤ ({formula})·{base}")
+def _own_bound(declared: Proposition, papers: CostBound, formula: str) -> CostBound:
+    """It keeps the hypothesis of a theorem that it replaces, but not of a borrowed bound."""
+    return on_the_total(
+        papers.id,
+        "your bound",
+        f"({formula})",
+        lambda setting: bound_at(formula, setting.k),
+        papers.base,
+        declared.left if isinstance(declared, CostBound) else papers.left,
+        not_applicable=never if declared in PAPERS_BOUNDS else declared.not_applicable,
+        vacuous=declared.vacuous,
+    )

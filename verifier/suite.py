@@ -8,7 +8,7 @@ from verifier import advice
 from verifier.fuzz.attack import Plan
 from verifier.fuzz.campaign import fuzz
 from verifier.lower_bounds import measure
-from verifier.mutation import verify_mutants
+from verifier.mutants import verify_mutants
 from verifier.states.exhaustive import verify_exhaustively
 from verifier.states.worst_case import find_worst_case
 from verifier.subject import Subject
@@ -18,9 +18,9 @@ _WORST_FIRST = [Verdict.REFUTED, Verdict.INCONCLUSIVE, Verdict.PROVED, Verdict.H
 
 
 def verify_all(subject: Subject, seed: int = 0, workers: int | None = None) -> Iterator[Report]:
-    plan = Plan(subject, seed, paid=subject.is_alg)
-    jobs = {"fuzz": fuzz(plan, cases=CASES // (6 if subject.is_slow else 1), workers=workers)}
-    if subject == Subject():
+    plan = Plan(subject, seed, paid=subject.algorithm.answers_paid_swaps)
+    jobs = {"fuzz": fuzz(plan, cases=CASES // (1 if subject.compiles else 6), workers=workers)}
+    if everything := subject == Subject.named():
         jobs |= {
             "exhaustive": verify_exhaustively(subject, 8, 3, paid=True),
             "worst_case": find_worst_case(subject, 6, 3, paid=False),
@@ -28,7 +28,7 @@ def verify_all(subject: Subject, seed: int = 0, workers: int | None = None) -> I
             "advice": (advice.check(seed) for _ in range(1)),
         }
     if subject.mutant is None:
-        jobs["lower_bounds"] = measure(None if subject.is_alg else subject.name)
+        jobs["lower_bounds"] = measure(None if everything else subject.name)
     parts: dict[str, Report] = {}
     for name, job in jobs.items():
         for parts[name] in job:

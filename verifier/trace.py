@@ -4,38 +4,22 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from lutui.algorithms.alg import lemmas
-from lutui.algorithms.alg.lists import Line
 from lutui.engine.trace import Trace
 from lutui.runs.scenario import Scenario
 from lutui.verdicts import Report, Table
-from verifier.checks.examine import examine
+from verifier.checks.claims import check_claims
 from verifier.checks.totals import PaidRatios
-from verifier.shrink import shrink
+from verifier.shrink import shrink, with_neutral_names
 from verifier.subject import Subject
 
-LINE_NAMES = {
-    Line.PRED_MOVE: (1, "2.1"),
-    Line.FOLLOW: (1, "2.2"),
-    Line.REPAIR_II: (1, "2.3"),
-    Line.MTF_MOVE: (1, "3.1"),
-    Line.RESCUE: (1, "3.2"),
-    Line.REPAIR_I: (1, "3.3"),
-    Line.PRED_SWAP: (2, "1"),
-    Line.SWAP_QJ: (2, "2.1.1"),
-    Line.ORDER_JQP: (2, "2.2.1.1"),
-    Line.ORDER_JPQ: (2, "2.2.2.1"),
-}
 
-
-def line_name(line: Line) -> str:
-    return "Algorithm {}, line {}".format(*LINE_NAMES[line])
-
-
-def add_lines(report: Report, lines: Counter[Line]) -> None:
-    report.figures["lines"] = {line_name(line): lines[line] for line in LINE_NAMES}
-    rows = [(name, f"{count:,}") for name, count in report.figures["lines"].items()]
-    report.tables.append(Table("How often each line moved something", ("line", "times"), rows))
+def add_lines(report: Report, subject: Subject, lines: Counter[int]) -> None:
+    if lines:
+        declared = subject.algorithm.lines.items()
+        report.figures["lines"] = {line.name: lines[at] for at, line in declared if line.logged}
+        rows = [(name, f"{count:,}") for name, count in report.figures["lines"].items()]
+        title = "How often each line did something, over every way in which the coins fell"
+        report.tables.append(Table(title, ("line", "times"), rows))
 
 
 def add_paid_ratios(report: Report, ratios: list[tuple[int, PaidRatios]]) -> None:
@@ -51,7 +35,7 @@ def add_paid_ratios(report: Report, ratios: list[tuple[int, PaidRatios]]) -> Non
     if rows:
         keys = ("eps", "hypothesis", "to_pred", "to_opt_at_most")
         report.figures["paid_swaps"] = [dict(zip(keys, row, strict=True)) for row in rows]
-        title = f"{lemmas.PAID.source}, measured: it proves no constants"
+        title = "Measured with paid swaps, for which Theorem 0.18 proves no constants"
         columns = ("ε", "PRED's swaps ≤ OPT", "E[cost]/PRED", "E[cost]/OPT at most")
         cells = [(eps, word, f"{a:.3f}", f"{b:.3f}") for eps, word, a, b in rows]
         report.tables.append(Table(title, columns, cells))
@@ -59,9 +43,10 @@ def add_paid_ratios(report: Report, ratios: list[tuple[int, PaidRatios]]) -> Non
 
 def verify_trace(subject: Subject, scenario: Scenario) -> Iterator[Report]:
     trace: Trace = scenario.trace
-    found = examine(subject, scenario)
+    found = check_claims(subject, scenario)
     setting = f"n={trace.n:,}, eps=1/{scenario.k}"
-    report = Report([replace(f, scope=f"{setting}, {f.scope}") for f in found.findings.values()])
+    findings = [with_neutral_names(subject, found.with_closest_call(id)) for id in found.findings]
+    report = Report([replace(f, scope=f"{setting}, {f.scope}") for f in findings])
     report.figures = {
         "algorithm": subject.name,
         "requests": len(trace),
@@ -71,8 +56,7 @@ def verify_trace(subject: Subject, scenario: Scenario) -> Iterator[Report]:
         "predictor": scenario.predictor_name,
         "cost_model": subject.cost_model,
     }
-    if subject.is_alg:
-        add_lines(report, found.lines)
+    add_lines(report, subject, found.lines)
     add_paid_ratios(report, [(scenario.k, found.paid)] if found.paid else [])
     yield report
     if trace.witness is None:  # a witness is small already

@@ -1,22 +1,24 @@
-"""The classical policies, which use no prediction."""
+"""The classical algorithms, which use no prediction."""
 
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
+from lutui.engine.algorithm import ALGORITHMS
+from lutui.engine.claims import PAPERS_BOUNDS, competitive
 from lutui.engine.machine.columns import Column, column, get, last_below, put, reinsert
 from lutui.engine.machine.kernels import jitable
-from lutui.engine.policy import POLICIES
 from lutui.engine.rule import Memory, Rule
 from lutui.predictors.learning import Frequency
 
 
-@POLICIES.add("mtf-eps")
+@ALGORITHMS.add("mtf-eps")
 @dataclass(frozen=True)
 class MtfEps(Rule):
     """Moves the item to the front with probability ε, on the same coin as ALG."""
 
+    label = "MTF_ε"
     uses_eps_coin = True
 
     @staticmethod
@@ -25,10 +27,13 @@ class MtfEps(Rule):
         return 1 if face else position
 
 
-@POLICIES.add("mtf")
+@ALGORITHMS.add("mtf")
 @dataclass(frozen=True)
 class Mtf(Rule):
     """Moves the item to the front."""
+
+    label = "MTF"
+    claims = (*PAPERS_BOUNDS, competitive("2", "Sleator and Tarjan"))
 
     @staticmethod
     @jitable
@@ -50,10 +55,12 @@ def _timestamp(last: Column, second_last: Column, item: int, position: int, t: i
     return goal
 
 
-@POLICIES.add("timestamp")
+@ALGORITHMS.add("timestamp")
 @dataclass(frozen=True)
 class Timestamp(Rule):
     """Passes the items that were requested at most once since the item's last request."""
+
+    claims = (*PAPERS_BOUNDS, competitive("2", "Albers"))
 
     def memory(self, n: int) -> Memory:
         never = np.full(n, NEVER, np.uint32)
@@ -76,11 +83,12 @@ def _bit(bits: Column, item: int, position: int, random_bit: int) -> int:
     return 1 if bit else position
 
 
-@POLICIES.add("bit")
+@ALGORITHMS.add("bit")
 @dataclass(frozen=True)
 class Bit(Rule):
     """Flips the item's random bit, and moves it to the front when that becomes 1."""
 
+    claims = (*PAPERS_BOUNDS, competitive("1.75", "Reingold, Westbrook and Sleator"))
     chances = (Fraction(1, 2), Fraction(1, 2))
 
     def memory(self, n: int) -> Memory:
@@ -92,11 +100,12 @@ class Bit(Rule):
         return _bit(memory[0], item, position, face)
 
 
-@POLICIES.add("comb")
+@ALGORITHMS.add("comb")
 @dataclass(frozen=True)
 class Comb(Rule):
     """Picks once: BIT with probability 4/5, else TIMESTAMP."""
 
+    claims = (*PAPERS_BOUNDS, competitive("1.6", "Albers, von Stengel and Werchner"))
     chances = (Fraction(2, 5), Fraction(2, 5), Fraction(1, 10), Fraction(1, 10))  # BIT on 0 and 1
 
     def memory(self, n: int) -> Memory:
@@ -113,7 +122,7 @@ class Comb(Rule):
         return _timestamp(last, second_last, item, position, t)
 
 
-@POLICIES.add("transpose")
+@ALGORITHMS.add("transpose")
 @dataclass(frozen=True)
 class Transpose(Rule):
     """Moves the item one place forward."""
@@ -124,4 +133,4 @@ class Transpose(Rule):
         return max(position - 1, 1)
 
 
-POLICIES.add("frequency")(Frequency)
+ALGORITHMS.add("frequency")(Frequency)

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lutui.engine import lazy
+from lutui.engine.algorithm import ALGORITHMS, Algorithm
 from lutui.engine.batch import Batch, Charges, request_at
 from lutui.engine.coins import Faces
 from lutui.engine.machine.columns import Column, item_column, put
 from lutui.engine.machine.kernels import fast, work_of
-from lutui.engine.policy import POLICIES, KernelRunner, Runner
+from lutui.engine.runner import KernelRunner, Runner
 
 
 def _serve_pred(pred: Column, batch: Batch, charges: Charges) -> None:
@@ -29,10 +30,13 @@ class PredRunner(KernelRunner):
         return charges
 
 
-@POLICIES.add("pred")
+@ALGORITHMS.add("pred")
 @dataclass(frozen=True)
-class Pred:
+class Pred(Algorithm):
     """Follows the prediction blindly, postponing its paid swaps until they matter."""
+
+    label = "PRED"
+    uses_eps = uses_coins = False
 
     def start(self, names: Sequence[str], k: int) -> Runner:
         return PredRunner(len(names))

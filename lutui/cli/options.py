@@ -3,7 +3,7 @@
 import click
 
 # For `listing`, which imports them only to show help.
-POLICIES = "lutui.algorithms:POLICIES"
+ALGORITHMS = "lutui.algorithms:ALGORITHMS"
 PREDICTORS = "lutui.predictors:PREDICTORS"
 
 eps = click.option(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lutui.cli.options import POLICIES, PREDICTORS
+from lutui.cli.options import ALGORITHMS, PREDICTORS
 from lutui.read_options import ReadOptions, flag
 from lutui.spec import require
 
@@ -148,4 +148,4 @@ def listing(**catalogues: str) -> type[click.Command]:
     return Listing
 
 
-listing_all = listing(Algorithms=POLICIES, Predictors=PREDICTORS, Generators=GENERATORS)
+listing_all = listing(Algorithms=ALGORITHMS, Predictors=PREDICTORS, Generators=GENERATORS)

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lutui.engine.trace import UNSET
 
-Faces = NDArray[np.uint8]
+Faces = NDArray[Any]  # of a die, one for each request
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Policies and predictors that are one decision: where does the requested item go?"""
+"""Algorithms and predictors that are one decision: where does the requested item go?"""
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
@@ -8,26 +8,34 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from lutui.engine.algorithm import FREE_LINES, PAID_LINES, Algorithm
 from lutui.engine.batch import Batch, Charges
 from lutui.engine.coins import Coins, Faces
 from lutui.engine.machine.columns import Column, find, get, item_column, put, reinsert, rotate
 from lutui.engine.machine.kernels import fast, jitable, work_of
-from lutui.engine.policy import KernelRunner, Runner, eps_coin
+from lutui.engine.runner import KernelRunner, Runner, eps_coin
 from lutui.engine.trace import Trace
 
 Memory = tuple[Any, ...]
 
 
-class Rule:
-    """Subclass this as a dataclass, and add it to `POLICIES`, to `PREDICTORS` or to both."""
+class Rule(Algorithm):
+    """Subclass this as a dataclass, and add it to `ALGORITHMS`, to `PREDICTORS` or to both."""
 
     chances: ClassVar[Sequence[Fraction]] = (Fraction(1),)  # of the die rolled for each request
-    uses_eps_coin: ClassVar[bool] = False  # the die is the coin that ALG sees: face 1 is heads
     sees_future: ClassVar[bool] = False
 
-    # For a predictor that pays for swaps: a jitable `reorder(order, memory, item, t) -> swaps`,
-    # which rearranges the list before the access.
+    uses_pred = False
+
+    # For a rule that pays for swaps: a jitable `reorder(order, memory, item, t) -> swaps`, which
+    # rearranges the list before the access, and counts the pairs that changed order.
     reorder: ClassVar[Callable[..., int] | None] = None
+
+    def __init_subclass__(cls) -> None:
+        cls.uses_eps = cls.uses_eps_coin
+        cls.uses_coins = cls.uses_eps_coin or len(cls.chances) > 1
+        if cls.lines in (FREE_LINES, PAID_LINES):
+            cls.lines = PAID_LINES if cls.reorder else FREE_LINES
 
     def memory(self, n: int) -> Memory:
         """The numbers and arrays that the rule keeps, for a list of n items."""
@@ -58,29 +66,35 @@ class RuleRunner(KernelRunner):
         return super().roll(coins, start, stop)
 
     def play(self, batch: Batch, faces: Faces) -> Charges:
-        access = self.moves(batch, faces, np.empty(batch.size, np.int32))
-        return Charges(access, np.zeros(batch.size, np.int64))
+        return self.moves(batch, faces, np.empty(batch.size, np.int32))
 
-    def moves(self, batch: Batch, faces: Faces, to: NDArray[np.int32]) -> NDArray[np.int64]:
-        """Serve the batch, noting in `to` where each item went. Returns the access costs."""
-        access = np.empty(batch.size, np.int64)
-        kernel = fast(_kernel(self.rule.target), work_of(batch.size, self.n))
-        kernel(self.state[0], self.state[1:], batch.items, batch.first, faces, access, to)
-        return access
+    def moves(self, batch: Batch, faces: Faces, to: NDArray[np.int32]) -> Charges:
+        """Serve the batch, noting in `to` where each item went."""
+        charges = Charges.blank(batch.size)
+        kernel = _kernel(self.rule.reorder or _no_reordering, self.rule.target)
+        kernel = fast(kernel, work_of(batch.size, self.n))
+        kernel(self.state[0], self.state[1:], batch.items, batch.first, faces, charges, to)
+        return charges
+
+
+@jitable
+def _no_reordering(order: Column, memory: Memory, item: int, t: int) -> int:
+    return 0
 
 
 @cache
-def _kernel(target: Callable[..., int]) -> Callable[..., None]:
+def _kernel(reorder: Callable[..., int], target: Callable[..., int]) -> Callable[..., None]:
     def serve(
-        order: Column, memory: Memory, items: Column, first: int, faces: Faces, access: Any, to: Any
+        order: Column, memory: Memory, items: Column, first: int, faces: Faces, paid: Any, to: Any
     ) -> None:
         for t in range(len(items)):
             item = get(items, t)
+            put(paid.paid_swaps, t, reorder(order, memory, item, first + t))
             position = find(order, item)
             goal = target(order, memory, item, position, first + t, get(faces, t))
             if goal < position:
                 reinsert(order, position, goal, item)
-            put(access, t, position)
+            put(paid.access, t, position)
             put(to, t, min(goal, position))
 
     return serve

@@ -33,6 +33,8 @@ class Witness:
     smooth: str | None = None  # the user's own bounds, as formulas
     robust: str | None = None
     cost_model: str | None = None  # if it is not the full one
+    seed: int | None = None  # if it is not 0, for the coins that the trace does not record
+    holds: bool | None = None  # true of a closest call, which refutes nothing
 
 
 class Cue(NamedTuple):
@@ -102,3 +104,7 @@ class Trace:
             witness=self.witness if length >= len(self) else None,
             scene=self.scene.prefix(length),
         )
+
+
+def numbered(n: int) -> list[str]:
+    return [str(number) for number in range(1, n + 1)]

@@ -40,7 +40,7 @@ def _free(runner: RuleRunner, whole: Batch, coins: Coins, advance: progress.Adva
     access = 0
     for batch in whole.chunks(runner.n):
         faces = runner.roll(coins, batch.first, batch.first + batch.size)
-        access += int(runner.moves(batch, faces, batch.to).sum())
+        access += int(runner.moves(batch, faces, batch.to).access.sum())
         advance(batch.size)
     return Prediction(whole, Cost(access))
 

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Any
 
 from lutui import opt, progress
-from lutui.algorithms import POLICIES, policy_named
+from lutui.algorithms import ALGORITHMS, algorithm_named
+from lutui.engine.algorithm import Algorithm
 from lutui.engine.batch import Cost
+from lutui.engine.cost_model import CostModel
 from lutui.engine.epsilon import Eps
-from lutui.engine.policy import Policy
 from lutui.engine.trace import Trace
 from lutui.engine.user.loading import is_users
 from lutui.opt import Bracket
@@ -22,8 +23,6 @@ from lutui.runs.expectation import (
 )
 from lutui.runs.scenario import Scenario
 from lutui.spec import Named, canonical, name_of, require, split_specs
-
-CostModel = Literal["full", "partial"]
 
 OPT = "opt"
 PATIENCE_IF_ASKED = 600  # seconds that exact OPT may take when it is named, not just a default
@@ -42,7 +41,7 @@ class Comparison:
     scenario: Scenario
     cost_model: CostModel
     runs: int
-    policies: dict[str, Policy]
+    policies: dict[str, Algorithm]
     results: dict[str, Result]
     raw_predictor: Cost | None  # what the predictor's own list paid, where PRED's differs
     opt: Bracket | None
@@ -85,12 +84,6 @@ def _result_json(result: Result) -> dict[str, Any]:
     return entry
 
 
-def discount(cost_model: str, requests: int) -> int:
-    """How much less than the full model any schedule pays. Every policy moves alike in both."""
-    require(cost_model in ("full", "partial"), "the cost model must be full or partial")
-    return requests if cost_model == "partial" else 0
-
-
 def compare(
     trace: Trace,
     algorithms: str | Sequence[Named] | None = None,
@@ -98,53 +91,57 @@ def compare(
     eps: Eps | None = None,
     predictor: Named | None = None,
     seed: int = 0,
-    cost_model: CostModel = "full",
+    cost_model: str = "full",
     runs: int = 1,
     exact: bool = False,
 ) -> Comparison:
     """What each algorithm pays on the trace. By default all the built-in ones run, and OPT."""
     names = _by_name(algorithms)
-    policies = {name: policy_named(spec) for name, spec in names.items() if name != OPT}
+    policies = {name: algorithm_named(spec) for name, spec in names.items() if name != OPT}
     scenario = Scenario.of(trace, eps, predictor, seed)
-    less = discount(cost_model, len(trace))
+    model = CostModel.named(cost_model)
+
+    def in_model(cost: Any) -> Any:
+        return model.convert(cost, len(trace))
+
     require(runs >= 1, "runs must be at least 1")
 
     results = {}
     for name, policy in policies.items():
         runner = scenario.start(policy)
         access, swaps = scenario.cost(policy, runner=runner, label=name)
-        results[name] = Result(Cost(access - less, swaps), runner.randomized)
+        results[name] = Result(Cost(in_model(access), swaps), runner.randomized)
         if exact or runs > 1:
             require_repeatable(scenario, policy, None, access + swaps)
         if exact and runner.randomized:
-            expected = sum(exact_costs(scenario, policy), Fraction(-less))
+            expected = in_model(sum(exact_costs(scenario, policy), Fraction(0)))
             results[name] = replace(results[name], expected=expected)
         if runs > 1 and runner.randomized:
             # Unless the trace fixes coins, the run above is the first of the independent ones.
             done = [access + swaps] if trace.coins is None else []
             totals = done + sample_costs(scenario, policy, range(len(done), runs))
-            interval = confidence_interval([total - less for total in totals])
+            interval = confidence_interval([in_model(total) for total in totals])
             results[name] = replace(results[name], interval=interval)
 
     raw = None
     if "pred" in results:
         access, swaps = scenario.prediction.raw_cost
-        raw = Cost(access - less, swaps)
+        raw = Cost(in_model(access), swaps)
         raw = None if raw == results["pred"].cost else raw
 
     bracket = None
     if OPT in names:
         lower, upper = opt.bracket(trace, opt.PATIENCE if algorithms is None else PATIENCE_IF_ASKED)
-        bracket = Bracket(lower - less, upper - less)
+        bracket = Bracket(in_model(lower), in_model(upper))
         bracket = bracket.at_most(*(result.cost.total for result in results.values()))
         if algorithms is None and not bracket.exact and trace.n < opt.exact.MAX_ITEMS:
             progress.notice("Exact OPT is slow on this trace; name opt in --algorithms to wait")
-    return Comparison(scenario, cost_model, runs, policies, results, raw, bracket)
+    return Comparison(scenario, model, runs, policies, results, raw, bracket)
 
 
 def _by_name(algorithms: str | Sequence[Named] | None) -> dict[str, Named]:
     if algorithms is None:
-        algorithms = [*POLICIES.entries, OPT]
+        algorithms = [*ALGORITHMS.entries, OPT]
     specs = split_specs(algorithms) if isinstance(algorithms, str) else algorithms
     require(len(specs) > 0, "name at least one algorithm")
     tidy = [canonical(s) if isinstance(s, str) and not is_users(s) else s for s in specs]

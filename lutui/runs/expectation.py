@@ -13,9 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lutui import progress
+from lutui.engine.algorithm import Algorithm
 from lutui.engine.batch import Batch
 from lutui.engine.machine import cores
-from lutui.engine.policy import KernelRunner, Policy, Runner
+from lutui.engine.runner import Runner
 from lutui.engine.user.policy import UserPolicy
 from lutui.errors import TooLarge
 from lutui.runs.scenario import Scenario
@@ -53,39 +54,43 @@ class Distribution:
         return expected
 
 
-def exact_costs(scenario: Scenario, policy: Policy, budget: int = MAX_BRANCHES) -> list[Fraction]:
+def exact_costs(
+    scenario: Scenario, algorithm: Algorithm, budget: int = MAX_BRANCHES
+) -> list[Fraction]:
     """Each request's expected cost. Refuses once going on at this rate would pass `budget`."""
-    runner, length = scenario.start(policy), len(scenario.trace)
+    runner, length = scenario.start(algorithm), len(scenario.trace)
     distribution, costs = Distribution(runner), []
     # Fractions grow by a few bits a request, and on long traces that is most of the work.
     slowdown = (1 + length / FRACTIONS_MATTER_FROM) ** 1.5
     left = budget / slowdown
     with progress.task("Following every coin", length) as advance, runner.enumerating():
-        for request in scenario.batch_for(policy).singles():
+        for request in scenario.batch_for(algorithm).singles():
             costs.append(distribution.serve(request, left / (length - request.first)))
             left -= distribution.branches
             advance(1)
     return costs
 
 
-def require_repeatable(scenario: Scenario, policy: Policy, run: int | None, total: int) -> None:
+def require_repeatable(
+    scenario: Scenario, algorithm: Algorithm, run: int | None, total: int
+) -> None:
     """Means are true of a user's policy only if the coins alone decide what it pays."""
-    if isinstance(policy, UserPolicy):
+    if isinstance(algorithm, UserPolicy):
         require(
-            scenario.cost(policy, run).total == total,
-            f"{policy.user.name} paid two different costs with the same coins: keep its state "
+            scenario.cost(algorithm, run).total == total,
+            f"{algorithm.user.name} paid two different costs with the same coins: keep its state "
             "in self, and draw all its randomness from request.coin",
         )
 
 
-def sample_costs(scenario: Scenario, policy: Policy, runs: range) -> list[int]:
+def sample_costs(scenario: Scenario, algorithm: Algorithm, runs: range) -> list[int]:
     """The total costs of independent runs. Long runs of built-in policies use every core."""
-    scenario.batch_for(policy)  # predict once, before the threads start
-    threaded = len(scenario.trace) >= 20_000 and isinstance(scenario.start(policy), KernelRunner)
+    scenario.batch_for(algorithm)  # predict once, before the threads start
+    threaded = len(scenario.trace) >= 20_000 and algorithm.compiles
     stopped, totals = threading.Event(), []
 
     def total(run: int) -> int:
-        chunks = takewhile(lambda _: not stopped.is_set(), scenario.charges(policy, run))
+        chunks = takewhile(lambda _: not stopped.is_set(), scenario.charges(algorithm, run))
         return sum(charges.cost.total for charges in chunks)
 
     with ThreadPoolExecutor(cores()) as pool, progress.task("Runs", len(runs)) as advance:

@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from lutui import progress
+from lutui.engine.algorithm import Algorithm
 from lutui.engine.batch import Batch, Charges, Cost
 from lutui.engine.coins import Coins
 from lutui.engine.epsilon import DEFAULT_K, Eps, parse_eps
-from lutui.engine.policy import KernelRunner, Policy, Runner
 from lutui.engine.rule import Rule
+from lutui.engine.runner import Runner
 from lutui.engine.trace import Trace
 from lutui.engine.user.loading import UserClass
 from lutui.predictors import DEFAULT_PREDICTOR, OWN_PREDICTION, predictor_named
@@ -65,31 +66,35 @@ class Scenario:
             return Coins(self.k, self.seed, 0, self.trace.coins)
         return Coins(self.k, self.seed, run)
 
-    def start(self, policy: Policy) -> Runner:
-        return policy.start(self.trace.names, self.k)
+    def start(self, algorithm: Algorithm) -> Runner:
+        return algorithm.start(self.trace.names, self.k)
 
-    def batch_for(self, policy: Policy) -> Batch:
-        if isinstance(policy, Rule):  # it never looks at PRED
+    def batch_for(self, algorithm: Algorithm) -> Batch:
+        if not algorithm.uses_pred:
             return Batch(0, self.trace.requests, np.zeros(0, np.int32))
         return self.prediction.batch
 
     def charges(
-        self, policy: Policy, run: int | None = None, runner: Runner | None = None
+        self, algorithm: Algorithm, run: int | None = None, runner: Runner | None = None
     ) -> Iterator[Charges]:
         """Each request's cost, a chunk of the trace at a time."""
-        runner, coins = runner or self.start(policy), self.coins(run)
-        size = 1 if isinstance(runner, KernelRunner) else 2**16  # a user's policy is far slower
-        for batch in self.batch_for(policy).chunks(max(self.trace.n, size)):
+        runner, coins = runner or self.start(algorithm), self.coins(run)
+        size = 1 if algorithm.compiles else 2**16  # plain Python is far slower
+        for batch in self.batch_for(algorithm).chunks(max(self.trace.n, size)):
             yield runner.serve(batch, coins)
 
     def cost(
-        self, policy: Policy, run: int | None = None, runner: Runner | None = None, label: str = ""
+        self,
+        algorithm: Algorithm,
+        run: int | None = None,
+        runner: Runner | None = None,
+        label: str = "",
     ) -> Cost:
         """The cost of one run, in the full model."""
-        self.batch_for(policy)
+        self.batch_for(algorithm)
         cost = Cost()
         with progress.task(label or "Serving", len(self.trace)) as advance:
-            for charges in self.charges(policy, run, runner):
+            for charges in self.charges(algorithm, run, runner):
                 cost = cost.plus(charges.cost)
                 advance(len(charges.access))
         return cost

@@ -7,20 +7,23 @@ from typing import IO
 
 from lutui import progress
 from lutui.algorithms.pred import Pred
-from lutui.engine.policy import Policy
+from lutui.engine.algorithm import Algorithm
+from lutui.engine.cost_model import CostModel
 from lutui.opt import exact
-from lutui.runs.compare import OPT, PATIENCE_IF_ASKED, Comparison, discount
+from lutui.runs.compare import OPT, PATIENCE_IF_ASKED, Comparison
 from lutui.runs.scenario import Scenario
 from lutui.text import spreadsheet_safe
 
 
 def write_steps(comparison: Comparison, file: IO[str]) -> None:
     """A row a request. OPT has a column only if its schedule can be computed."""
-    scenario, less = comparison.scenario, discount(comparison.cost_model, 1)
+    scenario, model = comparison.scenario, comparison.cost_model
     trace = scenario.trace
-    columns = {name: _costs(scenario, policy, less) for name, policy in comparison.policies.items()}
+    columns = {
+        name: _costs(scenario, algorithm, model) for name, algorithm in comparison.policies.items()
+    }
     if comparison.opt and comparison.opt.exact and exact.seconds_for(trace) <= PATIENCE_IF_ASKED:
-        columns[OPT] = _costs(Scenario.of(exact.schedule(trace)), Pred(), less)
+        columns[OPT] = _costs(Scenario.of(exact.schedule(trace)), Pred(), model)
     names = [spreadsheet_safe(name) for name in trace.names]
     rows = zip(count(1), map(names.__getitem__, trace.requests), *columns.values())
     writer = csv.writer(file)
@@ -31,6 +34,6 @@ def write_steps(comparison: Comparison, file: IO[str]) -> None:
             advance(len(some))
 
 
-def _costs(scenario: Scenario, policy: Policy, less: int) -> Iterator[int]:
-    for charges in scenario.charges(policy):
-        yield from (charges.totals - less).tolist()
+def _costs(scenario: Scenario, algorithm: Algorithm, model: CostModel) -> Iterator[int]:
+    for charges in scenario.charges(algorithm):
+        yield from model.convert(charges.totals, 1).tolist()

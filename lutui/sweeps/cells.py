@@ -7,17 +7,15 @@ from functools import cache
 from typing import NamedTuple
 
 from lutui import opt
-from lutui.algorithms.pred import Pred
+from lutui.engine.algorithm import Algorithm
 from lutui.engine.epsilon import DEFAULT_K
-from lutui.engine.policy import Policy
-from lutui.engine.rule import Rule
 from lutui.engine.trace import Trace
 from lutui.engine.user.loading import UserClass
 from lutui.engine.user.policy import UserPolicy
 from lutui.predictors.learning import Static
 from lutui.runs.scenario import Scenario
 from lutui.spec import require
-from lutui.sweeps.grid import ACCESSES, OPT_LOWER, OPT_UPPER, Grid, Point
+from lutui.sweeps.grid import ACCESSES, OPT_LOWER, Grid, Point
 
 
 class Cell(NamedTuple):
@@ -45,16 +43,12 @@ Job = tuple[Cell, ...]
 
 
 def cell_at(grid: Grid, point: Point, seed: int, algorithm: str) -> Cell:
-    cell = Cell(point.trace, seed, point.predictor, point.k, algorithm)
     policy = grid.algorithms[algorithm]
-    coinless = cell._replace(seed=seed if grid.generated else 0, predictor="", k=0)
-    if isinstance(policy, Rule):
-        if policy.uses_eps_coin:
-            return cell._replace(predictor="")
-        return coinless._replace(seed=seed) if len(policy.chances) > 1 else coinless
-    if algorithm in (OPT_LOWER, OPT_UPPER):
-        return coinless
-    return cell._replace(k=0) if isinstance(policy, Pred) or algorithm == ACCESSES else cell
+    eps, pred, coins = False, algorithm == ACCESSES, False
+    if policy is not None:
+        eps, pred, coins = policy.uses_eps, policy.uses_pred, policy.uses_coins
+    seeded = grid.generated or pred or coins  # a predictor may toss coins too
+    return Cell(point.trace, seed * seeded, point.predictor * pred, point.k * eps, algorithm)
 
 
 def runs_users_code(grid: Grid, cell: Cell) -> bool:
@@ -67,7 +61,8 @@ def jobs_for(grid: Grid, cells: Iterable[Cell]) -> list[Job]:
     """Cells that share a prediction go together. A user's policy is slow, and goes alone."""
     jobs: dict[object, list[Cell]] = {}
     for cell in cells:
-        alone = isinstance(grid.algorithms[cell.algorithm], UserPolicy)
+        algorithm = grid.algorithms[cell.algorithm]
+        alone = algorithm is not None and not algorithm.compiles
         jobs.setdefault(cell if alone else cell[:3], []).append(cell)
     return [tuple(job) for job in jobs.values()]
 
@@ -92,7 +87,7 @@ def measure(grid: Grid, job: Job) -> list[Outcome]:
     return [outcome(cell) for cell in job]
 
 
-def _serve(scenario: Scenario, policy: Policy, held_out: int) -> Outcome:
+def _serve(scenario: Scenario, policy: Algorithm, held_out: int) -> Outcome:
     length = len(scenario.trace)
     access = swaps = held_out_cost = 0
     before = length - held_out

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from lutui.engine.rule import Rule
 from lutui.engine.trace import Trace
 from lutui.predictors import OWN_PREDICTION, PREDICTORS
 from lutui.progress import notice
@@ -60,8 +59,8 @@ def subject(grid: Grid) -> str:
         not all(map(foresight, grid.predictors.values())),
         "every predictor given knows too much to be chosen; add --holdout 0 to compare them",
     )
-    users = [name for name, one in grid.algorithms.items() if one and not isinstance(one, Rule)]
-    return min(users, key=lambda name: name == "pred")
+    users = {name: one for name, one in grid.algorithms.items() if one and one.uses_pred}
+    return min(users, key=lambda name: not users[name].uses_eps)
 
 
 def choices(results: Results) -> list[Choice]:

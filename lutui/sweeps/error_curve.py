@@ -7,7 +7,7 @@ known. In those units the guarantee is still a theorem: ALG ≤ 3/ε² × OPT �
 import math
 from statistics import fmean
 
-from lutui.algorithms.alg.lemmas import robustness_bound, smoothness_bound
+from lutui.engine.claims import robustness_bound, smoothness_bound
 from lutui.spec import require
 from lutui.sweeps.figures import Chart, Figure, Panel, predictor_label
 from lutui.sweeps.grid import ACCESSES, OPT_LOWER, OPT_UPPER, Point, foresight

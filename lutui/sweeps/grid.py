@@ -6,15 +6,16 @@ from fractions import Fraction
 from itertools import product
 from typing import NamedTuple, Protocol
 
-from lutui.algorithms import POLICIES, policy_named
+from lutui.algorithms import ALGORITHMS, algorithm_named
+from lutui.engine.algorithm import Algorithm
+from lutui.engine.cost_model import CostModel
 from lutui.engine.epsilon import DEFAULT_K, Eps, parse_eps
-from lutui.engine.policy import Policy
 from lutui.engine.rule import Rule
 from lutui.engine.trace import Trace
 from lutui.engine.user.loading import UserClass, is_users
 from lutui.predictors import DEFAULT_PREDICTOR, OWN_PREDICTION, PREDICTORS, predictor_named
 from lutui.predictors.clairvoyant import TrueOrder
-from lutui.runs.compare import OPT, CostModel, discount
+from lutui.runs.compare import OPT
 from lutui.runs.scenario import Scenario
 from lutui.spec import Specs, canonical, expand, parse_fraction, require
 from lutui.traces import GENERATORS, generate
@@ -54,7 +55,7 @@ class Point(NamedTuple):
 class Grid:
     traces: dict[str, Trace | Maker]
     predictors: dict[str, Predictor]
-    algorithms: dict[str, Policy | None]
+    algorithms: dict[str, Algorithm | None]
     points: list[Point]
     seeds: range
     cost_model: CostModel
@@ -70,7 +71,7 @@ class Grid:
         eps: Epsilons | None = None,
         seeds: int | None = None,
         seed: int = 0,
-        cost_model: CostModel = "full",
+        cost_model: str = "full",
         holdout: str | float | Fraction = 0,
         maker: Callable[[str], Maker] = Generated,
     ) -> "Grid":
@@ -94,13 +95,11 @@ class Grid:
             rows *= size
         require(rows <= MAX_ROWS, f"this sweep has {rows:,} rows; the limit is {MAX_ROWS:,}")
         require(seed >= 0, f"the seed must be 0 or more, not {seed}")
-        discount(cost_model, 0)  # refuses an unknown model
+        model = CostModel.named(cost_model)
         share = parse_fraction(str(holdout), "the holdout")
         require(0 <= share < 1, f"the holdout must be at least 0 and below 1, not {holdout}")
         points = [Point(*point) for point in product(traces, predictors, ks)]
-        return cls(
-            traces, predictors, policies, points, range(seed, seed + count), cost_model, share
-        )
+        return cls(traces, predictors, policies, points, range(seed, seed + count), model, share)
 
     @property
     def generated(self) -> bool:
@@ -140,17 +139,17 @@ def _ks(eps: Epsilons) -> list[int]:
     return sorted({*map(parse_eps, eps if isinstance(eps, Sequence) else [eps])}, reverse=True)
 
 
-def _algorithms(specs: Specs) -> Iterator[tuple[str, Policy | None]]:
+def _algorithms(specs: Specs) -> Iterator[tuple[str, Algorithm | None]]:
     for spec in expand(specs):
         name = canonical(spec)
         if is_users(spec):
-            yield spec, policy_named(spec)
+            yield spec, algorithm_named(spec)
         elif name == "all":
-            yield from _algorithms([*POLICIES.entries])
+            yield from _algorithms([*ALGORITHMS.entries])
         elif name == OPT:
             yield from _algorithms([OPT_LOWER, OPT_UPPER])
         elif name in (ACCESSES, OPT_LOWER, OPT_UPPER):
             yield name, None
         else:
-            policy = policy_named(spec)
-            yield POLICIES.spell(policy), policy
+            policy = algorithm_named(spec)
+            yield ALGORITHMS.spell(policy), policy

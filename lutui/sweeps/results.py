@@ -7,7 +7,6 @@ from itertools import product
 from typing import IO, Any, Literal
 
 from lutui import __version__
-from lutui.runs.compare import discount
 from lutui.runs.expectation import Interval, confidence_interval
 from lutui.spec import Spec, require
 from lutui.sweeps.cells import Cell, Outcome, cell_at
@@ -67,8 +66,8 @@ class Results:
 
     def _cost(self, outcome: Outcome, part: Part) -> int:
         model = self.grid.cost_model
-        access = outcome.access - discount(model, outcome.requests)
-        held_out = outcome.held_out_cost - discount(model, outcome.held_out_requests)
+        access = model.convert(outcome.access, outcome.requests)
+        held_out = model.convert(outcome.held_out_cost, outcome.held_out_requests)
         whole = access + outcome.paid_swaps
         costs = {"whole": whole, "accesses": access, "first": whole - held_out}
         return costs.get(part, held_out)

@@ -10,7 +10,6 @@ from lutui.engine.trace import Trace
 from lutui.errors import InputError
 from lutui.files import PathLike
 from lutui.parallel.executors import run_tasks
-from lutui.runs.compare import CostModel
 from lutui.spec import Specs, require
 from lutui.sweeps.cells import Job, Outcome, cell_at, jobs_for, measure, runs_users_code
 from lutui.sweeps.grid import Epsilons, Grid
@@ -26,7 +25,7 @@ def sweep(
     eps: Epsilons | None = None,
     seeds: int | None = None,
     seed: int = 0,
-    cost_model: CostModel = "full",
+    cost_model: str = "full",
     holdout: float = 0,
     workers: int | None = None,
     scheduler: str | None = None,

@@ -11,7 +11,7 @@ import pytest
 from textual.screen import Screen
 
 from lutui import traces
-from lutui.algorithms import POLICIES
+from lutui.algorithms import ALGORITHMS
 from lutui.app.model.run import Setup
 from lutui.app.replay import ReplayScreen
 from lutui.app.shell import Shell
@@ -85,7 +85,7 @@ def test_rivals_come_and_go(drive):
     async def _(user):
         await user.press("end")
         await user.answer("r", "all")
-        assert user.moment.costs == costs_of(user.run.trace, [*POLICIES.entries])
+        assert user.moment.costs == costs_of(user.run.trace, [*ALGORITHMS.entries])
         await user.answer("r", "bit")
         assert "bit" not in user.run.rivals
         assert "frequency" in user.text

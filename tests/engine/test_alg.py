@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 
 from lutui import traces
-from lutui.algorithms.alg import Alg, AlgRunner
-from lutui.algorithms.alg.lists import Line
-from lutui.algorithms.alg.naive import Naive
+from lutui.algorithms.alg import Alg
+from lutui.algorithms.alg.naive import NaiveAlg
 from lutui.algorithms.classical import MtfEps
 from lutui.algorithms.pred import Pred
 from lutui.engine.batch import Cost
 from lutui.engine.machine.kernels import running
+from lutui.engine.moves import ACCESS, PRED_SWAP, list_of
 from lutui.runs.scenario import Scenario
 from tests.strategies import traces as any_trace
 
@@ -37,15 +37,16 @@ def test_the_cases_cost_what_is_expected(cli, cases, name, form):
 
 
 def assert_same_as_naive(trace):
-    scenario, naive = Scenario.of(trace), Naive(trace.n, trace.k)
-    runner = scenario.start(Alg())
+    scenario, naive = Scenario.of(trace), NaiveAlg(trace.n, trace.k)
+    runner, mtf_access = scenario.start(Alg()), 0
     for request, row in zip(scenario.prediction.batch.singles(), rows(trace), strict=True):
         runner.serve(request, scenario.coins())
+        mtf_access += naive.z(row[0])
         naive.request(*row)
-        assert [order.tolist() for order in runner.orders()] == [naive.alg, naive.pred, naive.mtf]
-    assert scenario.cost(Alg()) == (naive.alg_access, naive.alg_swaps)
+        assert [order.tolist() for order in runner.orders()] == [naive.own, naive.pred, naive.mtf]
+    assert scenario.cost(Alg()) == (naive.access, naive.swaps)
     assert scenario.cost(Pred()) == (naive.pred_access, naive.pred_swaps)
-    assert scenario.cost(MtfEps()) == (naive.mtf_access, 0)
+    assert scenario.cost(MtfEps()) == (mtf_access, 0)
     assert scenario.prediction.raw_cost == (naive.raw_access, naive.raw_swaps)
     assert scenario.prediction.batch.pred_swaps().sum() == naive.pred_swaps
 
@@ -79,7 +80,7 @@ def test_plain_and_compiled_agree_around_the_limit_of_16_bits(n):
 
 @given(any_trace())
 def test_lazy_pred_never_pays_more_than_the_raw_predictor_so_far(trace):
-    naive, total = Naive(trace.n, trace.k), 0
+    naive, total = NaiveAlg(trace.n, trace.k), 0
     costs = np.concatenate([charges.totals for charges in Scenario.of(trace).charges(Pred())])
     for cost, row in zip(costs, rows(trace), strict=True):
         naive.request(*row)
@@ -96,18 +97,16 @@ def test_the_lazy_step_leaves_free_moves_alone(trace):
 
 @given(any_trace())
 def test_the_invariant_holds_after_every_run_of_algorithm_2(trace):
-    scenario, lists = Scenario.of(trace), Naive(trace.n, trace.k)
-    runner = AlgRunner(trace.n, trace.k)
-    acts_on = {Line.PRED_SWAP: lists.pred, Line.PRED_MOVE: lists.pred, Line.MTF_MOVE: lists.mtf}
-    for request, coin in zip(scenario.prediction.batch.singles(), trace.coins, strict=True):
-        moves = runner.step(request, bool(coin))[1]
+    scenario, lists = Scenario.of(trace), NaiveAlg(trace.n, trace.k)
+    runner = scenario.start(Alg())
+    for request in scenario.prediction.batch.singles():
+        moves = runner.step(request, scenario.coins())
         for move, following in zip(moves, [*moves[1:], None], strict=False):
-            order = acts_on.get(move.line, lists.alg)
+            order = (lists.own, lists.pred, lists.mtf)[list_of(move.line)]
             assert order.pop(move.source - 1) == move.item
             order.insert(move.target - 1, move.item)
-            run_ends = not (following and Line.PRED_SWAP < following.line < Line.PRED_MOVE)
-            if move.line < Line.PRED_MOVE and run_ends:
-                assert not any(lists.breaks_i(i) or lists.breaks_ii(i) for i in lists.alg)
+            if following and following.line in (PRED_SWAP, ACCESS):
+                assert not any(lists.breaks_i(i) or lists.breaks_ii(i) for i in lists.own)
 
 
 def test_chunking_never_changes_a_run():

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 
 import lutui
 from lutui import opt
-from lutui.algorithms import POLICIES
+from lutui.algorithms import ALGORITHMS
 from lutui.algorithms.pred import Pred
 from lutui.engine.machine.kernels import running
 from lutui.opt import exact, pairs
@@ -49,7 +49,7 @@ def test_opt_lies_in_its_bracket_and_below_every_policy(trace):
     best, rough = exact.optimum(trace), opt.bracket(trace, patience=0)
     assert rough.lower <= best <= rough.upper
     scenario = Scenario.of(trace)
-    assert all(best <= scenario.cost(policy()).total for policy in POLICIES.entries.values())
+    assert all(best <= scenario.cost(policy()).total for policy in ALGORITHMS.entries.values())
 
 
 @given(traces(range(2, 7)))

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lutui
-from lutui.algorithms import POLICIES
+from lutui.algorithms import ALGORITHMS
 from lutui.algorithms.classical import Comb
 from lutui.engine.coins import Coins
 from lutui.engine.epsilon import parse_eps
@@ -163,7 +163,7 @@ def test_a_score_that_rises_moves_for_free_and_one_that_falls_pays():
 @pytest.mark.parametrize("predictor", list(PREDICTORS.entries))
 def test_plain_and_compiled_agree_for_every_policy_and_predictor(predictor):
     trace, results = lutui.generate("drift-decay:n=45,m=1100,block=20"), []
-    algorithms = list(POLICIES.entries) if predictor == "decay" else ["alg", "pred"]
+    algorithms = list(ALGORITHMS.entries) if predictor == "decay" else ["alg", "pred"]
     for form in ("plain", "compiled"):
         with running(form):
             results.append(
@@ -173,10 +173,10 @@ def test_plain_and_compiled_agree_for_every_policy_and_predictor(predictor):
 
 
 def test_one_definition_adds_a_policy_and_a_predictor(cli, monkeypatch):
-    for catalogue in (POLICIES, PREDICTORS):
+    for catalogue in (ALGORITHMS, PREDICTORS):
         monkeypatch.setattr(catalogue, "entries", dict(catalogue.entries))
 
-    @POLICIES.add("halve")
+    @ALGORITHMS.add("halve")
     @PREDICTORS.add("halve")
     @dataclass(frozen=True)
     class Halve(Rule):

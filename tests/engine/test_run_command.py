@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lutui import InputError
-from lutui.algorithms import POLICIES
+from lutui.algorithms import ALGORITHMS
 from lutui.engine.epsilon import parse_eps
 from lutui.predictors import PREDICTORS
 from lutui.spec import split_specs
@@ -87,7 +87,7 @@ _SPECS = st.lists(st.sampled_from([*_WORDS.split(), *":=,/^*(). "]), max_size=9)
 @settings(max_examples=500)
 @given(_SPECS)
 def test_specs_parse_or_are_refused(text):
-    parsers = [POLICIES.build, PREDICTORS.build, GENERATORS.build, parse_eps, split_specs]
+    parsers = [ALGORITHMS.build, PREDICTORS.build, GENERATORS.build, parse_eps, split_specs]
     for parse in [*parsers, lambda formula: bound_at(formula, 3)]:
         for spec in (text, f"zipf:{text}", f"decay:gamma={text}"):
             with suppress(InputError):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from lutui import traces
-from lutui.algorithms import POLICIES, policy_named
+from lutui.algorithms import ALGORITHMS, algorithm_named
 from lutui.errors import InputError
 from lutui.runs.compare import compare
 from lutui.runs.scenario import Scenario
@@ -50,7 +50,7 @@ def test_every_row_is_what_a_single_run_pays(cost_model, fixed):
     rows = sweep(
         source, "all", predictor=predictors, eps="1/2,1/4", seeds=2, seed=3, cost_model=cost_model
     ).rows()
-    assert len(rows) == (1 if fixed else 2) * 2 * 2 * 2 * len(POLICIES.entries)
+    assert len(rows) == (1 if fixed else 2) * 2 * 2 * 2 * len(ALGORITHMS.entries)
     for row in rows:
         one = compare(
             trace if fixed else traces.generate(row["trace"], row["seed"]),
@@ -109,7 +109,7 @@ def test_the_papers_claim_holds_in_one_model_only():
 def test_the_held_out_cost_is_that_of_the_last_requests():
     trace = traces.generate("zipf:n=30,m=100000")  # several chunks
     results = sweep(trace, "alg", seeds=1, holdout=0.4, cost_model="partial")
-    charges = Scenario.of(trace).charges(policy_named("alg"))
+    charges = Scenario.of(trace).charges(algorithm_named("alg"))
     totals = list(accumulate(cost - 1 for chunk in charges for cost in chunk.totals.tolist()))
     row = results.rows()[0]
     assert (row["held_out_requests"], row["held_out_cost"]) == (40_000, totals[-1] - totals[59_999])

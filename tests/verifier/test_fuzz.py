@@ -6,17 +6,19 @@ from pathlib import Path
 import pytest
 
 import lutui
-from lutui.algorithms.alg.lists import Line
+from lutui.algorithms.alg import Alg
+from lutui.algorithms.alg.lines import REPAIR_I
+from lutui.engine.algorithm import Mutant
 from lutui.engine.machine.kernels import running
 from verifier import api
-from verifier.checks.examine import examine
+from verifier.checks.claims import check_claims
 from verifier.cli import reporting
+from verifier.engines import engine_with
 from verifier.fuzz import campaign
 from verifier.fuzz.attack import Plan
-from verifier.mutants import MUTANTS, Mutant, mutated_engine
-from verifier.mutation import hunt
+from verifier.mutants import hunt
 from verifier.shrink import shrink
-from verifier.subject import Subject
+from verifier.subject import Subject, declared_mutants
 
 HALFWAY = f"{Path(__file__).parents[2] / 'examples' / 'mine.py'}:Halfway"
 
@@ -69,6 +71,7 @@ def test_a_true_bound_of_ones_own_holds(cli):
     assert {id: claim["verdict"] for id, claim in claims.items()} == {
         "smoothness": "held",
         "robustness": "held",
+        "competitive": "held",
     }
 
 
@@ -78,18 +81,18 @@ def test_short_lists_make_robustness_vacuous(cli):
 
 
 def test_a_branch_never_reached_or_a_bound_that_never_bit_is_not_held():
-    plan, subject = Plan(Subject()), Subject()
+    plan, subject = Plan(Subject.named()), Subject.named()
     evidence = campaign.play(plan, campaign.Round(0, "random", 8))
     claims = subject.claims
     assert evidence.conclusion(subject, claims["invariant"], paid=False).verdict == "held"
     assert evidence.conclusion(subject, claims["invariant"], paid=True).verdict == "inconclusive"
-    evidence.lines -= Counter({Line.REPAIR_I: 10**9})
+    evidence.lines -= Counter({REPAIR_I: 10**9})
     assert "line 3.3" in evidence.conclusion(subject, claims["per-request"], paid=False).detail
-    assert evidence.verdicts["robustness"]["held"]
+    assert evidence.verdicts["robustness", "held"]
     assert evidence.conclusion(subject, claims["robustness"], paid=False).verdict == "inconclusive"
 
 
-@pytest.mark.parametrize("name", list(MUTANTS))
+@pytest.mark.parametrize("name", list(declared_mutants()))
 def test_every_mutant_is_caught_with_a_witness(cli, name):
     finding = shrink(Subject.named(f"mutant:{name}"), hunt(name, seed=0)[0], seconds=2)
     lutui.write(finding.witness, "witness.jsonl")
@@ -99,17 +102,16 @@ def test_every_mutant_is_caught_with_a_witness(cli, name):
 
 def test_an_unchanged_copy_of_the_engine_is_not_caught(cli, monkeypatch):
     same = Mutant("nothing", "algorithms.alg.algorithm1", "if x > lists.k:", "if lists.k < x:")
-    monkeypatch.setattr("verifier.mutation.CASES", 60)
-    for name in list(MUTANTS):
-        monkeypatch.delitem(MUTANTS, name)
-    monkeypatch.setitem(MUTANTS, "same", same)
+    monkeypatch.setattr("verifier.mutants.CASES", 60)
+    for module in ("mutants", "subject"):
+        monkeypatch.setattr(f"verifier.{module}.declared_mutants", lambda: {"same": (Alg(), same)})
     result = cli("verify", "mutants")
     assert result.status == 3 and "not caught: same" in result.out
 
 
 def test_a_pattern_that_no_longer_matches_is_an_error():
     with pytest.raises(LookupError):
-        mutated_engine(Mutant("stale", "algorithms.alg.algorithm1", "no such line", ""))
+        engine_with(Mutant("stale", "algorithms.alg.algorithm1", "no such line", ""))
 
 
 def test_ctrl_c_keeps_what_was_found(cli, monkeypatch):
@@ -138,9 +140,11 @@ def test_a_repair_that_never_ends_is_reported(cases):
     endless = Mutant(
         "endless", "algorithms.alg.algorithm1", f"if {test}:", f"while {test} or swaps:"
     )
-    subject = Subject("endless", mutant=endless)
+    subject = Subject("endless", Alg(), endless)
     with running("plain"):
-        found = examine(subject, subject.scenario(lutui.read(cases / "free-long.jsonl"))).findings
+        found = check_claims(
+            subject, subject.scenario(lutui.read(cases / "free-long.jsonl"))
+        ).findings
     assert found["conformance"].verdict == "refuted"
     assert "had not ended" in found["conformance"].detail
 

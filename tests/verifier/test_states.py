@@ -55,7 +55,7 @@ def test_the_exact_ratio_does_not_depend_on_the_first_guess(cli, monkeypatch):
 
 
 def test_an_unfinished_search_proves_nothing():
-    reports = verify_exhaustively(Subject(), 8, 3, paid=False)
+    reports = verify_exhaustively(Subject.named(), 8, 3, paid=False)
     for report in (next(reports), next(reports)):
         assert {finding.verdict for finding in report.findings} == {"inconclusive"}
 
@@ -97,7 +97,7 @@ def test_other_policies_have_worst_cases_too(cli):
 
 @pytest.mark.parametrize("clock", ["request.number", "next(TICKS)", "random.randrange(1001)"])
 def test_a_policy_that_depends_on_more_than_its_state_is_never_proved(cli, monkeypatch, clock):
-    monkeypatch.setattr("verifier.states.rivals.MAX_BRANCHES", 500)
+    monkeypatch.setattr("verifier.states.explore.MAX_BRANCHES", 500)
     Path("late.py").write_text(
         "import random\n"
         "TICKS = iter(range(10**9))\n"

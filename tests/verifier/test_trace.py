@@ -2,24 +2,24 @@ import shlex
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 
 import lutui
-from lutui.algorithms.alg import Alg, lemmas
-from lutui.algorithms.alg.lemmas import Facts
-from lutui.algorithms.alg.recount import expected_cost, facts_of
+from lutui.algorithms.alg import Alg
+from lutui.algorithms.alg import claims as lemmas
 from lutui.engine.machine.kernels import running
 from lutui.runs.recording import recorded
 from lutui.runs.scenario import Scenario
 from tests.strategies import traces
 from verifier.api import check_trace
 from verifier.bounds import bound_at
-from verifier.checks.audit import audit
+from verifier.checks.claims import QUICK, check_claims
 from verifier.checks.estimate import Estimate
-from verifier.checks.examine import QUICK, examine
+from verifier.checks.steps import CheckedSteps
 from verifier.subject import Subject
 
 
@@ -33,9 +33,9 @@ def test_an_unlucky_coin_raises_no_alarm(cli, cases):
     *earlier, third = scenario.prediction.batch.singles()
     for request in earlier:
         runner.serve(request, scenario.coins())
-    facts = facts_of(runner, third)
+    facts = CheckedSteps(Subject.named(), scenario).closest.calls["per-request"].facts
     assert runner.serve(third, scenario.coins()).cost.total == 46 > 1.6 * facts.y
-    assert expected_cost(10, facts) == Fraction(307, 10)
+    assert lemmas.k_times_expected_cost(facts) == 307
 
     result = cli("verify", "trace", cases / "unlucky-coin.jsonl", "--json")
     assert (result.status, verdicts(result)["per-request"]) == (0, "held")
@@ -117,7 +117,7 @@ class RarelyCheap:
 
 def test_sampling_refutes_only_with_overwhelming_evidence():
     scenario = Scenario.of(stuck_at_the_tail(50, 20))
-    policy = Subject.named(RarelyCheap).policy
+    policy = Subject.named(RarelyCheap).tested
     mean = Estimate(scenario, policy, 1_000, 16).mean
     assert mean == Fraction(89, 100) * 1000 + Fraction(11, 100) * 69
     assert Estimate(scenario, policy, 0, 64).settle(mean, mean) is None
@@ -142,26 +142,28 @@ def test_no_trace_raises_an_alarm_on_alg_plain_or_compiled(trace):
     audits = []
     for form in ("plain", "compiled"):
         with running(form):
-            audits.append(audit(Subject(), Scenario.of(trace)))
+            audits.append(CheckedSteps(Subject.named(), Scenario.of(trace)).closest.calls)
     assert audits[0] == audits[1]
-    found = examine(Subject(), Scenario.of(trace), QUICK).findings.values()
+    found = check_claims(Subject.named(), Scenario.of(trace), QUICK).findings.values()
     assert not {"refuted", "inconclusive"} & {finding.verdict for finding in found}
 
 
 @pytest.mark.parametrize(
-    ("index", "edge", "field"),
+    ("claim", "edge", "field"),
     [
-        (0, Facts(10, 10, 2, 10, 0), "swaps_2_3"),
-        (1, Facts(10, 10, 0, 7, 7), "swaps_3_3"),
-        (2, Facts(10, 10, 2, 10, 10), "swaps_3_3"),
-        (3, Facts(14, 10, 0, 1, 0), "x"),
-        (4, Facts(20, 10, 1, 9, 5), "swaps_3_3"),
+        (lemmas.SWAPS_2_3, (10, 10, 2, 10, 0), "swaps_2_3"),
+        (lemmas.SWAPS_3_3, (10, 10, 0, 7, 7), "swaps_3_3"),
+        (lemmas.COST_BY_X, (10, 10, 2, 10, 10), "swaps_3_3"),
+        (lemmas.X_BY_Y, (14, 10, 0, 1, 0), "x"),
+        (lemmas.PER_REQUEST, (20, 10, 1, 9, 5), "swaps_3_3"),
     ],
 )
-def test_each_lemma_is_tight_where_the_paper_says(index, edge, field):
-    left, right = lemmas.request_sides(5, edge)[index]
+def test_each_lemma_is_tight_where_the_paper_says(claim, edge, field):
+    facts = dict(zip(("x", "y", "swaps_2_3", "x_at_3", "swaps_3_3"), edge, strict=True), k=5)
+    left, right = claim.inequalities[0].sides(SimpleNamespace(**facts))
     assert left == right
-    left, right = lemmas.request_sides(5, edge._replace(**{field: getattr(edge, field) + 1}))[index]
+    facts[field] += 1
+    left, right = claim.inequalities[0].sides(SimpleNamespace(**facts))
     assert left > right
 
 
@@ -175,10 +177,8 @@ def test_a_recording_replays_the_same_run():
 def test_a_witness_never_loads_code(cli):
     Path("lazy.py").write_text("class Stays:\n def serve(self, request): pass\n")
     source = "--requests", "e" * 30, "--items", "abcde"
-    claims = cli("verify", "trace", *source, "--algorithm", "lazy.py:Stays", "--json").json[
-        "claims"
-    ]
-    refuted = next(claim for claim in claims if claim["verdict"] == "refuted")
+    found = cli("verify", "trace", *source, "--algorithm", "lazy.py:Stays", "--json").json["claims"]
+    refuted = next(claim for claim in found if claim["verdict"] == "refuted")
     assert cli(*shlex.split(refuted["replay"])[1:]).status == 1
     Path("lazy.py").write_text("open('loaded', 'w')")
     result = cli("verify", "trace", refuted["witness"])
@@ -198,7 +198,7 @@ class RarelyAwful:
 def test_a_rare_costly_coin_is_not_overlooked(seed):
     trace = stuck_at_the_tail(3, 30)
     scenario = Scenario.of(replace(trace, requests=trace.requests * 0), seed=seed)
-    estimate = Estimate(scenario, Subject.named(RarelyAwful).policy, 0, 400)
+    estimate = Estimate(scenario, Subject.named(RarelyAwful).tested, 0, 400)
     assert estimate.settle(Fraction(40), Fraction(40)) is not True  # the expectation is 60.6
 
 

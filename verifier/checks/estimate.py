@@ -4,8 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from lutui.engine.policy import Policy
-from lutui.engine.user.policy import UserPolicy
+from lutui.engine.algorithm import Algorithm
 from lutui.errors import TooLarge
 from lutui.runs.expectation import (
     confidence_interval,
@@ -28,23 +27,23 @@ class Estimate:
     Coins recorded in the trace play no part.
     """
 
-    def __init__(self, scenario: Scenario, policy: Policy, branches: int, most_runs: int) -> None:
-        self.scenario, self.policy, self.most_runs = scenario, policy, most_runs
+    def __init__(
+        self, scenario: Scenario, algorithm: Algorithm, branches: int, most_runs: int
+    ) -> None:
+        self.scenario, self.algorithm, self.most_runs = scenario, algorithm, most_runs
         self.per_request: list[Fraction] | list[int] | None = None  # expected costs, if exact
-        runner = scenario.start(policy)
-        first = np.concatenate([c.totals for c in scenario.charges(policy, 0, runner)])
+        runner = scenario.start(algorithm)
+        first = np.concatenate([c.totals for c in scenario.charges(algorithm, 0, runner)])
         self.runs = [int(first.sum())]
-        require_repeatable(scenario, policy, 0, self.runs[0])
+        require_repeatable(scenario, algorithm, 0, self.runs[0])
         if not runner.randomized:
             self.per_request = first.tolist()
             return
         try:
-            self.per_request = exact_costs(scenario, policy, branches)
+            self.per_request = exact_costs(scenario, algorithm, branches)
         except TooLarge:
             # We know how the built-in policies use their coins. A user's may have a rare one.
-            self._sample(
-                min(most_runs, WARY_RUNS) if isinstance(policy, UserPolicy) else FIRST_RUNS
-            )
+            self._sample(min(most_runs, WARY_RUNS) if not algorithm.compiles else FIRST_RUNS)
 
     @property
     def mean(self) -> Fraction:
@@ -71,7 +70,7 @@ class Estimate:
             self._sample(2 * len(self.runs))
 
     def _sample(self, runs: int) -> None:
-        self.runs += sample_costs(self.scenario, self.policy, range(len(self.runs), runs))
+        self.runs += sample_costs(self.scenario, self.algorithm, range(len(self.runs), runs))
 
     def _at_most(self, limit: Fraction) -> bool:
         if self.per_request is not None:

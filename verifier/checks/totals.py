@@ -1,5 +1,6 @@
-"""The claims about expected costs over a whole trace: smoothness and robustness."""
+"""The claims about expected costs, over all the coins of a trace."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -7,17 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lutui import opt
-from lutui.algorithms.alg import lemmas
-from lutui.algorithms.alg.lemmas import compared, number
 from lutui.algorithms.pred import Pred
+from lutui.engine.claims import Base, CostBound, Setting, compared, number
+from lutui.engine.cost_model import CostModel
 from lutui.opt import Bracket
 from lutui.runs.scenario import Scenario
-from lutui.verdicts import Claim, Finding, Verdict
+from lutui.verdicts import Finding, Verdict
 from verifier.checks.estimate import Estimate
 from verifier.subject import Subject
 
-PARTIAL_MODEL = "the paper's bounds are for the full cost model"
 _VERDICTS = {True: Verdict.HELD, False: Verdict.REFUTED, None: Verdict.INCONCLUSIVE}
 
 
@@ -29,111 +28,124 @@ class PaidRatios(NamedTuple):
     to_opt: float  # at most
 
 
+def beyond_reach(bound: CostBound, setting: Setting) -> str | None:
+    """Why no algorithm could break the bound without paying for swaps, if none could.
+
+    In the full model a request costs it at most n, and costs PRED or OPT at least 1.
+    """
+    factor = bound.factor(setting)
+    if setting.cost_model is CostModel.FULL and setting.n <= factor:
+        return f"with {setting.n:,} ≤ {number(factor)} items, even a list that never moves passes"
+    return None
+
+
 @dataclass
 class Totals:
+    """Everything here is worked out when first needed, and is in the subject's cost model."""
+
     subject: Subject
     scenario: Scenario
-    estimate: Estimate
+    make_estimate: Callable[[], Estimate]
     patience: float  # for exact OPT
-    less: int  # what the cost model takes off every total
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        return self.make_estimate()
+
+    def _converted(self, full_cost: int) -> int:
+        return self.subject.cost_model.convert(full_cost, len(self.scenario.trace))
 
     @cached_property
     def pred_costs(self) -> np.ndarray:
-        return np.concatenate([charges.totals for charges in self.scenario.charges(Pred())])
+        costs = np.concatenate([charges.totals for charges in self.scenario.charges(Pred())])
+        return self.subject.cost_model.convert(costs, 1)
 
     @property
     def pred(self) -> int:
-        return int(self.pred_costs.sum()) - self.less
+        return int(self.pred_costs.sum())
 
     @property
     def mean(self) -> Fraction:
-        return self.estimate.mean - self.less
+        return self.estimate.mean + self._converted(0)
 
     @cached_property
     def opt(self) -> Bracket:
-        lower, upper = opt.bracket(self.scenario.trace, self.patience)
-        return Bracket(lower - self.less, upper - self.less).at_most(self.pred)
+        ends = self.subject.engine.bracket(self.scenario.trace, self.patience)
+        return Bracket(*map(self._converted, ends)).at_most(self.pred)
 
-    @property
-    def refutes_blind_pred(self) -> bool:
-        bound = self.subject.robustness(self.scenario.k)
-        return self.scenario.trace.n > bound and self.pred > bound * self.opt.upper
+    @cached_property
+    def setting(self) -> Setting:
+        """With the lower end of OPT's bracket: a bound that holds there holds."""
+        trace, swaps = self.scenario.trace, int(self.scenario.prediction.batch.pred_swaps().sum())
+        about = trace.n, self.scenario.k, self.subject.cost_model, len(trace), swaps
+        return Setting(*about, pred=lambda: self.pred, opt=lambda: self.opt.lower)
 
-    @property
-    def paid_ratios(self) -> PaidRatios | None:
-        swaps = int(self.scenario.prediction.batch.pred_swaps().sum())
-        if not swaps or self.less:
+    def _highest_limit(self, bound: CostBound) -> Fraction:
+        return bound.limit(self.setting._replace(opt=lambda: self.opt.upper))
+
+    def is_too_much_for_pred(self, bound: CostBound) -> bool:
+        """Whether following PRED blindly breaks this bound on OPT, which shows a hard trace."""
+        reachable = bound.base is Base.OPT and not beyond_reach(bound, self.setting)
+        return reachable and self.pred > self._highest_limit(bound)
+
+    def paid_ratios(self, bound: CostBound) -> PaidRatios | None:
+        swaps, full = self.setting.pred_swaps, self.subject.cost_model is CostModel.FULL
+        if not (swaps and full and bound.base is Base.OPT):
             return None
         hypothesis = swaps <= self.opt.lower or (None if swaps <= self.opt.upper else False)
         return PaidRatios(
             hypothesis, float(self.mean / self.pred), float(self.mean / self.opt.lower)
         )
 
-    def smoothness(self, claim: Claim) -> Finding:
-        if why := self._outside_the_paper(self.subject.smooth):
-            return self._measured(claim, why, f"{_ratio(self.mean, self.pred)} × PRED")
-        limit = self.subject.smoothness(self.scenario.k) * self.pred
-        return self._judged(claim, limit, limit)
+    def judge(self, bound: CostBound) -> tuple[Finding, int]:
+        """The finding, and the number of requests up to its closest call."""
+        requests = len(self.scenario.trace)
+        if why := bound.not_applicable(self.setting):
+            detail = why if bound.each_request else f"{why}; measured {self._measured(bound.base)}"
+            scope = self.estimate.method
+            return Finding(bound.claim, Verdict.NOT_APPLICABLE, scope, detail), requests
+        why = beyond_reach(bound, self.setting)
+        if bound.each_request:
+            finding, requests = self._on_each_request(bound)
+        elif why and self.mean <= bound.factor(self.setting) * requests:  # spare computing OPT
+            finding = Finding(bound.claim, Verdict.HELD, self.estimate.method)
+        else:
+            finding = self._on_the_total(bound)
+        if why and finding.verdict is Verdict.HELD:
+            finding = Finding(bound.claim, Verdict.VACUOUS, finding.scope, why)
+        return finding, requests
 
-    def robustness(self, claim: Claim) -> Finding:
-        if why := self._outside_the_paper(self.subject.robust):
-            ends = dict.fromkeys(_ratio(self.mean, end) for end in reversed(self.opt))
-            return self._measured(claim, why, f"{' to '.join(ends)} × OPT")
-        bound, trace = self.subject.robustness(self.scenario.k), self.scenario.trace
-        if trace.n <= bound and not self.less:
-            # OPT pays 1 a request or more, so only paid swaps could break the bound.
-            finding = None
-            if self.mean > bound * len(trace):
-                finding = self._judged(claim, bound * self.opt.lower, bound * self.opt.upper)
-            if finding is None or finding.verdict is Verdict.HELD:
-                why = f"with {trace.n} ≤ {number(bound)} items, even blind PRED passes"
-                return Finding(claim, Verdict.VACUOUS, self.estimate.method, why)
-            return finding
-        return self._judged(claim, bound * self.opt.lower, bound * self.opt.upper)
+    def _measured(self, base: Base) -> str:
+        ends = [self.pred if base is Base.PRED else len(self.scenario.trace)]
+        ends = [self.opt.upper, self.opt.lower] if base is Base.OPT else ends
+        return f"{' to '.join(dict.fromkeys(_ratio(self.mean, end) for end in ends))} × {base}"
 
-    def per_request(self, claim: Claim) -> tuple[Finding, int]:
-        """For a policy other than ALG, with the index of the closest call.
-
-        The expectation is over all the coins so far: a bad state that they reach refutes nothing.
-        """
-        costs, scope = self.estimate.per_request, self.estimate.method
-        if why := self._outside_the_paper(None):
-            return Finding(claim, Verdict.NOT_APPLICABLE, scope, why), 0
-        if costs is None:
+    def _on_each_request(self, bound: CostBound) -> tuple[Finding, int]:
+        """The expectation is over all the coins so far: a bad state alone refutes nothing."""
+        if self.estimate.per_request is None:
             why = "too many coins to follow; give --smooth to check totals only"
-            return Finding(claim, Verdict.INCONCLUSIVE, "no exact expectation", why), 0
-        bound = lemmas.smoothness_bound(self.scenario.k)
-        shares = np.array(costs, float) / self.pred_costs / float(bound)
-        suspects = (t for t in np.flatnonzero(shares > 0.999).tolist())
-        broken = next((t for t in suspects if costs[t] > bound * int(self.pred_costs[t])), None)
+            return Finding(bound.claim, Verdict.INCONCLUSIVE, "no exact expectation", why), 1
+        costs = [self.subject.cost_model.convert(cost, 1) for cost in self.estimate.per_request]
+        factor = Fraction(bound.factor(self.setting))
+        shares = np.array(costs, float) / np.maximum(self.pred_costs * float(factor), 1e-9)
+        suspects = np.flatnonzero(shares > 0.999).tolist()
+        broken = next((t for t in suspects if costs[t] > factor * int(self.pred_costs[t])), None)
         t = int(shares.argmax()) if broken is None else broken
-        text = compared(claim.statement, costs[t], bound * int(self.pred_costs[t]))
-        verdict = _VERDICTS[broken is None]
-        return Finding(claim, verdict, scope, f"request {t + 1:,}: {text}", shares[t]), t
+        text = compared(bound.left, costs[t], bound.right, factor * int(self.pred_costs[t]))
+        verdict, scope = _VERDICTS[broken is None], self.estimate.method
+        return Finding(bound.claim, verdict, scope, f"request {t + 1:,}: {text}", shares[t]), t + 1
 
-    def _outside_the_paper(self, own_bound: str | None) -> str | None:
-        if own_bound and not self.subject.is_alg:
-            return None
-        if self.less:
-            return PARTIAL_MODEL
-        return "PRED pays for swaps" if self.scenario.prediction.batch.pays else None
-
-    def _measured(self, claim: Claim, why: str, ratio: str) -> Finding:
-        scope = self.estimate.method
-        return Finding(claim, Verdict.NOT_APPLICABLE, scope, f"{why}; measured {ratio}")
-
-    def _judged(self, claim: Claim, low: Fraction, high: Fraction) -> Finding:
-        """The bound lies between `low` and `high`, which differ when OPT is bracketed."""
-        verdict = _VERDICTS[self.estimate.settle(low + self.less, high + self.less)]
-        limit, statement = high if verdict is Verdict.REFUTED else low, claim.statement
-        if low != high:
-            side = "upper" if verdict is Verdict.REFUTED else "lower"
-            statement = statement.replace("·OPT", f"·({side} bound on OPT)")
-        text = compared(statement, self.mean, limit)
+    def _on_the_total(self, bound: CostBound) -> Finding:
+        """The limit lies between `low` and `high`, which differ when OPT is bracketed."""
+        low, high, shift = bound.limit(self.setting), self._highest_limit(bound), self._converted(0)
+        verdict = _VERDICTS[self.estimate.settle(low - shift, high - shift)]
+        limit, end = (high, "upper") if verdict is Verdict.REFUTED else (low, "lower")
+        text = compared(bound.left, self.mean, bound.right, limit)
+        text += f" with the {end} bound on OPT" * (low != high)
         if verdict is Verdict.INCONCLUSIVE:
             text += ", too close to call" if low == high else f", but it may be {number(high)}"
         share = float(self.mean / limit) if limit else None
-        return Finding(claim, verdict, self.estimate.method, text, share)
+        return Finding(bound.claim, verdict, self.estimate.method, text, share)
 
 
 def _ratio(cost: Fraction, base: int) -> str:

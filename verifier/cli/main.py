@@ -15,8 +15,13 @@ if TYPE_CHECKING:
 
 DEFAULT_SECONDS = 15
 
-with_policies = listing(Algorithms=options.POLICIES)
+with_policies = listing(Algorithms=options.ALGORITHMS)
 items = click.option("-n", type=click.IntRange(2), metavar="N", required=True, help="List length.")
+
+
+def _given(option: str) -> bool:
+    source = click.get_current_context().get_parameter_source(option)
+    return source is not click.core.ParameterSource.DEFAULT
 
 
 def _k(eps: str | None) -> int | None:
@@ -30,7 +35,7 @@ def _subject(
 ) -> "Subject":
     from verifier.subject import Subject
 
-    return Subject.named(algorithm or "alg", smooth, robust)
+    return Subject.named(algorithm, smooth, robust)
 
 
 @click.command()
@@ -57,8 +62,9 @@ def verify(ctx: click.Context, /, **settings: Any) -> Any:
     if ctx.invoked_subcommand is None:
         return ctx.invoke(everything, **settings)
     for option in everything.params:
-        given = ctx.get_parameter_source(option.name or "") is not click.ParameterSource.DEFAULT
-        require(not given, f"put {option.opts[0]} after {ctx.invoked_subcommand}")
+        require(
+            not _given(option.name or ""), f"put {option.opts[0]} after {ctx.invoked_subcommand}"
+        )
     return None
 
 
@@ -83,8 +89,9 @@ def trace(
     from verifier.trace import verify_trace
 
     loaded = source.load(settings["seed"])
-    given = click.get_current_context().get_parameter_source("cost_model")
-    model = None if given is click.ParameterSource.DEFAULT else cost_model
+    model = cost_model if _given("cost_model") else None
+    if loaded.witness and loaded.witness.seed and not _given("seed"):
+        settings["seed"] = loaded.witness.seed
     subject = Subject.for_trace(loaded, algorithm, smooth, robust, model)
     return verify_trace(subject, subject.scenario(loaded, **settings))
 
@@ -102,7 +109,9 @@ def trace(
 @click.option("-n", type=click.IntRange(2, 20_000), metavar="N", help="Only this list length.")
 @click.option("--eps", metavar="ε", help="Only this ε.  [default: from 1/2 to 1/20]")
 @click.option(
-    "--paid/--free", default=None, help="Let predictions pay for swaps.  [default: for ALG]"
+    "--paid/--free",
+    default=None,
+    help="Let predictions pay for swaps.  [default: if its claims cover that]",
 )
 @options.seed
 @subject_options
@@ -126,7 +135,8 @@ def fuzz(
 
     progress.notice(f"Seed {seed}")
     subject = _subject(**named)
-    plan = Plan(subject, seed, _k(eps), n, subject.is_alg if paid is None else paid)
+    paid = subject.algorithm.answers_paid_swaps if paid is None else paid
+    plan = Plan(subject, seed, _k(eps), n, paid)
     return campaign.fuzz(
         plan, seconds or (None if cases else DEFAULT_SECONDS), cases, workers, scheduler
     )
@@ -176,8 +186,8 @@ def lower_bounds(eps: str | None, algorithm: str | None) -> Job:
 @options.seed
 @reported
 def mutants(seed: int) -> Job:
-    """Show that the checks catch subtly wrong ALGs."""
-    from verifier.mutation import verify_mutants
+    """Show that the checks catch bugs planted in the algorithms."""
+    from verifier.mutants import verify_mutants
 
     return verify_mutants(seed)
 

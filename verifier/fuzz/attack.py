@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lutui.algorithms.alg import lemmas
+from lutui.engine.claims import FairCoin
 from lutui.engine.trace import Trace
-from verifier.checks.examine import QUICK, Examination, examine
+from verifier.checks.claims import QUICK, CheckedTrace, check_claims
 from verifier.fuzz.evidence import Evidence
 from verifier.subject import Subject
 
@@ -59,22 +59,22 @@ class Attack:
 
     def some_n(self, k: int, most: int = 4_000) -> int:
         """Mostly longer than 1/ε, where ALG is more than PRED."""
-        most = min(most, 60) if self.subject.is_slow else most
+        most = min(most, 60) if not self.subject.compiles else most
         low = 2 if self.rng.random() < 0.05 else k + 1
         return self.plan.n or self.between(low, max(most, min(4 * k, 2 * k + 1_000)))
 
     def some_m(self, n: int, most: int = 20_000) -> int:
-        most = 80 if self.subject.is_slow else min(most, 3_000_000 // n)
+        most = 80 if not self.subject.compiles else min(most, 3_000_000 // n)
         return self.between(10, most)
 
-    def examine(
+    def check(
         self, trace: Trace, predictor: str | None = None, only: list[str] | None = None
-    ) -> Examination:
+    ) -> CheckedTrace:
         scenario = self.subject.scenario(trace, predictor=predictor, seed=self.plan.seed)
         if only is None:
-            only = list(self.subject.claims)
-            if self.subject.is_alg and self.evidence.cases.total():  # once a round is plenty
-                only.remove(lemmas.COIN_RATE.id)
-        found = examine(self.subject, scenario, QUICK, only)
-        self.evidence.add(self.family, scenario, found)
-        return found
+            again = self.evidence.cases.total() > 0  # tossing the coin once a round is plenty
+            claims = self.subject.claims.items()
+            only = [id for id, claim in claims if not (again and isinstance(claim, FairCoin))]
+        checked = check_claims(self.subject, scenario, QUICK, only)
+        self.evidence.add(self.family, checked)
+        return checked

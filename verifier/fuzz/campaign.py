@@ -15,7 +15,6 @@ from lutui.parallel.executors import run_tasks
 from lutui.spec import require
 from lutui.verdicts import Finding, Report, Table
 from verifier.fuzz import families, searches
-from verifier.fuzz.adversaries import Aim
 from verifier.fuzz.attack import MAX_K, Attack, Plan
 from verifier.fuzz.evidence import Evidence, witness_size
 from verifier.shrink import shrink
@@ -27,19 +26,20 @@ class Family(NamedTuple):
     cases: int  # in a round
 
 
-FAMILIES = {
-    "random": Family(families.random_free, 8),
-    "bad prediction": Family(families.bad_prediction, 4),
-    "random, paid": Family(families.random_paid, 8),
-    "red positions": Family(partial(families.aiming, Aim.RED), 6),
-    "no slack": Family(partial(families.aiming, Aim.NO_SLACK), 6),
-    "PRED's tail": Family(partial(families.aiming, Aim.TAIL), 6),
-    "lower bounds": Family(families.lower_bounds, 6),
-    "generators": Family(families.generated, 10),
-    "Hypothesis": Family(searches.structured, 30),
-    "climbing": Family(searches.climbing, 100),
-    "bulk": Family(families.bulk, 4),
-}
+def families_for(plan: Plan) -> dict[str, Family]:
+    aimed = plan.subject.algorithm.adversaries
+    every = {
+        "random": Family(families.random_free, 8),
+        "bad prediction": Family(families.bad_prediction, 4),
+        "random, paid": Family(families.random_paid, 8 * plan.paid),
+        **{name: Family(partial(families.aiming, aim), 6) for name, aim in aimed.items()},
+        "lower bounds": Family(families.lower_bounds, 6),
+        "generators": Family(families.generated, 10),
+        "small": Family(families.small, 30),
+        "climbing": Family(searches.climbing, 100),
+        "bulk": Family(families.bulk, 4 * bool(families.about_steps(plan.subject))),
+    }
+    return {name: family for name, family in every.items() if family.cases}
 
 
 class Round(NamedTuple):
@@ -50,13 +50,13 @@ class Round(NamedTuple):
 
 def rounds(plan: Plan, cases: int | None) -> Iterator[Round]:
     """The same for any number of workers. A small budget is spread over all the families."""
-    wanted = {"random, paid": plan.paid, "bulk": plan.subject.is_alg}
-    names = [name for name in FAMILIES if wanted.get(name, True)]
+    every = families_for(plan)
+    names = list(every)
     left = np.inf if cases is None else cases
-    scale = min(1, left / sum(family.cases for family in FAMILIES.values()))
+    scale = min(1, left / sum(family.cases for family in every.values()))
     for number in count():
         name = names[number % len(names)]
-        size = int(min(max(2, FAMILIES[name].cases * scale), left))
+        size = int(min(max(2, every[name].cases * scale), left))
         if not size:
             return
         left -= size
@@ -69,7 +69,7 @@ def play(plan: Plan, round: Round) -> Evidence:
     )
     with progress.listening(progress.Listener()):
         while attack.has_budget:
-            FAMILIES[round.family].make(attack)
+            families_for(plan)[round.family].make(attack)
     return attack.evidence
 
 
@@ -85,7 +85,9 @@ def fuzz(
     A time budget starts once each family has had a round, so that compiling cannot use it up.
     """
     require((plan.k or 2) <= MAX_K, f"fuzzing needs ε of at least 1/{MAX_K:,}")
-    plan = plan._replace(round_seconds=max(seconds / len(FAMILIES), 0.5) if seconds else np.inf)
+    plan = plan._replace(
+        round_seconds=max(seconds / len(families_for(plan)), 0.5) if seconds else np.inf
+    )
     evidence, shrunk = Evidence(), dict[str, Finding]()
     starts: dict[str, Finding] = {}  # what each of `shrunk` was shrunk from
     yield _report(plan, evidence, shrunk)
@@ -97,8 +99,8 @@ def fuzz(
         for number, found in enumerate(_in_order(results)):
             evidence.merge(found)
             yield _report(plan, evidence, shrunk)
-            step = time.monotonic() - clock if number >= len(FAMILIES) else 0
-            for id, finding in evidence.telling.items():
+            step = time.monotonic() - clock if number >= len(families_for(plan)) else 0
+            for id, finding in evidence.closest.items():
                 if finding.witness is not None and id not in shrunk:
                     starts[id], shrunk[id] = finding, _shrunk(plan, finding)
                     yield _report(plan, evidence, shrunk)
@@ -107,7 +109,7 @@ def fuzz(
             if spent >= (seconds or np.inf) or len(shrunk) == len(plan.subject.claims):
                 break
     for id, first in shrunk.items():  # a later round may have found a better start
-        later = evidence.telling[id]
+        later = evidence.closest[id]
         if later is not starts[id] and witness_size(later) < 10 * witness_size(first):
             shrunk[id] = min(first, _shrunk(plan, later), key=witness_size)
     yield _report(plan, evidence, shrunk)
@@ -148,7 +150,6 @@ def _report(plan: Plan, evidence: Evidence, shrunk: dict[str, Finding]) -> Repor
     }
     rows = [(family, f"{cases:,}") for family, cases in evidence.cases.items()]
     report.tables.append(Table("Inputs", ("family", "cases"), rows))
-    if subject.is_alg:
-        add_lines(report, evidence.lines)
+    add_lines(report, subject, evidence.lines)
     add_paid_ratios(report, evidence.paid)
     return report

@@ -3,25 +3,26 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
 from lutui import progress
-from lutui.algorithms.alg import lemmas
+from lutui.engine.claims import Base, Conformance, CostBound, Proposition, Setting
 from lutui.engine.trace import Trace
 from lutui.errors import TooLarge
 from lutui.spec import require
-from lutui.verdicts import Claim, Finding, Report, Verdict
-from verifier.checks import ledger as books
-from verifier.checks.examine import SHORT_LIST, examine
+from lutui.verdicts import Finding, Report, Verdict
+from verifier.checks.claims import check_claims
+from verifier.checks.totals import beyond_reach
 from verifier.shrink import shrink
-from verifier.states.expand import SWAP
+from verifier.states.explore import Exploration
 from verifier.states.graph import Graph, actions_on, trace_of
-from verifier.states.rivals import rival_graph
-from verifier.states.search import MAX_STATES, Search
-from verifier.states.table import MAX_ITEMS
+from verifier.states.packed.expand import SWAP
+from verifier.states.packed.search import MAX_STATES, PackedSearch
+from verifier.states.packed.table import MAX_ITEMS
 from verifier.subject import Subject
+
+Search = PackedSearch | Exploration
 
 
 def check_length(n: int) -> None:
@@ -32,103 +33,124 @@ def verify_exhaustively(subject: Subject, n: int, k: int, paid: bool) -> Iterato
     check_length(n)
     require(subject.robust is None, "robustness needs long lists; check --robust with verify fuzz")
     scope = f"n={n}, eps=1/{k}, " + ("free moves and paid swaps" if paid else "free moves")
-    figures = {"algorithm": subject.name, "items": n, "eps": f"1/{k}"}
-    if not subject.is_alg:
-        yield _of_rival(subject, n, k, paid, scope, figures)
+    setting = Setting(n, k, subject.cost_model, pred_swaps=int(paid))
+
+    def report(search: Search, findings: list[Finding]) -> Report:
+        figures = {"algorithm": subject.name, "items": n, "eps": f"1/{k}", "states": search.states}
+        return Report(findings, figures)
+
+    if not subject.has_packed_search:
+        exploration = Exploration(subject, n, k, actions_on(n, paid))
+        yield report(exploration, _explored(subject, exploration, setting, scope))
         return
-    require(subject.smooth is None, "for ALG's true constants see verify worst-case, not --smooth")
-    search = Search(subject, n, k, actions_on(n, False), paid)
-
-    def report(findings: list[Finding]) -> Report:
-        return Report(findings, figures | {"states": search.states})
-
-    yield report(conclusions(search, scope, paid))
+    require(subject.smooth is None, "for its true constants see verify worst-case, not --smooth")
+    search = PackedSearch(subject, n, k, actions_on(n, False), paid)
+    yield report(search, conclusions(subject, search, setting, scope))
     with progress.task("Visiting states") as advance:
         for expanded in search.run():
             advance(expanded)
-            if not search.broken:
-                yield report(conclusions(search, scope, paid))
-    yield report([with_witness(subject, search, f) for f in conclusions(search, scope, paid)])
+            yield report(search, conclusions(subject, search, setting, scope))
 
 
-def conclusions(search: Search, scope: str, paid: bool) -> list[Finding]:
-    entries = books.entries(search.ledger, search.k)
+def conclusions(
+    subject: Subject, search: Search, setting: Setting, scope: str, stopped: str = ""
+) -> list[Finding]:
+    """On the claims about steps, and on the totals that they add up to."""
+    calls, findings, summed = search.closest.calls, [], []
+    stopped = stopped or f"no violation in the first {search.expanded:,} states"
+    stopped += f"; the limit is {MAX_STATES:,}" * (search.states > MAX_STATES)
+    for claim in search.closest.claims:
+        call = calls.get(claim.id)
+        if why := claim.not_applicable(setting):
+            findings.append(Finding(claim.claim, Verdict.NOT_APPLICABLE, scope, why))
+        elif call and call.broken:
+            refuted = Finding(claim.claim, Verdict.REFUTED, scope, call.text, call.share)
+            findings.append(_with_witness(subject, search, setting, refuted))
+        elif isinstance(claim, Conformance):
+            continue  # the search looks only at what it needs
+        elif search.closest.broken or not search.complete or call is None:
+            share = call and call.share
+            findings.append(Finding(claim.claim, Verdict.INCONCLUSIVE, scope, stopped, share))
+        elif why := claim.vacuous(setting):
+            findings.append(Finding(claim.claim, Verdict.VACUOUS, scope, why))
+        else:
+            findings.append(Finding(claim.claim, Verdict.PROVED, scope, call.text, call.share))
+            total = subject.claims.get(claim.implies or "")
+            if total in subject.algorithm.claims and total and not total.not_applicable(setting):
+                why = f"the {claim.id} bound, summed over the requests"
+                summed.append(Finding(total.claim, Verdict.PROVED, scope, why))
+    return findings + summed
 
-    def about(claim: Claim) -> Finding:
-        entry = entries.get(claim)
-        if entry and entry.share > 1:
-            return Finding(claim, Verdict.REFUTED, scope, entry.text, entry.share)
-        if search.broken or not search.complete:
-            why = f"no violation in the first {search.expanded:,} states"
-            why += f"; the limit is {MAX_STATES:,}" * (search.states > MAX_STATES)
-            return Finding(claim, Verdict.INCONCLUSIVE, scope, why, entry and entry.share)
-        if search.n <= search.k:
-            return Finding(claim, Verdict.VACUOUS, scope, SHORT_LIST)
-        assert entry is not None
-        return Finding(claim, Verdict.PROVED, scope, entry.text, entry.share)
 
-    findings = [about(claim) for claim in (lemmas.INVARIANT, *lemmas.REQUEST_CLAIMS)]
-    if not paid and findings[-1].verdict is Verdict.PROVED:
-        why = "the per-request bound, summed over the requests"
-        findings.append(Finding(lemmas.SMOOTHNESS, Verdict.PROVED, scope, why))
-    return findings + ([about(lemmas.CONFORMANCE)] if lemmas.CONFORMANCE in entries else [])
-
-
-def with_witness(subject: Subject, search: Search, finding: Finding) -> Finding:
-    if finding.verdict is not Verdict.REFUTED:
-        return finding
-    entry = books.entries(search.ledger, search.k)[finding.claim]
-    steps = search.path(entry.where)
-    if any(action >= SWAP for action, _ in steps):
+def _with_witness(subject: Subject, search: Search, setting: Setting, finding: Finding) -> Finding:
+    n, k, id = setting.n, setting.k, finding.claim.id
+    steps = search.path(search.closest.calls[id].where)
+    if isinstance(search, PackedSearch) and any(action >= SWAP for action, _ in steps):
         # A trace holds only lazy swaps, so look for the same failure among those.
-        search = Search(subject, search.n, search.k, actions_on(search.n, True), False)
+        search = PackedSearch(subject, n, k, actions_on(n, True), False)
         for _ in search.run():
             pass
-        again = books.entries(search.ledger, search.k).get(finding.claim)
-        if again is None or again.share <= 1:
+        again = search.closest.calls.get(id)
+        if again is None or not again.broken:
             return replace(finding, detail=f"{finding.detail}; no lazy prediction shows it")
         steps = search.path(again.where)
-    return (
-        _replayed(subject, trace_of(steps, search.actions, search.n, search.k), finding) or finding
-    )
+    return _replayed(subject, trace_of(steps, search.actions, n, k), finding) or finding
 
 
 def _replayed(subject: Subject, trace: Trace, finding: Finding) -> Finding | None:
     """The finding with a witness, if the trace refutes its claim."""
     id = finding.claim.id
-    again = examine(subject, subject.scenario(trace), only=[id]).findings[id]
+    again = check_claims(subject, subject.scenario(trace), only=[id]).findings[id]
     return replace(shrink(subject, again), scope=finding.scope) if again.witness else None
 
 
-def _of_rival(
-    subject: Subject, n: int, k: int, paid: bool, scope: str, figures: dict[str, Any]
-) -> Report:
-    """A bound that holds for each request from every state holds in expectation, and in total."""
-    ids = [lemmas.SMOOTHNESS.id] if paid else [lemmas.PER_REQUEST.id, lemmas.SMOOTHNESS.id]
-    claims = [claim for id, claim in subject.claims.items() if id in ids]
+def _explored(subject: Subject, search: Exploration, setting: Setting, scope: str) -> list[Finding]:
+    graph, stopped = None, "stopped where another claim broke"
     try:
-        graph = rival_graph(subject.policy, n, k, actions_on(n, paid))
+        search.run()
+        graph = search.graph() if search.complete else None
     except TooLarge as error:
-        return Report(
-            [Finding(c, Verdict.INCONCLUSIVE, scope, str(error)) for c in claims], figures
-        )
-    ratio, trace = worst_request(graph, n, k)
-    bound, findings = subject.smoothness(k), []
-    detail = f"the worst request costs {ratio} × PRED, from a state that the coins can reach"
-    for claim in claims:
-        if ratio <= bound:
-            findings.append(Finding(claim, Verdict.PROVED, scope, detail, float(ratio / bound)))
-        else:
-            why = f"{detail}, which alone refutes nothing; try verify worst-case and verify fuzz"
-            undecided = Finding(claim, Verdict.INCONCLUSIVE, scope, why)
-            findings.append(_replayed(subject, trace, undecided) or undecided)
-    return Report(findings, figures | {"states": len(graph.cost)})
+        stopped = str(error)
+        search.expanded = 0  # whatever it has visited, it proves nothing
+    findings = conclusions(subject, search, setting, scope, stopped)
+    decided = {finding.claim.id for finding in findings}
+    for claim in subject.claims.values():
+        if _is_a_sum(claim, setting) and claim.id not in decided:
+            assert isinstance(claim, CostBound)
+            undecided = Finding(claim.claim, Verdict.INCONCLUSIVE, scope, stopped)
+            findings.append(_summed(subject, graph, claim, setting, scope) if graph else undecided)
+    return findings
 
 
-def worst_request(graph: Graph, n: int, k: int) -> tuple[Fraction, Trace]:
-    """The highest expected cost of one request over PRED's, and a trace that ends with it."""
-    costs, pred = graph.cost.max(axis=0).tolist(), graph.pred_cost.tolist()
-    ratios = [Fraction(cost, graph.scale * base) for cost, base in zip(costs, pred, strict=True)]
+def _is_a_sum(claim: Proposition, setting: Setting) -> bool:
+    """Whether it follows from a bound on each request."""
+    if not isinstance(claim, CostBound) or claim.base is Base.OPT:
+        return False
+    return not (claim.each_request and setting.pred_swaps)
+
+
+def _summed(
+    subject: Subject, graph: Graph, bound: CostBound, setting: Setting, scope: str
+) -> Finding:
+    """A bound that holds for each request from every state holds in expectation, and in total."""
+    ratio, trace = worst_request(graph, setting.n, setting.k, bound.base)
+    factor = Fraction(bound.factor(setting))
+    unit = "× PRED" if bound.base is Base.PRED else "on average"
+    detail = f"the worst request costs {ratio} {unit}, from a state that the coins can reach"
+    if ratio > factor:
+        why = f"{detail}, which alone refutes nothing; try verify worst-case and verify fuzz"
+        undecided = Finding(bound.claim, Verdict.INCONCLUSIVE, scope, why)
+        return _replayed(subject, trace, undecided) or undecided
+    if idle := beyond_reach(bound, setting) or bound.vacuous(setting):
+        return Finding(bound.claim, Verdict.VACUOUS, scope, idle)
+    return Finding(bound.claim, Verdict.PROVED, scope, detail, float(ratio / factor))
+
+
+def worst_request(graph: Graph, n: int, k: int, base: Base = Base.PRED) -> tuple[Fraction, Trace]:
+    """The highest expected cost of one request over the base's, and a trace that ends with it."""
+    costs = graph.cost.max(axis=0).tolist()
+    bases = graph.pred_cost.tolist() if base is Base.PRED else [1] * len(costs)
+    ratios = [Fraction(cost, graph.scale * base) for cost, base in zip(costs, bases, strict=True)]
     action = ratios.index(max(ratios))
     steps = [*graph.path_to(int(np.argmax(graph.cost[:, action]))), graph.step(action, 1)]
     return max(ratios), trace_of(steps, graph.actions, n, k)

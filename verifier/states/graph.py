@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from lutui.engine import lazy
 from lutui.engine.batch import Batch, request_at
 from lutui.engine.machine.columns import item_column
-from lutui.engine.trace import Trace
+from lutui.engine.trace import Trace, numbered
 from lutui.runs.recording import with_moves
-from verifier.fuzz.adversaries import numbered
 
 Step = tuple[int, bool | None]  # an action, and the ε-coin if that is what decides the outcome
 

@@ -5,17 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from lutui import progress
-from lutui.algorithms.alg import lemmas
-from lutui.algorithms.alg.recount import expected_cost
+from lutui.engine.claims import Setting, smoothness_bound
 from lutui.engine.trace import Trace
 from lutui.errors import TooLarge
 from lutui.verdicts import Report, Table
-from verifier.checks import ledger as books
-from verifier.states.exhaustive import check_length, conclusions, with_witness, worst_request
+from verifier.states.exhaustive import Search, check_length, conclusions, worst_request
+from verifier.states.explore import Exploration
 from verifier.states.graph import Graph, actions_on, trace_of
 from verifier.states.long_run import LongRun, worst_long_run
-from verifier.states.rivals import rival_graph
-from verifier.states.search import Search
+from verifier.states.packed.search import PackedSearch
 from verifier.subject import Subject
 
 MAX_EDGES = 12_000_000
@@ -28,28 +26,26 @@ def find_worst_case(
     check_length(n)
     report = Report(figures={"algorithm": subject.name, "items": n, "eps": f"1/{k}"}, brief=True)
     actions = actions_on(n, paid)
-    if subject.is_alg:
-        search = Search(subject, n, k, actions, swaps=False, keep_edges=True)
+    search: Search
+    if subject.has_packed_search:
+        search = PackedSearch(subject, n, k, actions, swaps=False, keep_edges=True)
         for _ in search.run(MAX_EDGES // actions.size):
             pass
-        if not (search.complete or search.broken):
-            raise TooLarge(
-                f"too many states for a worst case at n={n}, ε=1/{k}; try a shorter list"
-            )
-        scope = f"n={n}, eps=1/{k}, " + ("lazy predictions" if paid else "free moves")
-        report.findings = [
-            with_witness(subject, search, f) for f in conclusions(search, scope, paid)
-        ]
-        if search.broken:
-            yield report
-            return
-        # As in Lemma 0.13, this leaves out Algorithm 2's swaps and PRED's.
-        entry = books.entries(search.ledger, k)[lemmas.PER_REQUEST]
-        assert entry.facts is not None
-        per_request = expected_cost(k, entry.facts) / entry.facts.y
-        graph, example = search.graph(), trace_of(search.path(entry.where), actions, n, k)
     else:
-        graph = rival_graph(subject.policy, n, k, actions)
+        search = Exploration(subject, n, k, actions)
+        search.run()
+    if not (search.complete or search.closest.broken):
+        raise TooLarge(f"too many states for a worst case at n={n}, ε=1/{k}; try a shorter list")
+    scope = f"n={n}, eps=1/{k}, " + ("lazy predictions" if paid else "free moves")
+    report.findings = conclusions(subject, search, Setting(n, k, pred_swaps=int(paid)), scope)
+    if search.closest.broken:
+        yield report
+        return
+    graph = search.graph()
+    if isinstance(search, PackedSearch):
+        per_request, steps = search.worst_request()
+        example = trace_of(steps, actions, n, k)
+    else:
         per_request, example = worst_request(graph, n, k)
     report.figures |= {"states": len(graph.cost), "per_request": str(per_request), "long_run": None}
     # A trace can fix the ε-coin, but not a policy's other coins.
@@ -65,13 +61,13 @@ def find_worst_case(
     ratios = {
         "one request's expected cost": per_request,
         "long run, if the adversary sees past coins": worst.ratio,
-        "the paper's 1+6ε": lemmas.smoothness_bound(k),
+        "the paper's 1+6ε": smoothness_bound(k),
     }
     rows = [(name, f"{float(ratio):.4f}", str(ratio)) for name, ratio in ratios.items()]
     report.tables.append(
         Table(f"Worst ratios to PRED at n = {n}, ε = 1/{k}", ("", "about", "exactly"), rows)
     )
-    if worst.ratio > lemmas.smoothness_bound(k) and graph.chance[..., 1:].any():
+    if worst.ratio > smoothness_bound(k) and graph.chance[..., 1:].any():
         progress.notice("The paper's adversary cannot see coins, so this refutes nothing in it")
     yield report
 

@@ -3,10 +3,9 @@
 Throughout, `x` is the requested item's position in ALG's list, and k = 1/ε.
 """
 
+from lutui.algorithms.alg.lines import FOLLOW, REPAIR_I, REPAIR_II, RESCUE
 from lutui.algorithms.alg.lists import (
-    Line,
     Lists,
-    Log,
     breaks_i,
     breaks_ii,
     move,
@@ -15,12 +14,14 @@ from lutui.algorithms.alg.lists import (
 )
 from lutui.engine.machine.columns import find, get, last_below
 from lutui.engine.machine.kernels import jitable
+from lutui.engine.moves import ACCESS, Log, record
 
 
 @jitable
 def serve(lists: Lists, item: int, to: int, heads: bool, log: Log | None) -> tuple[int, int]:
     """Returns the access cost and the number of paid swaps."""
     access = find(lists.item, item)  # line 1
+    record(log, ACCESS, item, access, access, 0)
     x, swaps = line_2(lists, access, to, log)
     if heads:
         swaps += line_3(lists, x, log)
@@ -35,7 +36,7 @@ def line_2(lists: Lists, x: int, to: int, log: Log | None) -> tuple[int, int]:
         pred_moves(lists, x, to, log)  # line 2.1
     if new_x == x:
         return x, 0
-    move(lists, x, new_x, Line.FOLLOW, log, False)  # line 2.2
+    move(lists, x, new_x, FOLLOW, log, False)  # line 2.2
     return line_2_3(lists, new_x, x, log)
 
 
@@ -58,7 +59,7 @@ def line_2_3(lists: Lists, x: int, old_x: int, log: Log | None) -> tuple[int, in
     swaps, red = 0, (old_x - 1) // lists.k * lists.k
     while red >= x:
         if breaks_ii(lists, red + 1):
-            swaps += move(lists, red + 1, red, Line.REPAIR_II, log, True)
+            swaps += move(lists, red + 1, red, REPAIR_II, log, True)
             x += x == red  # the predecessor was the requested item
         red -= lists.k
     return x, swaps
@@ -69,7 +70,7 @@ def line_3(lists: Lists, x: int, log: Log | None) -> int:
     """On heads, follow MTF_ε. Returns the number of paid swaps."""
     mtf_moves(lists, x, log)  # line 3.1
     if x > lists.k:
-        move(lists, x, lists.k, Line.RESCUE, log, False)  # line 3.2
+        move(lists, x, lists.k, RESCUE, log, False)  # line 3.2
     return line_3_3(lists, x, log)
 
 
@@ -83,6 +84,6 @@ def line_3_3(lists: Lists, old_x: int, log: Log | None) -> int:
     for nearest in range(lists.k, old_x + 1):
         x = nearest
         while x > 1 and breaks_i(lists, x):
-            swaps += move(lists, x, x - 1, Line.REPAIR_I, log, True)
+            swaps += move(lists, x, x - 1, REPAIR_I, log, True)
             x -= 1
     return swaps

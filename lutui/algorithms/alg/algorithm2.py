@@ -1,9 +1,11 @@
 """Algorithm 2: ALG's answer to each swap that PRED pays for."""
 
-from lutui.algorithms.alg.lists import Line, Lists, Log, breaks_i, move, pred_swaps
+from lutui.algorithms.alg.lines import ORDER_JPQ, ORDER_JQP, SWAP_QJ
+from lutui.algorithms.alg.lists import Lists, breaks_i, move, pred_swaps
 from lutui.engine.lazy import Dropped, first_moved, origin
 from lutui.engine.machine.columns import get, put
 from lutui.engine.machine.kernels import jitable
+from lutui.engine.moves import Log
 
 
 @jitable
@@ -16,11 +18,11 @@ def on_paid_swap(lists: Lists, x_i: int, x: int, log: Log | None) -> int:
     if not breaks_i(lists, x):  # line 2
         return 0
     if (x - 1) % lists.k != 0:  # line 2.1
-        return move(lists, x, x - 1, Line.SWAP_QJ, log, True)
+        return move(lists, x, x - 1, SWAP_QJ, log, True)
     if x > lists.k * get(lists.z, x - 1):  # line 2.2.1: one place back, q would break II
-        swaps = move(lists, x, x - 2, Line.ORDER_JQP, log, True)
-        return swaps + move(lists, x, x - 1, Line.ORDER_JQP, log, True)
-    return move(lists, x, x - 2, Line.ORDER_JPQ, log, True)  # line 2.2.2
+        swaps = move(lists, x, x - 2, ORDER_JQP, log, True)
+        return swaps + move(lists, x, x - 1, ORDER_JQP, log, True)
+    return move(lists, x, x - 2, ORDER_JPQ, log, True)  # line 2.2.2
 
 
 @jitable

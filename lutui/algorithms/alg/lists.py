@@ -1,10 +1,8 @@
 """The three lists, and the only moves that change them."""
 
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lutui.engine.machine.columns import (
     Column,
@@ -23,6 +21,7 @@ from lutui.engine.machine.columns import (
     where,
 )
 from lutui.engine.machine.kernels import jitable
+from lutui.engine.moves import MTF_MOVE, PRED_MOVE, PRED_SWAP, Log, record
 
 
 class Lists(NamedTuple):
@@ -51,73 +50,8 @@ def copy_lists(source: Lists, target: Lists) -> None:
         store(target.inv, start, load(source.inv, start))
 
 
-class Line(IntEnum):
-    """The lines of the pseudocode that move something."""
-
-    PRED_SWAP = 0  # Algorithm 2, line 1
-    SWAP_QJ = 1  # Algorithm 2, line 2.1.1
-    ORDER_JQP = 2  # Algorithm 2, line 2.2.1.1
-    ORDER_JPQ = 3  # Algorithm 2, line 2.2.2.1
-    PRED_MOVE = 4  # 2.1
-    FOLLOW = 5  # 2.2
-    REPAIR_II = 6  # 2.3
-    MTF_MOVE = 7  # 3.1
-    RESCUE = 8  # 3.2
-    REPAIR_I = 9  # 3.3
-
-
 @jitable
-def in_algorithm_2(line: int) -> bool:
-    return line <= Line.ORDER_JPQ.value
-
-
-class Move(NamedTuple):
-    """In the list that `line` acts on, `item` went forward from `source` to `target`."""
-
-    line: Line
-    item: int
-    source: int
-    target: int
-    paid: int  # the swaps charged for it
-
-
-# A log is a count, then each move's fields.
-Log = NDArray[np.int32]
-FIELDS = len(Move._fields)
-
-
-def new_log(capacity: int) -> Log:
-    return np.zeros(1 + FIELDS * capacity, np.int32)
-
-
-def logged_moves(log: Log) -> list[Move]:
-    rows = log[1 : 1 + FIELDS * int(log[0])].reshape(-1, FIELDS).tolist()
-    return [Move(Line(line), *fields) for line, *fields in rows]
-
-
-@jitable
-def move_at(log: Log, index: int) -> tuple[int, int, int, int, int]:
-    """The fields of a logged `Move`."""
-    at = 1 + FIELDS * index
-    return get(log, at), get(log, at + 1), get(log, at + 2), get(log, at + 3), get(log, at + 4)
-
-
-@jitable
-def record(log: Log | None, line: Line, item: int, source: int, target: int, paid: int) -> None:
-    if log is not None:
-        at = 1 + FIELDS * get(log, 0)
-        if at == len(log):
-            raise OverflowError("more moves than any request should take")
-        put(log, 0, get(log, 0) + 1)
-        put(log, at, line.value)
-        put(log, at + 1, item)
-        put(log, at + 2, source)
-        put(log, at + 3, target)
-        put(log, at + 4, paid)
-
-
-@jitable
-def move(lists: Lists, source: int, target: int, line: Line, log: Log | None, paid: bool) -> int:
+def move(lists: Lists, source: int, target: int, line: int, log: Log | None, paid: bool) -> int:
     """ALG moves its item at `source` forward to `target`. Returns what that costs."""
     cost = source - target if paid else 0
     record(log, line, get(lists.item, source), source, target, cost)
@@ -158,7 +92,7 @@ def _slide(lists: Lists, source: int, target: int) -> None:
 def pred_moves(lists: Lists, x: int, target: int, log: Log | None) -> None:
     """PRED moves the item that ALG has at `x` forward to `target`."""
     source, inv = get(lists.y, x), get(lists.inv, x)
-    record(log, Line.PRED_MOVE, get(lists.item, x), source, target, 0)
+    record(log, PRED_MOVE, get(lists.item, x), source, target, 0)
     unseen = source - target + 1
     for start in blocks(1, lists.n):
         y, at = load(lists.y, start), positions(lists.y, start)
@@ -176,7 +110,7 @@ def pred_moves(lists: Lists, x: int, target: int, log: Log | None) -> None:
 def pred_swaps(lists: Lists, x_i: int, x_j: int, log: Log | None) -> None:
     """PRED pays for j to pass its predecessor i. ALG has them at `x_j` and `x_i`."""
     y = get(lists.y, x_j)
-    record(log, Line.PRED_SWAP, get(lists.item, x_j), y, y - 1, 1)
+    record(log, PRED_SWAP, get(lists.item, x_j), y, y - 1, 1)
     exchange(lists.y, x_i, x_j)
     if x_i < x_j:
         put(lists.inv, x_j, get(lists.inv, x_j) + 1)
@@ -188,7 +122,7 @@ def pred_swaps(lists: Lists, x_i: int, x_j: int, log: Log | None) -> None:
 def mtf_moves(lists: Lists, x: int, log: Log | None) -> None:
     """MTF_ε moves the item that ALG has at `x` to its front."""
     source = get(lists.z, x)
-    record(log, Line.MTF_MOVE, get(lists.item, x), source, 1, 0)
+    record(log, MTF_MOVE, get(lists.item, x), source, 1, 0)
     unseen = source - 1
     for start in blocks(1, lists.n):
         z = load(lists.z, start)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rich.cells import cell_len
 
 from lutui import opt, progress
-from lutui.algorithms import POLICIES, policy_named
+from lutui.algorithms import ALGORITHMS, algorithm_named
 from lutui.algorithms.alg import AlgRunner
 from lutui.algorithms.alg.recount import serve_and_gauge
 from lutui.app.model.names import ALG, LABELS, label_of, short
@@ -45,7 +45,7 @@ class Setup:
         if witness is not None and (self.predictor or scenario.trace.k not in (None, scenario.k)):
             progress.notice("The witness is not shown: it is about its own ε and prediction")
             witness = None
-        if witness is not None and witness.algorithm in POLICIES.entries:  # so it is no file
+        if witness is not None and witness.algorithm in ALGORITHMS.entries:  # so it is no file
             rivals = (witness.algorithm, *rivals)
         remake = self.source if self.seeded else None
         return Run(scenario, _tracks(scenario, rivals), self.partial, remake, self.notes, witness)
@@ -53,7 +53,7 @@ class Setup:
 
 def _tracks(scenario: Scenario, rivals: Iterable[str]) -> dict[str, Track]:
     specs = (spec if is_users(spec) else spec.strip().lower().replace("_", "-") for spec in rivals)
-    policies = {spec: policy_named(spec) for spec in (*LABELS, *specs)}
+    policies = {spec: algorithm_named(spec) for spec in (*LABELS, *specs)}
     with kernels.running(form_for(scenario.trace)):
         return {spec: Track(label_of(spec), policy, scenario) for spec, policy in policies.items()}
 

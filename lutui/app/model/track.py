@@ -8,9 +8,10 @@ import numpy as np
 
 from lutui import progress
 from lutui.algorithms.alg import AlgRunner
+from lutui.engine.algorithm import Algorithm
 from lutui.engine.batch import Charges, Cost
 from lutui.engine.machine import kernels
-from lutui.engine.policy import KernelRunner, Policy, Runner
+from lutui.engine.runner import KernelRunner, Runner
 from lutui.engine.trace import Trace
 from lutui.errors import InputError
 from lutui.runs.scenario import Scenario
@@ -41,7 +42,7 @@ class Mark(NamedTuple):
 class Track:
     """`index` runs on one thread, and `after` on others, before or during that."""
 
-    def __init__(self, label: str, policy: Policy, scenario: Scenario) -> None:
+    def __init__(self, label: str, policy: Algorithm, scenario: Scenario) -> None:
         self.label, self.policy = label, policy
         self._batch, self._coins = scenario.batch_for(policy), scenario.coins()
         self._form, size = form_for(scenario.trace), len(scenario.trace)

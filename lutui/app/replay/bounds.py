@@ -7,12 +7,12 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from lutui.algorithms.alg import lemmas
-from lutui.algorithms.alg.lemmas import number
 from lutui.algorithms.alg.recount import expected_cost
 from lutui.app.model.moment import Moment
 from lutui.app.model.names import ALG, PRED
 from lutui.app.replay.costs import brief
 from lutui.app.replay.panel import GOOD, RED
+from lutui.engine.claims import number
 from lutui.opt import Bracket
 
 LUCK = "$text-warning"

@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 from typing import TYPE_CHECKING, Any
 
 from lutui import progress, traces
-from lutui.algorithms import POLICIES
+from lutui.algorithms import ALGORITHMS
 from lutui.app.dialogs import Ask, Choice, among, ask, ask_where_to_save, files
 from lutui.app.model.names import LABELS
 from lutui.app.model.run import Run, Setup
@@ -122,7 +122,7 @@ def _fixed_coins(run: Run) -> str:
 
 
 def rivals(screen: "ReplayScreen", run: Run) -> None:
-    built_in = {spec: about for spec, about in POLICIES.describe() if spec not in LABELS}
+    built_in = {spec: about for spec, about in ALGORITHMS.describe() if spec not in LABELS}
     shown = dict.fromkeys(run.rivals, "Shown: choose it to hide it.")
     choices = [*(built_in | shown).items(), ("all", "Show them all."), ("none", "Hide them all.")]
 

@@ -4,21 +4,23 @@ import copy
 import math
 import pickle
 from collections import deque
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, partial
 from itertools import count
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from numpy.typing import NDArray
 
 from lutui.engine import lazy
+from lutui.engine.algorithm import FREE_LINES, PAID_LINE, Algorithm, Line
 from lutui.engine.batch import Batch, Charges, Cost, request_at
 from lutui.engine.coins import Coins
 from lutui.engine.machine.columns import item_column
-from lutui.engine.policy import Branch, Runner
+from lutui.engine.moves import ACCESS, FREE_MOVE, PAID_MOVE, PRED_MOVE, PRED_SWAP, Move
+from lutui.engine.runner import Branch, Runner
 from lutui.engine.user.loading import UserClass
 from lutui.engine.user.request import Names, PolicyRequest, Toss, nothing_returned
 from lutui.engine.user.state import changed, frozen, outside_state, unshared
@@ -28,8 +30,18 @@ MAX_FOLLOWED_COINS = 64  # in one request
 
 
 @dataclass(frozen=True)
-class UserPolicy:
+class UserPolicy(Algorithm):
     user: UserClass
+
+    lines: ClassVar[Mapping[int, Line]] = {
+        PRED_SWAP: Line("", "PRED may pay for swaps", after_paid_swap=True),
+        ACCESS: Line("", "access e, paying its position"),
+        PRED_MOVE: Line("", "PRED may move e forward"),
+        FREE_MOVE: FREE_LINES[FREE_MOVE]._replace(label="", code="request.move_to(…)"),
+        PAID_MOVE: PAID_LINE._replace(label="", code="request.swap(…), request.reorder(…)"),
+    }
+    steers_by = ("pred",)
+    compiles = False
 
     def start(self, names: Sequence[str], k: int) -> Runner:
         return UserRunner(self.user.create(), self.user.blame, names, k)
@@ -48,7 +60,15 @@ class UserRunner(Runner):
         self.randomized = False  # until it asks for a coin
         self.clock = 0  # once it has asked for a request's number, time is part of its state
 
-    def serve(self, batch: Batch, coins: Coins) -> Charges:
+    def step(self, request: Batch, coins: Coins) -> list[Move]:
+        moves: list[Move] = []
+        self.serve(request, coins, moves)
+        return moves
+
+    def orders(self) -> Sequence[NDArray[Any]]:
+        return self.order().copy(), self.pred[1 : len(self.names.of) + 1].copy()
+
+    def serve(self, batch: Batch, coins: Coins, moves: list[Move] | None = None) -> Charges:
         heads = cache(partial(coins.heads, batch.first, batch.first + batch.size))
 
         def toss(t: int, numbers: Iterator[int], chance: Fraction | None) -> bool:
@@ -60,11 +80,11 @@ class UserRunner(Runner):
         charges = Charges.blank(batch.size)
         with unshared(self.policy):
             for t in range(batch.size):
-                cost = self._serve_one(batch, t, partial(toss, t, count()))
+                cost = self._serve_one(batch, t, partial(toss, t, count()), moves)
                 charges.access[t], charges.paid_swaps[t] = cost
         return charges
 
-    def branches(self, request: Batch) -> Iterator[Branch]:
+    def branches(self, request: Batch, logged: bool = False) -> Iterator[Branch]:
         # Serve the request again and again, each time forcing other answers to its coins.
         scripts: deque[list[bool]] = deque([[]])
         while scripts:
@@ -85,16 +105,24 @@ class UserRunner(Runner):
                 raise TooLarge(f"request {request.first + 1} tosses too many coins to follow")
             yield Branch(math.prod(chances, start=Fraction(1)), runner, cost.total)
 
-    def _serve_one(self, batch: Batch, t: int, toss: Toss) -> Cost:
+    def _serve_one(self, batch: Batch, t: int, toss: Toss, moves: list[Move] | None = None) -> Cost:
         item, dropped, to = request_at(batch, t)
-        number, pred_cost = batch.first + t + 1, sum(lazy.follow(self.pred, item, dropped, to))
+        if moves is not None:
+            for slot in range(lazy.first_moved(dropped, to), to):
+                source = lazy.origin(dropped, slot)
+                moves.append(Move(PRED_SWAP, int(self.pred[source]), source, slot, source - slot))
+        y, pred_swaps = lazy.follow(self.pred, item, dropped, to)
+        number, pred_cost = batch.first + t + 1, y + pred_swaps
         request = PolicyRequest(
             number, item, self.list, self.names, toss, k=self.k, pred=self.pred, pred_cost=pred_cost
         )
+        request._moves = moves
         with self.blame(number):
             if hasattr(self.policy, "prepare"):
                 nothing_returned(self.policy.prepare(request), "prepare")
             access = request._accessed()
+            if moves is not None and to < y:
+                moves.append(Move(PRED_MOVE, item, y, to, 0))
             nothing_returned(self.policy.serve(request), "serve")
         self.clock = number if request._told_the_time or self.clock else 0
         return Cost(access, request._swaps)

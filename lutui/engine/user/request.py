@@ -8,8 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from lutui.engine.machine.columns import Column, exchange, find, rotate
+from lutui.engine.machine.columns import Column, column, exchange, find, rotate
 from lutui.engine.machine.kernels import fast
+from lutui.engine.moves import (
+    ACCESS,
+    FREE_MOVE,
+    PAID_MOVE,
+    Move,
+    logged_moves,
+    new_log,
+    record_reordering,
+)
 from lutui.engine.rule import sort
 from lutui.engine.user.loading import IllegalMove
 
@@ -42,6 +51,7 @@ class Request:
         self._item, self._order, self._names, self._toss = item, order, names, toss
         self._access: int | None = None
         self._swaps = self._coins = 0
+        self._moves: list[Move] | None = None  # kept if this is a list
 
     @property
     def number(self) -> int:
@@ -68,6 +78,8 @@ class Request:
         target = _checked(position, 1, source, f"move_to, for an item at {source},")
         self._moving_freely()
         rotate(self._order, source, target)
+        if self._moves is not None and target < source:
+            self._moves.append(Move(FREE_MOVE, self._item, source, target, 0))
 
     def swap(self, position: int) -> None:
         """Swap the item at `position` with its predecessor. Costs 1."""
@@ -75,6 +87,9 @@ class Request:
         self._paying()
         exchange(self._order, position - 1, position)
         self._swaps += 1
+        if self._moves is not None:
+            passer = int(self._order[position - 1])
+            self._moves.append(Move(PAID_MOVE, passer, position, position - 1, 1))
 
     def reorder(self, order: Iterable[str]) -> None:
         """Rearrange the whole list. Costs 1 for each pair of items that changes order."""
@@ -82,6 +97,10 @@ class Request:
         if len(items) != self.n or len(set(items) - {-1}) != self.n:
             raise IllegalMove(f"reorder needs each of the {self.n} items exactly once")
         self._paying()
+        if self._moves is not None:
+            log, goal = new_log(self.n), column(items, filler=-1)
+            record_reordering(log, PAID_MOVE, self._order.copy(), goal, self.n)
+            self._moves += logged_moves(log)
         weights = np.empty(self.n, np.int32)
         weights[items] = np.arange(self.n, 0, -1)
         self._swaps += fast(sort, self.n / 25)(self._order, weights)
@@ -107,6 +126,8 @@ class Request:
         """The access cost, which is charged the first time that this is called."""
         if self._access is None:
             self._access = self.position
+            if self._moves is not None:
+                self._moves.append(Move(ACCESS, self._item, self._access, self._access, 0))
         return self._access
 
 

@@ -2,25 +2,29 @@
 
 import math
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lutui.algorithms.alg.lemmas import Facts
-from lutui.algorithms.alg.lists import new_log, starting_lists
+from lutui.algorithms.alg.claims import PER_REQUEST, k_times_expected_cost
+from lutui.algorithms.alg.lists import starting_lists
+from lutui.algorithms.alg.recount import AlgFacts
 from lutui.engine.batch import Batch
 from lutui.engine.machine.kernels import fast
-from verifier.checks import ledger as books
-from verifier.states.expand import PENDING, STRIDE, Work, expander
+from lutui.engine.moves import Plays, new_log
+from lutui.engine.trace import numbered
+from verifier.checks.steps import ClosestCalls
 from verifier.states.graph import Graph, Step
-from verifier.states.table import new_table, number_of, packed
+from verifier.states.packed.expand import DIGIT, PENDING, STRIDE, Workspace, expander
+from verifier.states.packed.table import new_table, number_of, packed
 from verifier.subject import Subject
 
 MAX_STATES = 2**25
 
 
-class Search:
+class PackedSearch:
     def __init__(
         self,
         subject: Subject,
@@ -31,20 +35,18 @@ class Search:
         keep_edges: bool = False,
     ) -> None:
         self.n, self.k, self.actions, self.swaps, self.keep_edges = n, k, actions, swaps, keep_edges
-        one, two = (
-            subject.module("algorithms.alg.algorithm1"),
-            subject.module("algorithms.alg.algorithm2"),
-        )
-        self._kernel = expander(one.line_2, one.line_3, two.before_request, two.on_paid_swap)
-        self.ledger, self.expanded = books.new_ledger(), 0
-        self._work = Work(
+        runner: Any = subject.tested.start(numbered(n), k)
+        self._kernel = expander(*runner.parts)
+        self.closest, self.expanded = ClosestCalls(subject.claims.values()), 0
+        self._work = Workspace(
             new_table(2 ** max(14, math.factorial(min(n, 8)).bit_length() + 2)),
-            self.ledger,
             starting_lists(n, k),
             starting_lists(n, k),
             new_log(400),
             pending=np.zeros(PENDING * actions.size, np.int64),
-            seen_facts=np.zeros(16 ** len(Facts._fields), np.uint8),
+            seen_requests=np.zeros(DIGIT**5, np.int64),
+            seen_items=np.zeros(DIGIT**4, np.int64),
+            alarm=np.zeros(4, np.int64),
             heads_swaps=np.zeros(0, np.int8),
             after_heads=np.zeros(0, np.int32),
             edges=np.zeros(0, np.int32),
@@ -59,18 +61,42 @@ class Search:
     def complete(self) -> bool:
         return self.expanded == self.states
 
-    @property
-    def broken(self) -> bool:
-        return books.is_broken(self.ledger)
-
     def run(self, max_states: int = MAX_STATES) -> Iterator[int]:
         """Yields how many more states were expanded. Stops early at a violation."""
-        while not (self.complete or self.broken or self.states > max_states):
+        while not (self.complete or self.closest.broken or self.states > max_states):
             self._make_room()
             kernel = fast(self._kernel, math.factorial(self.n) * self.actions.size)
             first, stop = self.expanded, self.expanded + 2**21 // self.actions.size
             self.expanded = kernel(self._work, self.actions, self.swaps, first, stop)
+            self._weigh()
             yield self.expanded - first
+
+    def _weigh(self) -> None:
+        """Check the claims on each different set of facts that the kernel has seen."""
+        work, harmless = self._work, {"k": self.k, "x": 1, "y": 1, "i_x": 1, "ii_z": 1}
+        for seen, digits in (
+            (work.seen_requests, ["x", "y", "swaps_2_3", "x_at_3", "swaps_3_3"]),
+            (work.seen_items, ["i_x ii_x", "i_inv", "ii_z", "i_after ii_after"]),
+        ):
+            keys = np.flatnonzero(seen)
+            keys = keys[np.argsort(seen[keys])]
+            steps, zeros = seen[keys] - 1, np.zeros(len(keys), np.int64)
+            columns = {name: zeros + harmless.get(name, 0) for name in AlgFacts._fields}
+            values = np.unravel_index(keys, [DIGIT] * len(digits))
+            for names, column in zip(digits, values, strict=True):
+                columns |= dict.fromkeys(names.split(), column)
+            self.closest.weigh(AlgFacts(**columns), Plays(steps, steps % 2, zeros, zeros))
+        _, step, charged, cost = work.alarm.tolist()
+        if step:
+            wrong = f"it was charged {charged} for what cost {cost}"
+            text = wrong if charged != cost else "its count of |INV| does not follow from its moves"
+            self.closest.fault(step - 1, (step - 1) % 2, text)
+
+    def worst_request(self) -> tuple[Fraction, list[Step]]:
+        """As in Lemma 0.13, this leaves out Algorithm 2's swaps and PRED's."""
+        call = self.closest.calls[PER_REQUEST.id]
+        ratio = Fraction(k_times_expected_cost(call.facts), self.k * call.facts.y)
+        return ratio, self.path(call.where)
 
     def _make_room(self) -> None:
         work, table = self._work, self._work.table

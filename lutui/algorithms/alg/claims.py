@@ -1,0 +1,127 @@
+"""The paper's claims about ALG. Each inequality is written once, here, in whole numbers."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from lutui.algorithms.alg.lines import LINES, REPAIR_I, REPAIR_II
+from lutui.algorithms.alg.recount import AlgFacts
+from lutui.engine import claims
+from lutui.engine.claims import (
+    CostBound,
+    FairCoin,
+    Inequality,
+    Requirement,
+    Setting,
+    StepBound,
+    conformance,
+    in_the_partial_model,
+    on_every_step,
+)
+from lutui.engine.machine.kernels import jitable
+
+
+def on_a_short_list(setting: Setting) -> str | None:
+    short = setting.n <= setting.k
+    return "with at most 1/ε items ALG simply is PRED; try a larger --eps" if short else None
+
+
+@jitable
+def inequality_i(k: int, inv: int, x: int) -> tuple[int, int]:
+    return k * inv, x - 1
+
+
+@jitable
+def inequality_ii(k: int, x: int, z: int) -> tuple[int, int]:
+    return x, k * z
+
+
+def _after(line: int) -> str:
+    return "Algorithm 2" if LINES[line].after_paid_swap else f"line {LINES[line].label}"
+
+
+def _i_with_numbers(f: AlgFacts) -> str:
+    sign = "<" if f.k * f.i_inv < f.i_x else "≥"
+    return f"I: |INV| = {f.i_inv} {sign} ε·x = {f.i_x}/{f.k}, after {_after(f.i_after)}"
+
+
+def _ii_with_numbers(f: AlgFacts) -> str:
+    sign = "≤" if f.ii_x <= f.k * f.ii_z else ">"
+    return f"II: ε·x = {f.ii_x}/{f.k} {sign} z = {f.ii_z}, after {_after(f.ii_after)}"
+
+
+INVARIANT = StepBound(
+    "invariant",
+    "Lemmas 0.4–0.6, 0.16",
+    "|INV| < ε·x and ε·x ≤ z, for every item",
+    vacuous=on_a_short_list,
+    inequalities=[
+        Inequality(
+            "|INV|", "ε·x", lambda f: inequality_i(f.k, f.i_inv, f.i_x), says=_i_with_numbers
+        ),
+        Inequality("ε·x", "z", lambda f: inequality_ii(f.k, f.ii_x, f.ii_z), says=_ii_with_numbers),
+    ],
+)
+
+
+def k_times_expected_cost(f: Any) -> Any:
+    """Of Algorithm 1 alone, from the play with heads."""
+    return f.k * (f.x + f.swaps_2_3) + f.swaps_3_3
+
+
+_lemma = partial(on_every_step, vacuous=on_a_short_list)
+_times_k = partial(Inequality, times_k=True)
+
+SWAPS_2_3 = _lemma(
+    "swaps-2.3",
+    "Lemma 0.8",
+    _times_k("swaps in line 2.3", "ε·x", lambda f: (f.k * f.swaps_2_3, f.x)),
+    about=REPAIR_II,
+)
+SWAPS_3_3 = _lemma(
+    "swaps-3.3",
+    "Lemma 0.9",
+    Inequality("swaps in line 3.3", "x", lambda f: (f.swaps_3_3, f.x_at_3)),
+    about=REPAIR_I,
+)
+COST_BY_X = _lemma(
+    "cost-by-position",
+    "Lemma 0.11",
+    _times_k("E[ALG(r)]", "(1+2ε)·x", lambda f: (k_times_expected_cost(f), (f.k + 2) * f.x)),
+    not_applicable=in_the_partial_model,
+)
+X_BY_Y = _lemma(
+    "position", "Lemma 0.12", _times_k("x", "(1+2ε)·y", lambda f: (f.k * f.x, (f.k + 2) * f.y))
+)
+PER_REQUEST = _lemma(
+    "per-request",
+    "Lemma 0.13",
+    _times_k("E[ALG(r)]", "(1+6ε)·y", lambda f: (k_times_expected_cost(f), (f.k + 6) * f.y)),
+    not_applicable=in_the_partial_model,
+    implies=claims.SMOOTHNESS.id,
+)
+
+
+def _of_alg(bound: CostBound, **more: Any) -> CostBound:
+    return replace(bound, left="E[ALG]", statement=f"E[ALG] ≤ {bound.right}", **more)
+
+
+def _departure(f: AlgFacts) -> str:
+    if f.due_source:
+        due = f"from {f.due_source:,} to {f.due_target:,}"
+        return f"{LINES[f.due_line].name} should have moved an item {due}"
+    return "a move was made that the pseudocode does not make"
+
+
+CLAIMS = (
+    INVARIANT,
+    SWAPS_2_3,
+    SWAPS_3_3,
+    COST_BY_X,
+    X_BY_Y,
+    PER_REQUEST,
+    _of_alg(claims.SMOOTHNESS, vacuous=on_a_short_list),
+    _of_alg(claims.ROBUSTNESS),
+    conformance(Requirement(lambda f: f.departs, _departure)),
+    FairCoin("coin-rate", "ours", "heads come at rate ε"),
+)

@@ -1,0 +1,64 @@
+"""Subtly wrong ALGs, which the checks must catch."""
+
+from lutui.engine.algorithm import Mutant
+
+_ONE, _TWO = "algorithms.alg.algorithm1", "algorithms.alg.algorithm2"
+
+# fmt: off
+MUTANTS = {
+    "no-2.2": Mutant(
+        "line 2.2 dropped", _ONE,
+        "new_x = end_of_line_2_2(lists, x, to)", "new_x = x"),
+    "short-2.2": Mutant(
+        "line 2.2 swaps once, not in a loop", _ONE,
+        "last_below(lists.y, to, x) + 1", "x - 1"),
+    "no-2.3": Mutant(
+        "line 2.3 dropped", _ONE,
+        "if breaks_ii(lists, red + 1):", "if False:"),
+    "eager-2.3": Mutant(
+        "line 2.3 swaps at every red position", _ONE,
+        "if breaks_ii(lists, red + 1):", "if True:"),
+    "no-3.2": Mutant(
+        "line 3.2 dropped", _ONE,
+        "if x > lists.k:", "if False:"),
+    "front-3.2": Mutant(
+        "line 3.2 aims one place too far forward", _ONE,
+        "move(lists, x, lists.k, RESCUE", "move(lists, x, lists.k - 1, RESCUE"),
+    "back-3.2": Mutant(
+        "line 3.2 aims one place too far back", _ONE,
+        "move(lists, x, lists.k, RESCUE", "move(lists, x, lists.k + 1, RESCUE"),
+    "no-3.3": Mutant(
+        "line 3.3 dropped", _ONE,
+        "return line_3_3(lists, x, log)", "return 0"),
+    "loose-i": Mutant(
+        "I is tested with ≤ for <", "algorithms.alg.lists",
+        "get(lists.inv, x) >= x", "get(lists.inv, x) > x"),
+    "free-2.3": Mutant(
+        "line 2.3's swaps are not charged", _ONE,
+        "REPAIR_II, log, True", "REPAIR_II, log, False"),
+    "free-3.3": Mutant(
+        "line 3.3's swaps are left out of the total", _ONE,
+        "swaps += line_3(lists, x, log)", "line_3(lists, x, log)"),
+    "biased-coin": Mutant(
+        "heads come at rate 1/(k+1)", "engine.coins",
+        "Fraction(1, self.k)", "Fraction(1, self.k + 1)"),
+    "biased-weights": Mutant(
+        "exact expectations weigh heads by 1/(k+1)", "engine.runner",
+        "1 - Fraction(1, k), Fraction(1, k)", "1 - Fraction(1, k + 1), Fraction(1, k + 1)"),
+    "stuck-coin": Mutant(
+        "a batch reuses its first coin", "engine.runner",
+        "t, get(faces, t), None)", "t, get(faces, 0), None)"),
+    "no-algorithm-2": Mutant(
+        "ALG ignores paid swaps", _TWO,
+        "if not breaks_i(lists, x):", "if True:"),
+    "exchanged-2.2": Mutant(
+        "Algorithm 2's cases 2.2.1 and 2.2.2 exchanged", _TWO,
+        "if x > lists.k * get(lists.z, x - 1):", "if x <= lists.k * get(lists.z, x - 1):"),
+    "always-2.1": Mutant(
+        "Algorithm 2 always takes case 2.1", _TWO,
+        "if (x - 1) % lists.k != 0:", "if True:"),
+    "no-lazy-step": Mutant(
+        "PRED skips the lazy step's swaps", "engine.lazy",
+        "return kept + 1, passed", "return kept + 1, 0"),
+}
+# fmt: on

@@ -1,0 +1,94 @@
+"""What an algorithm declares. The verifier, the app and sweeps read this, and name none."""
+
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from lutui.engine.batch import Batch
+from lutui.engine.claims import PAPERS_BOUNDS, Proposition
+from lutui.engine.moves import ACCESS, FREE_MOVE, PAID_MOVE
+from lutui.engine.recount import Recount
+from lutui.engine.runner import Runner
+from lutui.engine.trace import Trace
+from lutui.engine.twin import Twin
+from lutui.spec import Catalogue
+
+
+class Line(NamedTuple):
+    """A line of pseudocode."""
+
+    label: str  # "2.3"
+    code: str
+    says: str = ""  # explains its move, with {item}, {source}, {target} and {paid} filled in
+    listing: str = ""  # which piece of pseudocode it is in, if there are several
+    after_paid_swap: bool = False  # it runs only when PRED pays for a swap
+    logged: bool = True  # not so a line that only leads to others
+
+    @property
+    def name(self) -> str:
+        return f"{self.listing}, line {self.label}" if self.listing else f"line {self.label}"
+
+
+FREE_LINES = {
+    ACCESS: Line("1", "access e, paying its position"),
+    FREE_MOVE: Line("2", "move e forward", "{item} moves from {source} to {target}, for free."),
+}
+PAID_LINE = Line("0", "pay for swaps", "{item} goes from {source} to {target}, for {paid}.")
+PAID_LINES = {PAID_MOVE: PAID_LINE, **FREE_LINES}
+
+
+class Mutant(NamedTuple):
+    """A bug that the checks must catch: in a module of lutui, one text for another."""
+
+    what: str
+    module: str
+    right: str
+    wrong: str
+
+
+Adversary = Callable[[int, int, int, np.random.Generator], Trace]  # for n, k and a length
+
+
+class Algorithm:
+    """Subclass this as a dataclass, and add it to `ALGORITHMS`.
+
+    Its fields are the SPEC's keys, and its docstring is its help.
+    """
+
+    label: ClassVar[str] = ""  # what screens call it, if not by its name
+
+    # By the number under which it logs its moves, in reading order.
+    lines: ClassVar[Mapping[int, Line]] = PAID_LINES
+    variables: ClassVar[Sequence[str]] = ()  # what its notes in a log are about
+    steers_by: ClassVar[Sequence[str]] = ()  # SPECs: "pred", and then the list that MTF_MOVE moves
+    claims: ClassVar[Sequence[Proposition]] = PAPERS_BOUNDS
+
+    # What its costs can depend on.
+    uses_eps: ClassVar[bool] = True
+    uses_pred: ClassVar[bool] = True
+    uses_coins: ClassVar[bool] = True
+    uses_eps_coin: ClassVar[bool] = False  # its die is the coin that a trace can record; 1 is heads
+
+    compiles: ClassVar[bool] = True  # else it runs as plain Python, however much work there is
+
+    story: ClassVar[Any] = None  # how the app explains it, if its lines do not say enough
+
+    # For the verifier.
+    recount: ClassVar[type[Recount]] = Recount  # gives the facts that its claims on steps read
+    twin: ClassVar[type[Twin] | None] = None
+    adversaries: ClassVar[Mapping[str, Adversary]] = {}
+    mutants: ClassVar[Mapping[str, Mutant]] = {}
+    answers_paid_swaps: ClassVar[bool] = False  # so the fuzzer lets PRED pay, unless told not to
+    packed_search: ClassVar[bool] = False  # the state search made for ALG's lists; not inherited
+
+    def start(self, names: Sequence[str], k: int) -> Runner:
+        raise NotImplementedError
+
+    def expected_costs(self, batch: Batch, n: int, k: int) -> Sequence[Fraction | float] | None:
+        """Each request's, in the full model, if a formula spares following every coin."""
+        return None
+
+
+ALGORITHMS: Catalogue[Algorithm] = Catalogue("algorithm")

@@ -1,0 +1,202 @@
+"""The kinds of claim that an algorithm can declare. Their texts are for display only."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from fractions import Fraction
+from typing import Any, ClassVar, NamedTuple
+
+from lutui.engine.cost_model import CostModel
+from lutui.verdicts import Claim
+
+# A NamedTuple from a `Recount`, of columns with a row for each play, or of one play's numbers.
+Facts = Any
+
+
+class Setting(NamedTuple):
+    """What a claim's hypothesis and its bound may depend on. Costs are in the cost model."""
+
+    n: int
+    k: int  # 1/ε
+    cost_model: CostModel = CostModel.FULL
+    requests: int = 0
+    pred_swaps: int = 0
+    # These take time, so they are functions. For OPT, a check tries each end of its bracket.
+    pred: Callable[[], int] = int
+    opt: Callable[[], int] = int
+
+
+Reason = Callable[[Setting], str | None]
+
+
+def never(setting: Setting) -> None:
+    return None
+
+
+def in_the_partial_model(setting: Setting) -> str | None:
+    full = setting.cost_model is CostModel.FULL
+    return None if full else "the paper's bounds are for the full cost model"
+
+
+def if_pred_pays(setting: Setting) -> str | None:
+    return "PRED pays for swaps" if setting.pred_swaps else None
+
+
+def outside_the_paper(setting: Setting) -> str | None:
+    return in_the_partial_model(setting) or if_pred_pays(setting)
+
+
+@dataclass(frozen=True)
+class Proposition:
+    id: str
+    source: str  # "Lemma 0.13"
+    statement: str
+    # Each gives the reason, or None: why the hypothesis is not met, and why nothing could fail.
+    not_applicable: Reason = never
+    vacuous: Reason = never
+    about: int | None = None  # the one line that must have run for a check to mean anything
+
+    @property
+    def claim(self) -> Claim:
+        return Claim(self.id, self.source, self.statement)
+
+
+class Inequality(NamedTuple):
+    """left ≤ right, on one play."""
+
+    left: str
+    right: str
+    sides: Callable[[Facts], tuple[Any, Any]]
+    times_k: bool = False  # both sides were multiplied by 1/ε, to keep them whole
+    says: Callable[[Facts], str] | None = None  # in place of the two sides' values
+
+    def with_numbers(self, facts: Facts) -> str:
+        """Such as `x = 7 ≤ (1+2ε)·y = 7.2`."""
+        if self.says is not None:
+            return self.says(facts)
+        left, right = (float(side) / facts.k**self.times_k for side in self.sides(facts))
+        return compared(self.left, left, self.right, right)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StepBound(Proposition):
+    """Inequalities that hold on every play, whatever the coins did before."""
+
+    inequalities: Sequence[Inequality]
+    implies: str | None = None  # the id of the bound on the total that is its sum
+
+
+def on_every_step(id: str, source: str, inequality: Inequality, **more: Any) -> StepBound:
+    statement = f"{inequality.left} ≤ {inequality.right}"
+    return StepBound(id, source, statement, inequalities=[inequality], **more)
+
+
+class Base(StrEnum):
+    PRED = "PRED"
+    OPT = "OPT"
+    REQUESTS = "requests"
+
+
+@dataclass(frozen=True, kw_only=True)
+class CostBound(Proposition):
+    """Expected cost ≤ factor × base + additive, over all the coins, on a trace fixed in advance."""
+
+    left: str
+    right: str
+    base: Base
+    factor: Callable[[Setting], Fraction | float]
+    additive: Callable[[Setting], Fraction | float] = lambda setting: 0
+    each_request: bool = False  # rather than on the total; the base is then PRED
+
+    def limit(self, setting: Setting) -> Fraction:
+        costs = {Base.PRED: setting.pred, Base.OPT: setting.opt}
+        base = costs[self.base]() if self.base in costs else setting.requests
+        return Fraction(self.factor(setting)) * base + Fraction(self.additive(setting))
+
+
+def on_the_total(
+    id: str,
+    source: str,
+    factor_text: str,
+    factor: Callable[[Setting], Fraction | float],
+    base: Base,
+    left: str = "E[cost]",
+    **more: Any,
+) -> CostBound:
+    right = f"{factor_text}·{base}"
+    right = more.pop("right", f"{factor_text}·{base}")
+    statement = f"{left} ≤ {right}"
+    return CostBound(
+        id, source, statement, left=left, right=right, base=base, factor=factor, **more
+    )
+
+
+def competitive(ratio: str, source: str) -> CostBound:
+    """A known ratio to OPT. From equal lists it needs no additive term, in either cost model."""
+    return on_the_total("competitive", source, ratio, lambda _: Fraction(ratio), Base.OPT)
+
+
+class Requirement(NamedTuple):
+    """Something that the pseudocode says of every play."""
+
+    broken: Callable[[Facts], Any]
+    says: Callable[[Facts], str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conformance(Proposition):
+    """The moves are legal and charged right, meet the requirements, and are the naive twin's."""
+
+    ID: ClassVar[str] = "conformance"
+    requirements: Sequence[Requirement] = ()
+
+
+def conformance(*requirements: Requirement, **more: Any) -> Conformance:
+    statement = "lists and charges are the pseudocode's"
+    return Conformance(Conformance.ID, "ours", statement, requirements=requirements, **more)
+
+
+@dataclass(frozen=True)
+class FairCoin(Proposition):
+    """The die's faces come with the chances that the proofs assume."""
+
+
+def smoothness_bound(k: int) -> Fraction:
+    return 1 + Fraction(6, k)
+
+
+def robustness_bound(k: int) -> int:
+    return 3 * k * k
+
+
+def _papers(id: str, source: str, text: str, factor: Any, base: Base, **more: Any) -> CostBound:
+    more |= {"not_applicable": outside_the_paper}
+    return on_the_total(id, source, text, lambda setting: factor(setting.k), base, **more)
+
+
+# What the paper proves of ALG. An algorithm that declares no claims is held to these.
+PER_REQUEST = CostBound(
+    "per-request",
+    "Lemma 0.13",
+    "E[cost(r)] ≤ (1+6ε)·y",
+    outside_the_paper,
+    left="E[cost(r)]",
+    right="(1+6ε)·y",
+    base=Base.PRED,
+    factor=lambda setting: smoothness_bound(setting.k),
+    each_request=True,
+)
+SMOOTHNESS = _papers("smoothness", "Corollary 0.14", "(1+6ε)", smoothness_bound, Base.PRED)
+ROBUSTNESS = _papers("robustness", "Lemma 0.15", "(3/ε²)", robustness_bound, Base.OPT)
+PAPERS_BOUNDS = (PER_REQUEST, SMOOTHNESS, ROBUSTNESS)
+
+
+def compared(a: str, left: Fraction | float, b: str, right: Fraction | float) -> str:
+    """Two named values, with the sign that is true of them."""
+    digits = next((d for d in (2, 6) if number(left, d) != number(right, d)), 2)
+    sign = ">" if left > right else "≤"
+    return f"{a} = {number(left, digits)} {sign} {b} = {number(right, digits)}"
+
+
+def number(value: Fraction | float, digits: int = 2) -> str:
+    return f"{float(value):,.{digits}f}".rstrip("0").rstrip(".")

@@ -1,0 +1,124 @@
+"""The log of what an algorithm did. The app animates it, and the verifier recounts from it.
+
+A log holds *plays*: one request, served with one face of the algorithm's die. A play is a heading
+row and then a row for each move or note, under the number of the line that made it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lutui.engine.machine.columns import Column, find, get, put, rotate
+from lutui.engine.machine.kernels import jitable
+
+# The lines that algorithms have in common. Each numbers any further ones from FIRST_OWN_LINE.
+ACCESS, PAID_MOVE, FREE_MOVE, PRED_SWAP, PRED_MOVE, MTF_MOVE, FIRST_OWN_LINE = range(7)
+
+OWN, PRED, MTF = range(3)  # the algorithm's list, and the two that it may steer by
+
+HEADING = -1  # in place of a line
+NOTE = -1  # in place of an item
+
+
+@jitable
+def list_of(line: int) -> int:
+    """Which list a line moves."""
+    return PRED if line in (PRED_SWAP, PRED_MOVE) else MTF if line == MTF_MOVE else OWN
+
+
+class Move(NamedTuple):
+    """In the list that `line` moves, `item` went forward from `source` to `target`.
+
+    An access stays where it is. In a note, the variable numbered `source` became `target`.
+    """
+
+    line: int
+    item: int
+    source: int
+    target: int
+    paid: int  # the swaps charged for it
+
+
+Log = NDArray[np.int64]  # the number of rows, then their fields
+FIELDS = len(Move._fields)
+
+
+class LogFull(Exception):
+    """More moves than any request should take: a loop does not end."""
+
+
+def new_log(rows: int) -> Log:
+    log = np.empty(1 + FIELDS * rows, np.int64)
+    log[0] = 0
+    return log
+
+
+def rows_of(log: Log) -> NDArray[np.int64]:
+    return log[1 : 1 + FIELDS * int(log[0])].reshape(-1, FIELDS)
+
+
+def logged_moves(log: Log) -> list[Move]:
+    return [Move(*row) for row in rows_of(log).tolist() if row[0] != HEADING]
+
+
+@jitable
+def row_at(log: Log, index: int) -> tuple[int, int, int, int, int]:
+    at = 1 + FIELDS * index
+    return get(log, at), get(log, at + 1), get(log, at + 2), get(log, at + 3), get(log, at + 4)
+
+
+@jitable
+def record(log: Log | None, line: int, item: int, source: int, target: int, paid: int) -> None:
+    if log is not None:
+        at = 1 + FIELDS * get(log, 0)
+        if at == len(log):
+            raise LogFull
+        put(log, 0, get(log, 0) + 1)
+        put(log, at, line)
+        put(log, at + 1, item)
+        put(log, at + 2, source)
+        put(log, at + 3, target)
+        put(log, at + 4, paid)
+
+
+@jitable
+def note(log: Log | None, line: int, variable: int, value: int) -> None:
+    """Log that a line set one of the algorithm's declared variables."""
+    record(log, line, NOTE, variable, value, 0)
+
+
+@jitable
+def record_reordering(log: Log | None, line: int, order: Column, goal: Column, n: int) -> None:
+    """Log the fewest paid swaps that turn `order` into `goal`, and make them."""
+    for slot in range(1, n + 1):
+        if get(order, slot) != get(goal, slot):
+            source = find(order, get(goal, slot))
+            record(log, line, get(goal, slot), source, slot, source - slot)
+            rotate(order, source, slot)
+
+
+@jitable
+def begin_play(log: Log, t: int, face: int, fell: bool) -> int:
+    """`fell` is false for a face that is only tried, on a copy. Returns the heading's row."""
+    record(log, HEADING, t, face, 1 if fell else 0, 0)
+    return int(get(log, 0) - 1)
+
+
+@jitable
+def end_play(log: Log, heading: int, charged: int) -> None:
+    put(log, FIELDS * (heading + 1), charged)
+
+
+class Plays(NamedTuple):
+    """The headings of a log, as columns."""
+
+    t: NDArray[np.int64]  # the request's index in its trace
+    face: NDArray[np.int64]
+    fell: NDArray[np.int64]  # of a request's plays, the one that counts comes last
+    charged: NDArray[np.int64]  # the engine's own figure
+
+
+def plays_of(log: Log) -> Plays:
+    rows = rows_of(log)
+    return Plays(*rows[rows[:, 0] == HEADING, 1:].T)

@@ -1,0 +1,248 @@
+"""An algorithm part-way through a trace, whether built in or a user's own."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from fractions import Fraction
+from functools import cache
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lutui.engine.batch import Batch, Charges, Cost
+from lutui.engine.coins import Coins, Faces
+from lutui.engine.machine.columns import Column, clone, column, get, put
+from lutui.engine.machine.kernels import fast, work_of
+from lutui.engine.moves import (
+    ACCESS,
+    FREE_MOVE,
+    PAID_MOVE,
+    Log,
+    Move,
+    begin_play,
+    end_play,
+    logged_moves,
+    new_log,
+    record,
+    record_reordering,
+)
+from lutui.errors import TooLarge
+
+MAX_LOGGED_SWAPS = 15_000_000  # of PRED's, on one request; each takes up to 120 bytes
+SPARE_ROWS = 2**13  # in a log, so that it holds many requests and still fits the cache
+
+
+class Branch(NamedTuple):
+    chance: Fraction
+    runner: "Runner"
+    cost: int
+    log: Log | None = None  # of this one play, if that was asked for
+
+
+class Runner(ABC):
+    randomized: bool  # whether its costs can depend on the seed
+
+    @abstractmethod
+    def serve(self, batch: Batch, coins: Coins) -> Charges: ...
+
+    @abstractmethod
+    def step(self, request: Batch, coins: Coins) -> list[Move]:
+        """Serve one request, and return all that it did."""
+
+    @abstractmethod
+    def branches(self, request: Batch, logged: bool = False) -> Iterator[Branch]:
+        """Every way in which the coins of one request can fall. This runner does not change."""
+
+    def logs(self, batch: Batch, coins: Coins) -> Iterator[Log]:
+        """Serve the batch, trying the faces that did not fall too. Each log replaces the last.
+
+        Only an algorithm with claims about steps needs this.
+        """
+        raise NotImplementedError
+
+    @abstractmethod
+    def order(self) -> NDArray[Any]:
+        """The items, front to back."""
+
+    def orders(self) -> Sequence[NDArray[Any]]:
+        """Its own list, and then those that its algorithm steers by."""
+        return [self.order().copy()]
+
+    @abstractmethod
+    def key(self) -> Hashable:
+        """Equal for runners that will behave alike from here on."""
+
+    @abstractmethod
+    def copy(self) -> Self: ...
+
+    def enumerating(self) -> AbstractContextManager[None]:
+        """Goes around a search through `branches`, and raises if its copies were not apart."""
+        return nullcontext()
+
+
+class KernelRunner(Runner):
+    """A built-in algorithm: its state is a tuple of arrays, and it rolls one die a request.
+
+    A subclass gives `play`. Its moves are then read off the list: paid swaps, the access, and a
+    free move. One that has more to tell is a `LoggingRunner`.
+    """
+
+    def __init__(self, n: int, state: Any, chances: Sequence[Fraction] = (Fraction(1),)) -> None:
+        self.n, self.state, self.chances = n, state, chances
+        self.randomized = len(chances) > 1
+
+    @abstractmethod
+    def play(self, batch: Batch, faces: Faces) -> Charges: ...
+
+    def roll(self, coins: Coins, start: int, stop: int) -> Faces:
+        return coins.faces(self.chances, start, stop)
+
+    def faces_for(self, request: Batch) -> Iterator[tuple[int, Fraction]]:
+        """Each face that makes a difference to this request, with its chance."""
+        return enumerate(self.chances)
+
+    def serve(self, batch: Batch, coins: Coins) -> Charges:
+        return self.play(batch, self.roll(coins, batch.first, batch.first + batch.size))
+
+    def step(self, request: Batch, coins: Coins) -> list[Move]:
+        log = new_log(self.rows_for(request))
+        self.play_logged(request, int(self.roll(coins, request.first, request.first + 1)[0]), log)
+        return logged_moves(log)
+
+    def branches(self, request: Batch, logged: bool = False) -> Iterator[Branch]:
+        for face, chance in self.faces_for(request):
+            runner = self.copy()
+            if logged:
+                log = new_log(self.rows_for(request))
+                yield Branch(chance, runner, runner.play_logged(request, face, log), log)
+            else:
+                access, swaps = runner.play(request, self.die(face))
+                yield Branch(chance, runner, access.item() + swaps.item())
+
+    def die(self, face: int) -> Faces:
+        return np.array([face], np.uint8)
+
+    def logs(self, batch: Batch, coins: Coins) -> Iterator[Log]:
+        faces, rows = self.roll(coins, batch.first, batch.first + batch.size), self.rows_for(batch)
+        log = new_log(len(self.chances) * rows + SPARE_ROWS)
+        for request, fallen in zip(batch.singles(), faces.tolist(), strict=True):
+            for face in set(range(len(self.chances))) - {fallen}:
+                self.copy().play_logged(request, face, log, fell=False)
+            self.play_logged(request, fallen, log)
+            if log[0] > SPARE_ROWS or request.first == batch.first + batch.size - 1:
+                yield log
+                log[0] = 0
+
+    def rows_for(self, batch: Batch) -> int:
+        """Room in a log for any one play of the batch."""
+        return self.n + 3
+
+    def play_logged(self, request: Batch, face: int, log: Log, fell: bool = True) -> int:
+        """Serve one request with this face. Returns what it was charged."""
+        heading = begin_play(log, request.first, face, fell)
+        charged = self._play_logged(request, face, log).total
+        end_play(log, heading, charged)
+        return charged
+
+    def _play_logged(self, request: Batch, face: int, log: Log) -> Cost:
+        item, before = int(request.items[0]), self.order().copy()
+        cost = self.play(request, self.die(face)).cost
+        landed = int((self.order() == item).argmax()) + 1
+        accessed = np.insert(np.delete(self.order(), landed - 1), cost.access - 1, item)
+        if not np.array_equal(before, accessed):
+            orders = column(before, filler=-1), column(accessed, filler=-1)
+            fast(record_reordering, self.n / 50)(log, PAID_MOVE, *orders, self.n)
+        record(log, ACCESS, item, cost.access, cost.access, 0)
+        if landed != cost.access:
+            record(log, FREE_MOVE, item, cost.access, landed, 0)
+        return cost
+
+    def order(self) -> NDArray[Any]:
+        order: Column = self.state[0]
+        return order[1 : self.n + 1]
+
+    def key(self) -> Hashable:
+        return b"".join(part.tobytes() for part in self.state if isinstance(part, np.ndarray))
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        parts = (clone(part) if isinstance(part, np.ndarray) else part for part in self.state)
+        twin.state = tuple.__new__(type(self.state), parts)
+        return twin
+
+
+class LoggingRunner(KernelRunner):
+    """An algorithm that logs its own moves, each under its line. A subclass gives two jitables."""
+
+    # (state, batch, t, face, log or None) -> the access cost and the paid swaps
+    serve_request: ClassVar[Callable[..., tuple[int, int]]]
+    copy_state: ClassVar[Callable[..., None]]  # (source, target)
+
+    def tried_faces(self) -> Faces:
+        """Those that `logs` plays on a copy, unless they fell."""
+        return np.arange(len(self.chances), dtype=np.uint8)
+
+    def play(self, batch: Batch, faces: Faces) -> Charges:
+        charges = Charges.blank(batch.size)
+        kernel = fast(_serving(type(self).serve_request), work_of(batch.size, self.n))
+        kernel(self.state, batch, faces, charges)
+        return charges
+
+    def logs(self, batch: Batch, coins: Coins) -> Iterator[Log]:
+        faces, tried = self.roll(coins, batch.first, batch.first + batch.size), self.tried_faces()
+        log = new_log((len(tried) + 1) * self.rows_for(batch) + SPARE_ROWS)
+        kernel = _logging(type(self).serve_request, type(self).copy_state)
+        kernel = fast(kernel, batch.size * (10 + self.n / 4))
+        states, t = (self.state, self.copy().state), 0
+        while t < batch.size:
+            log[0] = 0
+            t = kernel(states, batch, t, faces, tried, log)
+            yield log
+
+    def rows_for(self, batch: Batch) -> int:
+        swaps = int(batch.pred_swaps().max(initial=0))
+        if swaps > MAX_LOGGED_SWAPS:
+            raise TooLarge(f"PRED pays for {swaps:,} swaps on one request: too many to follow")
+        return 3 * swaps + 3 * self.n + 24
+
+    def _play_logged(self, request: Batch, face: int, log: Log) -> Cost:
+        return Cost(*type(self).serve_request(self.state, request, 0, face, log))
+
+
+@cache
+def _serving(serve_request: Callable[..., tuple[int, int]]) -> Callable[..., None]:
+    def serve(state: Any, batch: Batch, faces: Faces, charges: Charges) -> None:
+        for t in range(len(batch.items)):
+            access, swaps = serve_request(state, batch, t, get(faces, t), None)
+            put(charges.access, t, access)
+            put(charges.paid_swaps, t, swaps)
+
+    return serve
+
+
+@cache
+def _logging(serve_request: Callable[..., Any], copy_state: Callable[..., None]) -> Any:
+    def serve(states: Any, batch: Batch, first: int, faces: Faces, tried: Faces, log: Log) -> int:
+        """Returns the first request for which the log has no room."""
+        for t in range(first, len(batch.items)):
+            if get(log, 0) > SPARE_ROWS:
+                return t
+            for index in range(len(tried) + 1):
+                fell = index == len(tried)
+                face = get(faces, t) if fell else get(tried, index)
+                if fell or face != get(faces, t):
+                    if not fell:
+                        copy_state(states[0], states[1])
+                    heading = begin_play(log, batch.first + t, face, fell)
+                    access, swaps = serve_request(states[0 if fell else 1], batch, t, face, log)
+                    end_play(log, heading, access + swaps)
+        return len(batch.items)
+
+    return serve
+
+
+def eps_coin(k: int) -> tuple[Fraction, Fraction]:
+    """The chances of tails and heads."""
+    return 1 - Fraction(1, k), Fraction(1, k)

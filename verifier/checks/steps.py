@@ -1,0 +1,159 @@
+"""The claims about single steps, checked for every face of the die, from the moves alone."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from lutui import progress
+from lutui.engine.batch import Batch
+from lutui.engine.claims import Conformance, Facts, Proposition, StepBound
+from lutui.engine.moves import HEADING, Log, LogFull, Plays, plays_of, rows_of
+from lutui.engine.recount import row_of
+from lutui.runs.scenario import Scenario
+from verifier.subject import Subject
+
+T = TypeVar("T")
+
+
+class Call(NamedTuple):
+    """How near a claim came to failing, or how it failed."""
+
+    share: float  # of the bound
+    broken: bool
+    where: int  # the request's index, or a search's step
+    face: int
+    text: str
+    facts: Facts = None
+
+
+class ClosestCalls:
+    """For each claim about steps, its first violation, or else its closest call."""
+
+    def __init__(self, claims: Iterable[Proposition]) -> None:
+        self.claims = [claim for claim in claims if isinstance(claim, StepBound | Conformance)]
+        self.calls: dict[str, Call] = {}
+        self.broken = False
+
+    def weigh(self, facts: Facts, plays: Plays, asked: Batch | None = None) -> None:
+        """`asked` has the requests, if the algorithm logs what PRED does on them."""
+
+        def fault_on(mask: Any, says: Any) -> None:
+            if mask.any():
+                play = int(mask.argmax())
+                self.fault(plays.t[play], plays.face[play], says(row_of(facts, play), play))
+
+        if facts.illegal.any():  # nothing is known from there on
+            fault_on(facts.illegal, lambda *_: "a move broke the rules of list update")
+            known = int(facts.illegal.argmax())
+            facts, plays = (type(t)(*(column[:known] for column in t)) for t in (facts, plays))
+        if not len(plays.t):
+            return
+        fault_on(
+            plays.charged != facts.cost,
+            lambda row, play: f"it was charged {plays.charged[play]:,} for what cost {row.cost:,}",
+        )
+        if asked is not None:
+            t = plays.t - asked.first
+            wrong = (facts.to != asked.to[t]) | (facts.pred_swaps != asked.pred_swaps()[t])
+            fault_on(wrong, lambda *_: "its copy of PRED did not make PRED's moves")
+        for claim in self.claims:
+            if isinstance(claim, StepBound):
+                self._weigh(claim, facts, plays)
+            else:
+                for rule in claim.requirements:
+                    fault_on(rule.broken(facts), lambda row, _, says=rule.says: says(row))
+
+    def _weigh(self, bound: StepBound, facts: Facts, plays: Plays) -> None:
+        for inequality in bound.inequalities:
+            left, right = np.broadcast_arrays(*inequality.sides(facts))
+            failing = ~(left <= right)  # so that "not a number" fails
+            broken = bool(failing.any())
+            shares = np.divide(left, right, out=np.where(failing, np.inf, 0), where=right > 0)
+            play = int((failing if broken else shares).argmax())
+            call = Call(float(shares[play]), broken, int(plays.t[play]), int(plays.face[play]), "")
+            if self._is_closer(bound.id, call):
+                row = row_of(facts, play)
+                self._keep(bound.id, call._replace(text=inequality.with_numbers(row), facts=row))
+
+    def fault(self, where: int, face: int, text: str) -> None:
+        """The moves are not what they should be."""
+        call = Call(np.inf, True, int(where), int(face), text)
+        if self._is_closer(Conformance.ID, call):
+            self._keep(Conformance.ID, call)
+
+    def _is_closer(self, id: str, call: Call) -> bool:
+        if (best := self.calls.get(id)) is None:
+            return True
+        if best.broken:
+            return call.broken and call.where < best.where
+        return call.broken or call.share > best.share
+
+    def _keep(self, id: str, call: Call) -> None:
+        self.calls[id] = call
+        self.broken |= call.broken
+
+
+class CheckedSteps:
+    """Runs the algorithm, and weighs every play. It stops soon after a claim breaks."""
+
+    def __init__(self, subject: Subject, scenario: Scenario) -> None:
+        self.closest = ClosestCalls(subject.claims.values())
+        self.lines = Counter[int]()  # how often each ran
+        self.requests = 0  # that were checked
+        self._subject, self._items, self._coins = subject, scenario.trace.requests, scenario.coins()
+        self._logging, self._serving = (scenario.start(subject.tested) for _ in range(2))
+        self._recount = subject.algorithm.recount(scenario.trace.n, scenario.k)
+        with progress.task("Checking each step", len(scenario.trace)) as advance:
+            for batch in scenario.batch_for(subject.tested).chunks(8 * scenario.trace.n):
+                self._follow(batch)
+                if self.closest.broken:
+                    break
+                advance(batch.size)
+
+    def _follow(self, batch: Batch) -> None:
+        costs, faces = [], []
+        logs = self._logging.logs(batch, self._coins)
+        while (log := self._from_the_engine(batch, lambda: next(logs, None))) is not None:
+            plays = plays_of(log)
+            facts = self._recount.read(log, self._items[plays.t])
+            self.closest.weigh(facts, plays, batch if self._subject.algorithm.steers_by else None)
+            self.lines.update(lines_run(log))
+            self.requests = int(plays.t[-1]) + 1
+            costs.append(facts.cost[plays.fell == 1])
+            faces.append(plays.face[plays.fell == 1])
+            if self.closest.broken:
+                return
+        if not self.closest.broken:
+            self._compare_with_a_run(batch, np.concatenate(costs), np.concatenate(faces))
+
+    def _compare_with_a_run(self, batch: Batch, costs: Any, faces: Any) -> None:
+        """Runs and totals use the engine's loop over a batch, which logs nothing."""
+        charges = self._from_the_engine(batch, lambda: self._serving.serve(batch, self._coins))
+        if charges is not None and len(wrong := np.flatnonzero(charges.totals != costs)):
+            t = wrong[0]
+            text = f"it was charged {charges.totals[t]:,} for what cost {costs[t]:,}"
+            self.closest.fault(batch.first + t, faces[t], text)
+        orders = self._from_the_engine(batch, self._serving.orders) or []
+        for which, order in enumerate(orders):
+            if not np.array_equal(order, self._recount.order(which)):
+                text = "by then its lists did not follow from its moves"
+                self.closest.fault(self.requests - 1, faces[-1], text)
+
+    def _from_the_engine(self, batch: Batch, call: Callable[[], T]) -> T | None:
+        """A mutant may fail in any way. In lutui's own code, that is a bug to be shown."""
+        expected = Exception if self._subject.mutant else LogFull
+        try:
+            return call()
+        except expected as error:
+            self.requests = batch.first + batch.size
+            what = "its moves had not ended" if type(error) is LogFull else f"it raised {error!r}"
+            face = self._coins.heads(self.requests - 1, self.requests)[0]
+            self.closest.fault(self.requests - 1, face, f"by then {what}")
+            return None
+
+
+def lines_run(log: Log) -> Counter[int]:
+    counts = np.bincount(rows_of(log)[:, 0] - HEADING)[1:].tolist()
+    return Counter({line: count for line, count in enumerate(counts) if count})

@@ -1,0 +1,1 @@
+"""A far faster search, made for ALG: its states fit two words once the items are renamed."""
