@@ -118,14 +118,14 @@ async def _drive(source: str) -> dict:
             await asyncio.sleep(0.005)
             stall = max(stall, time.perf_counter() - before)
         index, seeks = time.perf_counter() - started, []
-        for number in random.Random(0).sample(range(1, len(screen.view.moment.run.trace)), 40):
+        for number in random.Random(0).sample(range(1, len(screen.view.run.trace)), 40):
             before = time.perf_counter()
             screen.seek(number)
             while painted[-1:] != [number]:
                 await asyncio.sleep(0.001)
             seeks.append((time.perf_counter() - before) * 1000)
             await asyncio.sleep(0.1)
-        screen.seek(len(screen.view.moment.run.trace) // 2)
+        screen.seek(len(screen.view.run.trace) // 2)
         await pilot.pause(0.5)
         painted.clear()
         screen.speed, screen.playing = 30, True

@@ -6,7 +6,7 @@ python docs/screenshot.py
 import asyncio
 from pathlib import Path
 
-from lutui.app.model.scenes import DEMO
+from lutui.app.model.run import Setup
 from lutui.app.replay import ReplayScreen
 from lutui.app.shell import Shell
 
@@ -18,7 +18,7 @@ PICTURES = {
 
 
 async def export(size: tuple[int, int], keys: list[str]) -> str:
-    screen = ReplayScreen(DEMO.setup())
+    screen = ReplayScreen(Setup.of("demo"))
     app = Shell(screen)
     async with app.run_test(size=size) as pilot:
         for key in keys:

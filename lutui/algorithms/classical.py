@@ -19,6 +19,7 @@ class MtfEps(Rule):
     """Moves the item to the front with probability ε, on the same coin as ALG."""
 
     label = "MTF_ε"
+    role = "move-to-front, but only on heads"
     uses_eps_coin = True
 
     @staticmethod
@@ -33,6 +34,7 @@ class Mtf(Rule):
     """Moves the item to the front."""
 
     label = "MTF"
+    role = "move-to-front"
     claims = (*PAPERS_BOUNDS, competitive("2", "Sleator and Tarjan"))
 
     @staticmethod
@@ -60,6 +62,8 @@ def _timestamp(last: Column, second_last: Column, item: int, position: int, t: i
 class Timestamp(Rule):
     """Passes the items that were requested at most once since the item's last request."""
 
+    label = "TIMESTAMP"
+    role = "passes items seen at most once since"
     claims = (*PAPERS_BOUNDS, competitive("2", "Albers"))
 
     def memory(self, n: int) -> Memory:
@@ -88,6 +92,8 @@ def _bit(bits: Column, item: int, position: int, random_bit: int) -> int:
 class Bit(Rule):
     """Flips the item's random bit, and moves it to the front when that becomes 1."""
 
+    label = "BIT"
+    role = "to the front on every second request"
     claims = (*PAPERS_BOUNDS, competitive("1.75", "Reingold, Westbrook and Sleator"))
     chances = (Fraction(1, 2), Fraction(1, 2))
 
@@ -105,6 +111,8 @@ class Bit(Rule):
 class Comb(Rule):
     """Picks once: BIT with probability 4/5, else TIMESTAMP."""
 
+    label = "COMB"
+    role = "BIT or TIMESTAMP, by one toss"
     claims = (*PAPERS_BOUNDS, competitive("1.6", "Albers, von Stengel and Werchner"))
     chances = (Fraction(2, 5), Fraction(2, 5), Fraction(1, 10), Fraction(1, 10))  # BIT on 0 and 1
 

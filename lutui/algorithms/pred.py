@@ -36,6 +36,7 @@ class Pred(Algorithm):
     """Follows the prediction blindly, postponing its paid swaps until they matter."""
 
     label = "PRED"
+    role = "follows the predictor"
     uses_eps = uses_coins = False
 
     def start(self, names: Sequence[str], k: int) -> Runner:

@@ -20,8 +20,8 @@ class Help(ModalScreen[None], ClosesOnce[None]):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,question_mark,q,f1", "dismiss")]
 
-    def __init__(self, idea: str, groups: Mapping[str, Sequence[Binding]]) -> None:
-        """`idea` is markup, so it must hold no user's text."""
+    def __init__(self, idea: str | Content, groups: Mapping[str, Sequence[Binding]]) -> None:
+        """A string is markup, so it must hold no user's text."""
         super().__init__()
         self._idea, self._groups = idea, groups
 

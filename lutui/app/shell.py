@@ -56,6 +56,7 @@ class Shell(App[None]):
     def __init__(self, first: Screen[Any]) -> None:
         super().__init__()
         self._first = first
+        self._leaving: Screen[Any] | None = None
         self.failure: str | None = None  # why the first screen could not open
         for theme in DARK, LIGHT:
             self.register_theme(theme)
@@ -77,6 +78,19 @@ class Shell(App[None]):
                 run = partial(self.run_action, binding.action, node)
                 yield SystemCommand(binding.description, f"{tooltip} ({key_of(binding)})", run)
         yield SystemCommand("Theme", "Choose from all the themes", self.action_change_theme)
+
+    async def action_quit(self) -> None:
+        """Each screen that holds unsaved work asks first, from the top down."""
+        if self._leaving not in self.screen_stack:  # or its question is in sight already
+            top = self.screen
+            self._leave([each for each in self.screen_stack if hasattr(each, "before_leaving")])
+            self._leaving = None if self.screen is top else self.screen
+
+    def _leave(self, screens: list[Any]) -> None:
+        if screens:
+            screens[-1].before_leaving(lambda: self._leave(screens[:-1]))
+        else:
+            self.exit()
 
     def action_command_palette(self) -> None:
         if not isinstance(self.screen, Palette):

@@ -2,12 +2,17 @@
 
 import gc
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
 from lutui.cli import options
 from lutui.cli.source import Source, listing_all, source_options
 from lutui.spec import split_specs
+
+if TYPE_CHECKING:
+    from lutui.app.model.run import Setup
 
 
 @click.command(cls=listing_all)
@@ -15,10 +20,14 @@ from lutui.spec import split_specs
 @click.option(
     "--algorithm",
     "--algorithms",
-    "rivals",
+    "algorithms",
     metavar="SPEC",
     multiple=True,
-    help="Also show this one's list and costs: any below, or your own mine.py:Name. Repeatable.",
+    help="The one on stage: any below, or your own mine.py:Name. Any more are rivals.  "
+    "[default: the trace's own, else alg]",
+)
+@click.option(
+    "--rival", "rivals", metavar="SPEC", multiple=True, help="Also show this one; repeatable."
 )
 @options.predictor
 @options.eps
@@ -26,6 +35,7 @@ from lutui.spec import split_specs
 @options.cost_model
 def replay(
     source: Source,
+    algorithms: tuple[str, ...],
     rivals: tuple[str, ...],
     predictor: str | None,
     eps: str | None,
@@ -36,29 +46,49 @@ def replay(
 
     A witness from `lutui verify` opens at its failing step.
     """
-    from lutui.app.model.run import Setup
-    from lutui.app.model.scenes import DEMO
     from lutui.app.replay import ReplayScreen
     from lutui.app.shell import require_terminal, show
 
     gc.freeze()  # or each full collection would stall the screen to look through the imports
     require_terminal("lutui run")
+    setup = setup_for(source, algorithms, rivals, predictor, eps, seed, cost_model)
+    return show(ReplayScreen(setup))
+
+
+def setup_for(
+    source: Source,
+    algorithms: tuple[str, ...],
+    rivals: tuple[str, ...],
+    predictor: str | None,
+    eps: str | None,
+    seed: int,
+    cost_model: str,
+) -> "Setup":
+    """What these options of a command ask to be shown."""
+    from lutui.app.model.run import Setup
+    from lutui.traces import samples
+
     if source.path == "-":  # read it now: the app needs standard input for the keys
         trace = source.load(seed)
         setup = Setup(lambda seed: trace)
     elif source == Source():
-        setup = DEMO.setup()
-        if (predictor, eps, cost_model) != (None, None, "full"):
-            setup = replace(setup, notes={})
+        setup = Setup.of(str(samples()["demo"]))
     else:
         seeded = source.generate is not None or (source.start or "").lower() == "random"
-        setup = Setup(source.load, seeded)
-    setup = replace(
+        setup = Setup(source.load, seeded, path=source.path, whole=source == Source(source.path))
+    named = split_specs(",".join(algorithms))
+
+    def given(option: str) -> bool:  # or else the trace may have its own
+        return (
+            click.get_current_context().get_parameter_source(option) is ParameterSource.COMMANDLINE
+        )
+
+    return replace(
         setup,
         eps=eps,
         predictor=predictor,
-        seed=seed,
-        partial=cost_model == "partial",
-        rivals=tuple(split_specs(",".join(rivals))),
+        seed=seed if given("seed") else None,
+        cost_model=cost_model if given("cost_model") else None,
+        algorithm=named[0] if named else None,
+        rivals=(*named[1:], *split_specs(",".join(rivals))),
     )
-    return show(ReplayScreen(setup))

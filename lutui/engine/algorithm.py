@@ -33,9 +33,9 @@ class Line(NamedTuple):
 
 FREE_LINES = {
     ACCESS: Line("1", "access e, paying its position"),
-    FREE_MOVE: Line("2", "move e forward", "{item} moves from {source} to {target}, for free."),
+    FREE_MOVE: Line("2", "move e forward"),
 }
-PAID_LINE = Line("0", "pay for swaps", "{item} goes from {source} to {target}, for {paid}.")
+PAID_LINE = Line("0", "pay for swaps")
 PAID_LINES = {PAID_MOVE: PAID_LINE, **FREE_LINES}
 
 
@@ -58,6 +58,7 @@ class Algorithm:
     """
 
     label: ClassVar[str] = ""  # what screens call it, if not by its name
+    role: ClassVar[str] = ""  # a few words beside its label
 
     # By the number under which it logs its moves, in reading order.
     lines: ClassVar[Mapping[int, Line]] = PAID_LINES
@@ -73,7 +74,8 @@ class Algorithm:
 
     compiles: ClassVar[bool] = True  # else it runs as plain Python, however much work there is
 
-    story: ClassVar[Any] = None  # how the app explains it, if its lines do not say enough
+    # How the app explains it, if its lines do not say enough: a `Story`, or its "module:Name".
+    story: ClassVar[Any] = None
 
     # For the verifier.
     recount: ClassVar[type[Recount]] = Recount  # gives the facts that its claims on steps read
@@ -82,6 +84,10 @@ class Algorithm:
     mutants: ClassVar[Mapping[str, Mutant]] = {}
     answers_paid_swaps: ClassVar[bool] = False  # so the fuzzer lets PRED pay, unless told not to
     packed_search: ClassVar[bool] = False  # the state search made for ALG's lists; not inherited
+
+    @property
+    def summary(self) -> str:
+        return (self.__doc__ or "").partition("\n")[0]
 
     def start(self, names: Sequence[str], k: int) -> Runner:
         raise NotImplementedError

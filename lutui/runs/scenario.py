@@ -50,8 +50,18 @@ class Scenario:
         vars(other)["prediction"] = self.prediction
         return other
 
+    def with_moves(self, moves: Batch) -> "Scenario":
+        """The same with these moves of PRED's, and no list of the predictor's own."""
+        other = replace(self)
+        vars(other)["prediction"] = Prediction(moves, Cost())
+        return other
+
     @cached_property
     def prediction(self) -> Prediction:
+        return self.predict()
+
+    def predict(self) -> Prediction:
+        """Anew. Other threads do not wait for this, as they do for any `cached_property`."""
         if isinstance(self.predictor, Rule):
             return predict(self.predictor, self.trace, self.seed)
         return predict_with(self.predictor, self.trace, self.seed)

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from lutui.app.model.scenes import DEMO
+from lutui.app.model.run import Setup
 from lutui.app.replay import ReplayScreen
 from lutui.app.shell import Shell
 
@@ -20,7 +20,7 @@ class User:
 
     @property
     def run(self):
-        return self.moment.run
+        return self.screen.view.run
 
     @property
     def place(self):
@@ -67,10 +67,10 @@ def drive(tmp_path, monkeypatch):
     """`@drive(opening)` runs the function below it at once, in an empty folder."""
     monkeypatch.chdir(tmp_path)
 
-    def with_opening(opening=None, size=(80, 24), animated=False):
+    def with_opening(opening="demo", size=(80, 24), animated=False):
         def run(steps):
             async def session():
-                screen = ReplayScreen(DEMO.setup() if opening is None else opening)
+                screen = ReplayScreen(Setup.of(opening) if isinstance(opening, str) else opening)
                 app = Shell(screen)
                 app.animation_level = "full" if animated else "none"
                 async with app.run_test(size=size) as pilot:

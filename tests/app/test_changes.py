@@ -15,7 +15,8 @@ from lutui.algorithms import ALGORITHMS
 from lutui.app.model.run import Setup
 from lutui.app.replay import ReplayScreen
 from lutui.app.shell import Shell
-from lutui.engine.trace import Witness
+from lutui.engine.story import Beat
+from lutui.engine.trace import Scene, Witness
 from lutui.runs.compare import compare
 
 MINE = """
@@ -85,12 +86,13 @@ def test_rivals_come_and_go(drive):
     async def _(user):
         await user.press("end")
         await user.answer("r", "all")
+        await user.press("2")
         assert user.moment.costs == costs_of(user.run.trace, [*ALGORITHMS.entries])
         await user.answer("r", "bit")
         assert "bit" not in user.run.rivals
         assert "frequency" in user.text
         await user.answer("r", "none")
-        assert user.run.rivals == []
+        assert user.run.rivals == ()
 
 
 def test_the_adversary_picks_request_move_and_coin(drive):
@@ -103,12 +105,12 @@ def test_the_adversary_picks_request_move_and_coin(drive):
         await user.press("enter", "pagedown")
         owl = demo.trace.names.index("owl")
         assert (len(user.run.trace), user.moment.coin) == (3, True)
-        assert user.moment.board.standing(owl)[1:4] == (3, 9, 1)
+        assert [user.moment.board.position(spec, owl) for spec in demo.lists] == [9, 3, 1]
         await user.press("c", "f", "enter", "pagedown")
-        assert (user.moment.coin, user.moment.board.standing(owl).y) == (False, 1)
+        assert (user.moment.coin, user.moment.board.position("pred", owl)) == (False, 1)
         await user.press("escape", "pageup", "pageup")
         assert user.moment.costs == past
-        await user.press("u")
+        await user.press("u", "down", "enter")
         assert (user.run, user.moment.number) == (demo, 2)
 
 
@@ -128,7 +130,97 @@ def test_the_adversary_makes_pred_pay_for_swaps(drive):
         await user.until(lambda: "Saved paid.jsonl" in user.told)
         await user.answer("o", "paid.jsonl")
         await user.press("end")
-        assert (user.run.trace.title, user.moment.costs) == ("paid.jsonl", costs)
+        assert (user.run.setup.path, user.moment.costs) == ("paid.jsonl", costs)
+
+
+def test_the_adversarys_mode_names_its_own_keys(drive):
+    @drive()
+    async def _(user):
+        await user.press("a")
+        await user.until(lambda: "enter Request" in user.rows[-1])
+        assert all(key in user.rows[-1] for key in ["←→ Item", "f Front", "c Coin", "esc Done"])
+        assert "→ step" not in user.text.lower()
+
+
+WAYS_OUT = [
+    ["q"],
+    ["ctrl+c"],
+    ["ctrl+q"],
+    ["s", "enter"],
+    ["o", "enter"],
+    ["u"],
+    ["p", "down", "enter"],
+]
+
+
+def test_unsaved_play_is_never_dropped_without_asking(drive):
+    @drive()
+    async def _(user):
+        await user.press("a", "enter", "pagedown", "enter", "pagedown", "escape")
+        run = user.run
+        for keys in [*WAYS_OUT, ["home", "a", "enter"]]:
+            await user.press(*keys)
+            await user.until(lambda: "You would lose" in user.text)
+            await user.press("ctrl+q", "escape") if keys == ["q"] else await user.press("escape")
+            assert (user.run, user.app.screen) == (run, user.screen)
+        await user.press("escape", "l", "q")
+        await user.until(lambda: "You would lose 2 played requests." in user.text)
+        await user.press("down", "enter")
+        assert user.app.return_code == 0
+
+
+def test_captions_are_written_kept_and_saved(drive):
+    Path("log.txt").write_text("a\nb\nc\nb\n")
+
+    @drive("log.txt")
+    async def _(user):
+        await user.press("pagedown", "pagedown", "down", "1")
+        await user.answer("k", "b is [b]next[/b]")
+        await user.until(lambda: "b is [b]next[/b]" in user.text)
+        await user.answer("e", "1/2")
+        assert "b is [b]next[/b] (Written for ε = 1/10.)" in user.text
+        await user.answer("e", "1/10")
+        assert "b is [b]next[/b]  " in user.text
+        await user.answer("w", "log.txt")
+        await user.press("down", "enter")
+        await user.until(lambda: "it is the input" in user.told[-1])
+        await user.answer("o", "demo")
+        assert "You would lose 1 caption." in user.text
+        await user.press("enter", "enter")
+        await user.until(lambda: user.run.trace.title == "Demo")
+        assert traces.read("scene.jsonl").scene.cues == {2: ("b is [b]next[/b]", "b", ("code",))}
+
+
+def test_a_users_own_scenes_lead_on_and_load_no_code(drive):
+    Path("talk").mkdir()
+    Path("mine.py").write_text(MINE)
+    trace = traces.from_keys("ab")
+    first = Scene(algorithm="mine.py:Front", rivals=("mine.py:Front",), next="two.jsonl")
+    traces.write(replace(trace, scene=first), "talk/one.jsonl")
+    traces.write(replace(trace, scene=Scene("Two", "mtf", next="../x")), "talk/two.jsonl")
+
+    @drive("talk/one.jsonl")
+    async def _(user):
+        await user.until(lambda: "--algorithm mine.py:Front" in "".join(user.told))
+        assert (user.run.star, Path("loaded").exists()) == ("alg", False)
+        await user.press("end", "right")
+        assert (user.run.trace.title, user.run.lists) == ("Two", ["mtf"])
+        await user.press("end", "right")
+        assert "same folder" in user.told[-1]
+
+
+def test_any_algorithm_goes_on_stage(drive):
+    Path("mine.py").write_text(MINE)
+
+    @drive(size=(120, 35))
+    async def _(user):
+        for spec in [*ALGORITHMS.entries, "mine.py:Front"]:
+            await user.answer("A", spec)
+            await user.press("home", "n", "c", "right")
+            assert f"{user.run.labels[spec]}'s bounds" in user.text
+            assert "▶" in user.text or user.moment.frame.line in Beat
+        await user.press("home", "right", "right", "right")
+        assert "Front moves fox from 6 to 1, for free." in user.text
 
 
 @pytest.mark.parametrize(("key", "start"), [("w", '{"format"'), ("i", "<svg")])
@@ -172,24 +264,27 @@ def test_a_users_predictor_and_policy(drive):
 
 def witnessed(algorithm):
     witness = Witness("smoothness", algorithm, 9, "E[ALG] = 108 > [/b] = 99")
-    return replace(traces.read("scene-rescue"), witness=witness)
+    return replace(traces.read("scene-rescue"), witness=witness, scene=Scene())
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "rivals", "said"),
+    ("algorithm", "star", "said"),
     [
-        ("mtf", ["mtf"], "mtf fails smoothness at request 9"),
-        ("mine.py:Front", [], "--algorithm mine.py:Front"),
-        ("mutant:no-rescue", [], "the true ALG's"),
+        ("pred", "pred", "PRED's bounds"),
+        ("mtf", "mtf", "mtf fails smoothness at request 9"),
+        ("mine.py:Front", "pred", "--algorithm mine.py:Front"),
+        ("mutant:no-rescue", "alg", "the true ALG"),
     ],
 )
-def test_a_witness_opens_at_its_failing_step_and_loads_no_code(drive, algorithm, rivals, said):
+def test_a_witness_opens_at_its_failing_step_and_loads_no_code(drive, algorithm, star, said):
     Path("mine.py").write_text(MINE)
 
     @drive(witnessed(algorithm))
     async def _(user):
+        await user.press("3")
         await user.until(lambda: said in user.text)
-        assert (user.moment.served, user.run.rivals) == (9, rivals)
+        assert (user.moment.served, user.run.star) == (9, star)
+        assert ("smoothness: " in user.text) == (star == algorithm)
         assert "E[ALG] = 108 > [/b] = 99" in " ".join(user.text.split())
         assert not Path("loaded").exists()
 
@@ -234,19 +329,19 @@ def test_without_a_terminal_it_points_to_run(cli, args):
 def test_the_demo_needs_neither_numba_nor_polars():
     script = """
 import sys
-from lutui.app.model.scenes import DEMO
+from lutui.app.model.run import Setup
 from lutui.app.replay import ReplayScreen
 from lutui.app.shell import Shell
 
 async def use(pilot):
-    await pilot.press("c", "end")
+    await pilot.press("z", "c", "end")
     while screen.busy:
         await pilot.pause(0.01)
     pilot.app.exit()
 
-screen = ReplayScreen(DEMO.setup())
+screen = ReplayScreen(Setup.of("demo"))
 Shell(screen).run(headless=True, auto_pilot=use)
-print(screen.view.moment.at_end, {"numba", "polars"} & set(sys.modules))
+print(screen.at_end, {"numba", "polars"} & set(sys.modules))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.strip() == "True set()"

@@ -10,10 +10,9 @@ from lutui import traces
 from lutui.app.advice import AdviceScreen
 from lutui.app.canvas import Canvas
 from lutui.app.help import Help
-from lutui.app.model.names import short
-from lutui.app.model.run import Setup
-from lutui.app.model.scenes import DEMO, SCENES
+from lutui.app.model.run import Setup, course
 from lutui.app.replay.stage import Stage
+from lutui.engine.story import short
 
 SIZES = [(80, 24), (200, 50)]
 URL = "https://example.org/" + "x" * 270 + "/page.html"
@@ -27,13 +26,28 @@ def test_a_violation_shows_until_its_repair_and_moves_look_different(drive):
         await user.press("right", "right", "right")
         assert "2◀╌╌" in user.text
         assert "◆3" in user.text
-        assert ["4×II" in user.text, "7×II" in user.text] == [True, True]
+        assert ["!koi" in user.text, "!owl" in user.text] == [True, True]
+        assert "◀╌ free move   ◆ red position   ! breaks (II)" in user.text
         await user.press("right")
         assert "◀$═" in user.text
-        assert ["4×II" in user.text, "7×II" in user.text] == [True, False]
-        assert "(II: 7 > 3·2)" in user.text
+        assert ["!koi" in user.text, "!owl" in user.text] == [True, False]
         await user.press("right")
-        assert "×" not in user.text
+        assert "!" not in user.text
+
+
+def test_a_small_screen_opens_in_the_lecture_view_and_a_large_one_with_panels(drive):
+    @drive()
+    async def _(user):
+        await user.press("right")
+        assert "Requests  ▸fox  hen owl koi" in user.text
+        assert user.text.count("cost so far 6") == 3
+        assert not any(symbol in user.text for symbol in ["◆", "~", "INV", "Algorithm 1"])
+        assert "a Adversary" in user.rows[-1] and "l Lecture notes" in user.rows[-1]
+        await user.pilot.resize_terminal(120, 35)
+        await user.until(lambda: "Algorithm 1" in user.text)
+        assert "Requests  ▸fox  hen owl koi" in user.text
+        await user.press("z")
+        await user.until(lambda: "Algorithm 1" not in user.text)
 
 
 def test_selecting_by_key_name_and_mouse(drive):
@@ -47,9 +61,11 @@ def test_selecting_by_key_name_and_mouse(drive):
         await user.answer("g", 3)
         await user.press("right")
         await user.answer("slash", "BE")
-        assert "bee x=5 y=4 z=3  I: slack 1  II: slack 4  INV {owl}" in user.text
+        assert "bee  5 in ALG  4 in PRED  3 in MTF_ε  (I) slack 1  (II) slack 4" in user.text
+        await user.press("5")
+        await user.until(lambda: "{owl}" in user.text)
         assert "~owl" in user.text
-        y = next(y for y, row in enumerate(user.rows) if row.startswith(" MTF_ε"))
+        y = next(y for y, row in enumerate(user.rows) if "gnu" in row and "Requests" not in row)
         await user.pilot.click(offset=(user.rows[y].index("gnu"), y))
         assert selected() == "gnu"
         await user.press("x")
@@ -60,11 +76,12 @@ def test_every_panel_can_be_seen_on_a_small_screen(drive):
     @drive()
     async def _(user):
         await user.answer("g", 6)
-        assert "OPT = 38 to request 6" in user.text
-        for shown in "Cost so far ÷ PRED's", "ALG/PRED = 1.13; 1+6ε = 3", "|INV|/ε < x":
+        for shown in "access  swaps", "ALG/OPT 1.16 ≤ 27", "Cost so far ÷ PRED's", "|INV|/ε < x":
             assert shown not in user.text
             await user.press("tab")
-            assert shown in user.text
+            await user.until(lambda shown=shown: shown in user.text)
+            assert "Requests" in user.text
+        await user.press("v")
         await user.press("v")
         assert "Cost so far ──" in user.text
         assert any("⠁" <= character <= "⣿" for character in user.text)
@@ -73,21 +90,21 @@ def test_every_panel_can_be_seen_on_a_small_screen(drive):
 def test_an_unlucky_coin_is_no_failure(drive, cases):
     @drive(traces.read(cases / "unlucky-coin.jsonl"))
     async def _(user):
-        await user.press("end")
-        assert "≤ (1+6ε)·y = 44.8" in user.text
+        await user.press("end", "3")
+        await user.until(lambda: "≤ (1+6ε)·28, where PRED's access cost 28" in user.text)
         assert "heads 46: unlucky, not wrong" in user.text
         assert not any(
-            "error" in style for row in user.part("Gauges").canvas.rows for _, style in row
+            "error" in style for row in user.part("Desk").canvas.rows for _, style in row
         )
 
 
 def test_bounds_are_not_claimed_where_the_paper_does_not(drive):
-    @drive(traces.read("scene-paid"), size=SIZES[1])
+    @drive("scene-paid", size=SIZES[1])
     async def _(user):
-        await user.press("end")
-        assert user.text.count("not claimed: PRED swaps") == 2
+        await user.press("end", "z")
+        assert user.text.count("not claimed") == 2
         await user.press("m")
-        assert user.text.count("not claimed: partial") == 3
+        assert user.text.count("not claimed") == 3
 
 
 @pytest.mark.parametrize("size", SIZES)
@@ -120,26 +137,28 @@ def test_half_a_wide_character_is_blanked():
     assert "".join(cell for cell, _ in canvas.rows[0]) == "  ab  "
 
 
-def test_every_scene_opens_and_fits_a_small_screen(drive):
+def test_the_course_leads_on_by_itself_and_fits_a_small_screen(drive):
     @drive()
     async def _(user):
-        for scene in [*SCENES[1:], DEMO]:
-            await user.press("s", "enter")  # the next scene is lit
-            assert scene.title in user.rows[0]
-            for number, note in scene.notes.items():
+        await user.press("s", "enter")
+        for title in course().values():
+            assert title in user.rows[0]
+            for number in [*user.run.scene.cues, len(user.run.trace)]:
                 user.screen.seek(number)
                 await user.settle()
                 await user.pilot.pause()
-                assert note in " ".join(user.text.split())
-                assert [*user.part(Stage).grid.tops] == ["pred", "alg", "mtf-eps", *scene.rivals]
+                for text in user.run.note(number), user.moment.sentence.replace("\0", ""):
+                    assert text in " ".join(user.text.replace("▎", " ").split())
+                assert [*user.part(Stage).grid.tops] == user.run.lists
                 assert f"{number}/{len(user.run.trace)}" in user.rows[-2]
+            await user.press("right")
 
 
 @pytest.mark.parametrize("size", [(1, 1), (30, 8), (100, 60), (250, 20)])
 def test_no_size_crashes(drive, size):
     @drive(size=size)
     async def _(user):
-        await user.press("n", "tab", "tab", "tab", "a")
+        await user.press("n", "tab", "tab", "tab", "z", "z", "6", "a")
         assert len(user.rows) == size[1]
 
 

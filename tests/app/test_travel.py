@@ -1,35 +1,36 @@
 """Moving through a run with keys and the mouse."""
 
 import random
+import re
 
 from lutui import traces
-from lutui.algorithms.alg.lemmas import per_request
-from lutui.algorithms.alg.lists import Line
-from lutui.app.model.episode import Beat, Episode
+from lutui.algorithms.alg.lines import FOLLOW, REPAIR_I, REPAIR_II, TOSS
 from lutui.app.model.run import Setup
 from lutui.app.replay.bars import Timeline
 from lutui.app.replay.stage import Stage
+from lutui.engine.moves import ACCESS
+from lutui.engine.story import Beat, Readings
 
 
 def test_steps_by_line_swap_and_request(drive):
     @drive()
     async def _(user):
-        await user.press("right")
-        assert user.place == (1, Beat.ACCESS)
+        await user.press("tab", "right")
+        assert user.place == (1, ACCESS)
         assert "fox is requested. ALG finds it at position 6 and pays 6" in user.text
         await user.press("right", "full_stop")
         assert "Swap 1 of 4: in ALG, fox passes eel, for free." in user.text
         assert "▶2.2" in user.text
         await user.press("right")
-        assert (user.place, user.moment.move.target) == ((1, Line.FOLLOW), 2)
+        assert (user.place, user.moment.move.target) == ((1, FOLLOW), 2)
         await user.press("comma")
         assert user.moment.move.target == 3
         await user.press("right_square_bracket", "right_square_bracket")
         assert (user.moment.number, user.moment.ends_request) == (2, True)
         await user.press("left_square_bracket", "left")
-        assert user.place == (1, Line.REPAIR_II)
-        await user.press("end", "right")
-        assert user.moment.at_end
+        assert user.place == (1, REPAIR_II)
+        await user.press("end")
+        assert user.screen.at_end
         await user.press("home", "left")
         assert user.place == (0, Beat.START)
 
@@ -40,15 +41,14 @@ def test_the_counters_on_screen_equal_lutui_run_on_that_prefix(drive, cli):
         lambda seed: traces.generate(spec, seed), eps="1/4", predictor="window:w=30", seed=3
     )
 
-    @drive(setup, size=(120, 30))
+    @drive(setup, size=(120, 35))
     async def _(user):
         dice, keys = random.Random(1), ["right", "left", "comma", "full_stop", "pageup", "n", "H"]
         for _ in range(3):
             await user.answer("g", dice.randrange(50, 650))
             await user.press(*dice.choices(keys, k=6), "pagedown")
-            table = user.part("Costs").canvas.rows[1:]
-            rows = ["".join(cell for cell, _ in row).replace(",", "").split() for row in table]
-            seen[user.moment.number] = [[int(text) for text in row[1:4]] for row in rows]
+            found = re.findall(r"(?:ALG|PRED|MTF_ε) +([\d,]+) +([\d,]+) +([\d,]+) ", user.text)
+            seen[user.moment.number] = [[int(n.replace(",", "")) for n in row] for row in found]
 
     for number, rows in seen.items():
         options = ["--eps", "1/4", "--predictor", "window:w=30", "--seed", 3, "--limit", number]
@@ -61,20 +61,19 @@ def test_jumps(drive):
     @drive()
     async def _(user):
         await user.press("n")
-        assert (user.place, user.moment.frame.turn) == ((4, Line.REPAIR_I), 1)
+        assert (user.place, user.moment.frame.turn) == ((4, REPAIR_I), 1)
         await user.press("n", "n")
-        assert user.place == (6, Line.REPAIR_II)
+        assert user.place == (6, REPAIR_II)
         await user.press("N")
-        assert (user.place, user.moment.frame.turn) == ((4, Line.REPAIR_I), 2)
+        assert (user.place, user.moment.frame.turn) == ((4, REPAIR_I), 2)
         await user.press("h")
-        assert (user.place, user.moment.coin) == ((8, Beat.COIN), True)
+        assert (user.place, user.moment.coin) == ((8, TOSS), True)
         assert "● heads" in user.text
         await user.press("H", "H", "H")
-        assert (user.place, user.told) == ((3, Beat.COIN), ["No earlier heads in this trace"])
+        assert (user.place, user.told) == ((3, TOSS), ["No earlier heads in this trace"])
 
         def share(number):
-            left, right = per_request(3, Episode(user.run, number).facts)
-            return left / right
+            return user.run.gauges(user.run.at(number), Readings())[0].shares[0]
 
         await user.press("c")
         assert user.moment.number == max(range(4, 81), key=share)
@@ -104,7 +103,7 @@ def test_play_pause_and_speed(drive):
         assert user.moment is paused
         await user.press(*["plus"] * 6, "space")
         await user.until(lambda: not user.screen.playing)
-        assert user.moment.at_end
+        assert user.screen.at_end
 
 
 def test_items_are_drawn_on_their_way(drive):
@@ -134,4 +133,18 @@ def test_long_lists_follow_the_action(drive):
         for key in ["pagedown", "right", "right", "right", "end"]:
             await user.press(key)
             name = user.run.trace.names[user.moment.episode.item]
-            assert user.text.count(f"▸{name} ") == 3
+            assert user.text.count(f"▸{name} ") == 4  # in the requests, and in each list
+        for label, spec in ("PRED", "pred"), ("MTF_ε", "mtf-eps"):
+            row = next(row for row in user.rows if row.startswith(f" {label} ─"))
+            overview = re.search(" 1 (.*) 3,000 ", row)[1]
+            position = user.moment.board.position(spec, user.moment.episode.item)
+            assert overview.index("▸") == (position - 1) * len(overview) // 3000
+
+
+def test_the_timeline_shows_where_the_algorithm_and_pred_part(drive):
+    @drive("scene-rescue")
+    async def _(user):
+        bar = user.part(Timeline).bar
+        line = user.rows[-2][bar.start + 1 : bar.stop + 1]
+        assert (line.count("▾"), line.count("▴")) == (10, 0)  # after the rescue, at request 4
+        assert line.index("▾") == round(5 * (len(line) - 1) / 14)

@@ -20,6 +20,8 @@ class Alg(Algorithm):
     """The paper's algorithm: follows PRED, but keeps every item near its place in MTF_ε."""
 
     label = "ALG"
+    role = "the paper's algorithm"
+    story = "lutui.algorithms.alg.story:AlgStory"
     lines = LINES
     steers_by = ("pred", "mtf-eps")
     claims = CLAIMS

@@ -1,71 +1,197 @@
-"""A scenario ready to be looked at, and the ways to change it."""
+"""A trace ready to be looked at, with an algorithm on stage, and the ways to change it."""
 
-from collections.abc import Callable, Iterable, Mapping
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from rich.cells import cell_len
 
-from lutui import opt, progress
-from lutui.algorithms import ALGORITHMS, algorithm_named
-from lutui.algorithms.alg import AlgRunner
-from lutui.algorithms.alg.recount import serve_and_gauge
-from lutui.app.model.names import ALG, LABELS, label_of, short
-from lutui.app.model.script import Play, with_request
-from lutui.app.model.track import Track, form_for
+from lutui import opt, progress, traces
+from lutui.algorithms import ALGORITHMS, DEFAULT_ALGORITHM, algorithm_named
+from lutui.app.model.track import Forecast, Track, form_for
+from lutui.engine.algorithm import Algorithm
+from lutui.engine.batch import Batch
+from lutui.engine.claims import ROBUSTNESS, SMOOTHNESS, StepBound
+from lutui.engine.cost_model import CostModel
 from lutui.engine.epsilon import parse_eps
 from lutui.engine.machine import kernels
-from lutui.engine.trace import Trace, Witness
-from lutui.engine.user.loading import is_users
+from lutui.engine.moves import NOTE
+from lutui.engine.rule import Rule, RuleRunner
+from lutui.engine.runner import Runner
+from lutui.engine.story import (
+    PRED,
+    RAW,
+    Board,
+    Cast,
+    Episode,
+    Gauge,
+    Moment,
+    Optimum,
+    Outcome,
+    Readings,
+    Story,
+    short,
+)
+from lutui.engine.trace import UNSET, Cue, Scene, Trace, Witness
+from lutui.errors import InputError, TooLarge
+from lutui.predictors import OWN_PREDICTION
+from lutui.runs.expectation import Distribution
+from lutui.runs.recording import recorded
 from lutui.runs.scenario import Scenario
+from lutui.spec import Spec, canonical, is_users, require
+from lutui.text import counted, shell_command, visible
 
 OPT_PATIENCE = 0.5  # seconds
+ODDS_BUDGET = 20_000  # ways of the coins to follow
 WIDEST_NAME = 30  # cells
+FIRST_SCENE = "scene-list"
 
 
 @dataclass(frozen=True)
 class Setup:
-    """What to open. `source` gives the trace for a seed."""
+    """What to open. `source` gives the trace for a seed; what is None is the trace's to say."""
 
     source: Callable[[int], Trace]
     seeded: bool = False  # whether another seed gives another trace
     eps: str | None = None
     predictor: str | None = None
-    seed: int = 0
-    partial: bool = False  # the cost model
+    seed: int | None = None
+    cost_model: str | None = None
+    algorithm: str | None = None
     rivals: tuple[str, ...] = ()
-    notes: Mapping[int, str] = field(default_factory=dict)  # a scene's, each from a request on
+    request: int = 0  # to open at, unless the trace is a witness
+    path: str | None = None  # of the file that it reads
+    whole: bool = False  # whether it reads all of that file, as it is
+
+    @classmethod
+    def of(cls, path: str, **settings: Any) -> "Setup":
+        """A file or a sample."""
+        return cls(lambda seed: traces.read_with_report(path)[0], path=path, whole=True, **settings)
 
     def open(self) -> "Run":
-        scenario = Scenario.of(self.source(self.seed), self.eps, self.predictor, self.seed)
-        witness, rivals = scenario.trace.witness, self.rivals
-        if witness is not None and (self.predictor or scenario.trace.k not in (None, scenario.k)):
+        trace = self.source(self.seed or 0)
+        scene, witness = trace.scene, trace.witness
+        seed = (witness and witness.seed) or 0 if self.seed is None else self.seed
+        scenario = Scenario.of(trace, self.eps, self.predictor, seed)
+        named = witness.algorithm if witness else scene.algorithm or DEFAULT_ALGORITHM
+        own = _built_in(named) or (PRED if witness and is_users(named) else DEFAULT_ALGORITHM)
+        rivals = [*filter(None, map(_built_in, scene.rivals)), *[PRED] * bool(witness)]
+        given = [*filter(None, [self.algorithm]), *self.rivals]
+        for spec in filter(None, [scene.algorithm, *scene.rivals]):
+            if not _built_in(spec) and spec not in given:
+                progress.notice(f"The scene names {spec}. {_how_to_load(spec)}")
+        model = CostModel.named((witness and witness.cost_model) or scene.cost_model or "full")
+        run = Run(
+            self,
+            scenario,
+            Forecast(scenario),
+            canonical(self.algorithm or own),
+            tuple(map(canonical, [*rivals, *self.rivals])),
+            CostModel.named(self.cost_model or model),
+            scene,
+            written_for=_settings(Scenario.of(trace), own, model),
+        )._with_tracks()
+        if witness and not run.witness:
             progress.notice("The witness is not shown: it is about its own ε and prediction")
-            witness = None
-        if witness is not None and witness.algorithm in ALGORITHMS.entries:  # so it is no file
-            rivals = (witness.algorithm, *rivals)
-        remake = self.source if self.seeded else None
-        return Run(scenario, _tracks(scenario, rivals), self.partial, remake, self.notes, witness)
+        return run
 
 
-def _tracks(scenario: Scenario, rivals: Iterable[str]) -> dict[str, Track]:
-    specs = (spec if is_users(spec) else spec.strip().lower().replace("_", "-") for spec in rivals)
-    policies = {spec: algorithm_named(spec) for spec in (*LABELS, *specs)}
-    with kernels.running(form_for(scenario.trace)):
-        return {spec: Track(label_of(spec), policy, scenario) for spec, policy in policies.items()}
+def course() -> dict[str, str]:
+    """The title of each bundled scene by its sample's name, in the order of the course."""
+    titles, name = {}, FIRST_SCENE
+    while name:
+        scene = traces.read_with_report(traces.samples()[name])[0].scene
+        titles[name], name = scene.title, scene.next or ""
+    return titles
+
+
+def _built_in(spec: str) -> str | None:
+    """What a trace names is taken only if it is no file."""
+    return canonical(spec) if canonical(spec) in (*ALGORITHMS.entries, RAW) else None
+
+
+def _how_to_load(spec: str) -> str:
+    return f"A trace loads no code; to see it, add {shell_command('--algorithm', spec)}"
+
+
+def _settings(scenario: Scenario, star: str, cost_model: CostModel) -> tuple[str, ...]:
+    """All that a caption can depend on, in words."""
+    own = scenario.predictor_name == OWN_PREDICTION
+    predictor = "its own prediction" if own else f"the predictor {scenario.predictor_name}"
+    coins = scenario.trace.coins
+    seeds = [f"seed {scenario.seed}"] * bool(coins is None or (coins == UNSET).any())
+    return f"ε = 1/{scenario.k}", predictor, f"{star} on stage", f"{cost_model} costs", *seeds
+
+
+class RawPredictor(Algorithm):
+    """The predictor's own list, which pays for every swap at once."""
+
+    label = RAW
+    uses_pred = uses_eps = False
+
+    def __init__(self, rule: Rule, scenario: Scenario) -> None:
+        self._rule, self._scenario = rule, scenario
+
+    def start(self, names: Sequence[str], k: int) -> Runner:
+        memory = self._rule.memory_for(self._scenario.trace, self._scenario.seed)
+        return RuleRunner(self._rule, len(names), 2, memory)
+
+
+class Play(NamedTuple):
+    """A request that the user picks as the adversary, and what PRED and the coin do on it."""
+
+    item: int
+    to: int  # where PRED then has the item
+    heads: bool | None = None  # None tosses the coin
+    dropped: tuple[int, ...] = ()  # as in the lazy step
+
+
+@dataclass(frozen=True)
+class Unsaved:
+    """The requests that the user has played, and those that they have written a caption for."""
+
+    requests: frozenset[int] = frozenset()
+    notes: frozenset[int] = frozenset()
+
+    def __bool__(self) -> bool:
+        return bool(self.requests or self.notes)
+
+    def within(self, numbers: range) -> "Unsaved":
+        kept = (frozenset(filter(numbers.__contains__, s)) for s in (self.requests, self.notes))
+        return Unsaved(*kept)
+
+    def describe(self) -> str:
+        parts = (len(self.requests), "played request"), (len(self.notes), "caption")
+        return " and ".join(counted(*part) for part in parts if part[0])
+
+
+class Odds(NamedTuple):
+    """Over all the ways in which the coins can fall."""
+
+    served: int
+    last: Mapping[int, float] | None = None  # the chance that the algorithm has an item last
+    mean: float = 0  # its cost
+    pred: int = 0
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
+    setup: Setup
     scenario: Scenario
-    tracks: dict[str, Track]  # by SPEC: ALG, PRED and MTF_ε, then the rivals
-    partial: bool = False
-    remake: Callable[[int], Trace] | None = None
-    notes: Mapping[int, str] = field(default_factory=dict)
-    witness: Witness | None = None
+    forecast: Forecast
+    star: str  # the SPEC of the algorithm on stage
+    rivals: tuple[str, ...]
+    cost_model: CostModel
+    scene: Scene  # the trace's, with the user's own captions
+    written_for: tuple[str, ...]  # the settings that the captions are true of
+    unsaved: Unsaved = Unsaved()
+    played: bool = False  # whether PRED's moves are the adversary's
+    tracks: Mapping[str, Track] = field(default_factory=dict)  # by SPEC; PRED is always there
 
     @property
     def trace(self) -> Trace:
@@ -76,8 +202,30 @@ class Run:
         return self.scenario.k
 
     @property
-    def rivals(self) -> list[str]:
-        return [spec for spec in self.tracks if spec not in LABELS]
+    def algorithm(self) -> Algorithm:
+        return self.tracks[self.star].algorithm
+
+    @cached_property
+    def lists(self) -> list[str]:
+        """Those to draw, from the top: the algorithm's own is between those that it steers by."""
+        steers = self.algorithm.steers_by
+        raw = [RAW] * (RAW in self.rivals)
+        return list(dict.fromkeys([*raw, *steers[:1], self.star, *steers[1:], *self.rivals]))
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """A user's class goes by its name and parameters, without the file."""
+        return {
+            spec: visible(track.algorithm.label or str(replace(Spec.parse(spec), file=None)))
+            for spec, track in self.tracks.items()
+        }
+
+    @cached_property
+    def cast(self) -> Cast:
+        drawn = self.rivals, self.labels, self.trace.names
+        story = self.algorithm.story or Story
+        story = resolve_name(story) if isinstance(story, str) else story
+        return Cast(self.algorithm, story, self.star, *drawn, self.k, self.cost_model)
 
     @cached_property
     def name_width(self) -> int:
@@ -85,63 +233,291 @@ class Run:
         names = self.trace.names[:: 1 + self.trace.n // 1000]
         return max(cell_len(short(name, WIDEST_NAME)) for name in names)
 
-    def note(self, number: int) -> str:
-        return self.notes.get(max((at for at in self.notes if at <= number), default=0), "")
+    def role(self, moment: Moment, spec: str) -> str:
+        """A few words on a list."""
+        return moment.story.role(moment, spec) or self.tracks[spec].algorithm.role
+
+    # Frames
+
+    def episode(self, number: int) -> Episode:
+        served, own = max(number - 1, 0), self.tracks[self.star]
+        points = {}
+        for spec, track in self.tracks.items():
+            try:
+                points[spec] = track.after(served), track.after(number)
+            except InputError:  # a rival's track tells why
+                if spec not in self.rivals or spec == PRED:
+                    raise
+        board = Board({spec: before.runner.order() for spec, (before, _) in points.items()})
+        costs = {spec: before.cost for spec, (before, _) in points.items()}
+        runners = before, _ = points[self.star][0].runner, points[self.star][1].runner
+        if not number:
+            return Episode(self.cast, 0, board, costs, *runners)
+        request, coins = own.batch(served, number), self.scenario.coins()
+        with kernels.running("plain"):
+            log = before.copy().step(request, coins)
+        logged = {self.star, *(self.cast.moved_by(row.line) for row in log if row.item != NOTE)}
+        outcomes = {
+            spec: Outcome(after.runner.order(), after.cost)
+            for spec, (_, after) in points.items()
+            if spec not in logged
+        }
+        heads = bool(coins.heads(served, number)[0])
+        return Episode(self.cast, number, board, costs, *runners, request, heads, log, outcomes)
+
+    def at(self, number: int) -> Moment:
+        """The end of that request, or of the nearest that there is."""
+        return Moment(self.episode(max(0, min(number, len(self.trace)))))
+
+    def moments(self, first: int, last: int) -> Iterator[Moment]:
+        """Every frame of these requests and those between, as stepping by line shows them."""
+        for episode in map(self.episode, range(first, last + 1)):
+            yield from (Moment(episode, i) for i, f in enumerate(episode.frames) if not f.skipped)
+
+    def ends_at(self, moment: Moment) -> bool:
+        return moment.served == len(self.trace)
 
     def index(self) -> None:
-        for track in self.tracks.values():
-            track.index()
+        """Take all the tracks through the trace together."""
+        size = len(self.trace)
+        self.forecast.until(size)
+        step = min(track.step for track in self.tracks.values())
+        with progress.task("Indexing", size) as advance:
+            for start in range(0, size, step):
+                for track in self.tracks.values():
+                    track.index_on(min(start + step, size))
+                advance(step)
+
+    # The scene
+
+    def cue(self, number: int) -> Cue:
+        """The latest note, item to watch and panels, at that request."""
+        cues = [cue for at, cue in sorted(self.scene.cues.items(), reverse=True) if at <= number]
+        return Cue(
+            *(
+                next((v for v in values if v is not None), None)
+                for values in zip(*cues, strict=True)
+            )
+        )
+
+    def note(self, number: int) -> str:
+        lines = (self.cue(number).note or "").splitlines()
+        return "\n".join(map(visible, lines))
+
+    @property
+    def note_was_for(self) -> str:
+        """The settings that the captions are about, where those are no longer this run's."""
+        now = _settings(self.scenario, self.star, self.cost_model)
+        changed = [setting for setting in self.written_for if setting not in now]
+        return "" if self.played else visible(" and ".join(changed))
+
+    def watched(self, number: int) -> int | None:
+        return self._watchable.get(self.cue(number).watch) if self.scene.cues else None
 
     @cached_property
-    def heads(self) -> NDArray[np.bool_]:
-        """Each coin, by request number."""
-        return np.concatenate([[False], self.scenario.coins().heads(0, len(self.trace)) == 1])
+    def _watchable(self) -> dict[str | None, int]:
+        wanted = {cue.watch for cue in self.scene.cues.values() if cue.watch}
+        names = enumerate(self.trace.names if wanted else ())
+        return {name: item for item, name in names if name in wanted}
 
-    def shares(self) -> NDArray[np.float64]:
-        """How much of its bound each request's expected cost takes, by request number."""
-        if "_shares" not in vars(self):  # cached_property would make other threads wait
-            runner, shares = AlgRunner(self.trace.n, self.k), np.zeros(len(self.trace) + 1)
-            with progress.task("Gauging", len(self.trace)) as advance:
-                for batch in self.scenario.prediction.batch.chunks(self.trace.n):
-                    part = slice(batch.first + 1, batch.first + batch.size + 1)
-                    with kernels.running(form_for(self.trace)):
-                        heads = self.heads[part].view(np.uint8)
-                        shares[part] = serve_and_gauge(runner, batch, heads)
-                    advance(batch.size)
-            vars(self)["_shares"] = shares
-        return np.asarray(vars(self)["_shares"])
+    def next_scene(self) -> Setup:
+        name, path = self.scene.next or "", self.setup.path
+        require(
+            os.path.basename(name) == name, f"the next scene, {name}, must be in the same folder"
+        )
+        sample = path is None or (path in traces.samples() and not os.path.isfile(path))
+        beside = os.path.join(os.path.dirname(path or "") or os.curdir, name)
+        if name in traces.samples() and (sample or not os.path.isfile(beside)):
+            return Setup.of(str(traces.samples()[name]))
+        return Setup.of(beside)
 
-    def bracket(self, served: int) -> tuple[opt.Bracket, int]:
-        """OPT on the first requests, and what ALG paid for them, in this run's cost model."""
-        prefix, less = self.trace.prefix(served), served * self.partial
+    @cached_property
+    def witness(self) -> Witness | None:
+        """The trace's, while ε and the prediction are those that it is about."""
+        if self.trace.witness is None:
+            return None
+        own = Scenario.of(self.trace, Fraction(1, self.trace.k or self.k))
+        same = (own.k, own.predictor_name) == (self.k, self.scenario.predictor_name)
+        return self.trace.witness if same else None
+
+    @property
+    def stands_in(self) -> bool:
+        """Whether a witness's algorithm cannot be shown, so that another is on stage."""
+        witness = self.witness
+        return bool(witness and not _built_in(witness.algorithm) and not is_users(self.star))
+
+    def alarms(self) -> list[str]:
+        """Why a user's class stopped, and what a witness shows. × starts the bad news."""
+        failures = [track.failure for track in self.tracks.values() if track.failure]
+        lines = [f"× {visible(failure, 200)}" for failure in failures[:1]]
+        if (witness := self.witness) is None:
+            return lines
+        algorithm = visible(witness.algorithm, 80)
+        verdict = (
+            f"Closest call: {algorithm} meets" if witness.holds else f"× Witness: {algorithm} fails"
+        )
+        where = f"{visible(witness.claim, 30)} at request {witness.request:,}"
+        broken = witness.broken.removeprefix(f"request {witness.request}: ")
+        lines.append(f"{verdict} {where}: {visible(broken, 160)}")
+        if self.stands_in and is_users(witness.algorithm):
+            lines.append(_how_to_load(algorithm))
+        elif self.stands_in:
+            lines.append(
+                f"That one is not built in. On stage is the true {self.labels[self.star]}."
+            )
+        return lines
+
+    # What takes time
+
+    def readings(self, moment: Moment) -> Readings:
+        steps = any(isinstance(claim, StepBound) for claim in self.algorithm.claims)
+        wanted = steps and moment.story.reads_plays and moment.number
+        plays = self.tracks[self.star].plays(moment.number) if wanted else []
+        return Readings(self._optimum(moment.served) if moment.served else None, plays)
+
+    def _optimum(self, served: int) -> Optimum:
+        prefix = self.trace.prefix(served)
         with progress.task("Bounding OPT"), kernels.running(form_for(prefix)):
-            lower, upper = opt.bracket(prefix, OPT_PATIENCE)
-        costs = {spec: self.tracks[spec].after(served).cost.total - less for spec in LABELS}
-        return opt.Bracket(lower - less, upper - less).at_most(*costs.values()), costs[ALG]
+            bracket = opt.bracket(prefix, OPT_PATIENCE)
+        specs = self.star, PRED, *self.algorithm.steers_by
+        costs = [self.tracks[spec].after(served).cost.total for spec in specs]
+        figures = *bracket.at_most(*costs), costs[0]
+        return Optimum(served, *(self.cost_model.convert(figure, served) for figure in figures))
 
-    def _on(self, scenario: Scenario) -> "Run":
-        """A scene's notes and a witness are true of their own scenario only, so they go."""
-        return Run(scenario, _tracks(scenario, self.rivals), self.partial, self.remake)
+    def gauges(self, moment: Moment, readings: Readings) -> list[Gauge]:
+        """None that would look like a verdict on a witness, unless it is about the same bound."""
+        gauges = {} if self.stands_in else moment.story.gauges(moment, readings)
+        if witness := self.witness:
+            own = {SMOOTHNESS.id: witness.smooth, ROBUSTNESS.id: witness.robust}
+            kept = sorted(
+                (id for id in gauges if not own.get(id)), key=lambda id: id != witness.claim
+            )
+            return [gauges[id] for id in kept]
+        return list(gauges.values())
+
+    def odds(self, served: int) -> Odds:
+        own, mean = self.tracks[self.star], 0.0
+        distribution, left = Distribution(self.scenario.start(own.algorithm)), ODDS_BUDGET
+        try:
+            with progress.task("Following every coin", served) as advance, kernels.running("plain"):
+                for request in own.batch(0, served).singles():
+                    mean += float(distribution.serve(request, left))
+                    left -= distribution.branches
+                    advance(1)
+        except TooLarge:
+            return Odds(served)
+        last = dict.fromkeys(range(self.trace.n if self.trace.n <= 6 else 0), 0.0)
+        for chance, runner in distribution.states:
+            item = int(runner.order()[-1])
+            last[item] = last.get(item, 0) + float(chance)
+        pred = self.cost_model.convert(self.tracks[PRED].after(served).cost.total, served)
+        return Odds(served, last, self.cost_model.convert(mean, served), pred)
+
+    def as_trace(self) -> Trace:
+        """The run as a scene that replays alike with no options."""
+        scene = replace(
+            self.scene,
+            algorithm=self.star if self.star != DEFAULT_ALGORITHM else None,
+            rivals=self.rivals,
+            cost_model=str(self.cost_model) if self.cost_model is not CostModel.FULL else None,
+        )
+        moves = self.forecast.until(len(self.trace))
+        return replace(recorded(self.scenario.with_moves(moves)), scene=scene)
+
+    # Changes
+
+    def _with_tracks(self, known: Mapping[str, Track] | None = None) -> "Run":
+        tracks: dict[str, Track] = {}
+        scenario, reusable = self.scenario, known or {}
+        require(self.star != RAW, "the predictor's own list can be a rival, but not on stage")
+
+        def add(spec: str) -> None:
+            if track := tracks.get(spec) or reusable.get(spec):
+                tracks[spec] = track
+            elif spec != RAW:
+                tracks[spec] = Track(algorithm_named(spec), scenario, self.forecast)
+            elif isinstance(scenario.predictor, Rule) and small and not self.played:
+                raw = RawPredictor(scenario.predictor, scenario)
+                tracks[spec] = Track(raw, scenario, self.forecast)
+            else:
+                progress.notice("The predictor's own list shows for built-in ones, on short traces")
+
+        small = form_for(self.trace) == "plain"
+        with kernels.running("plain"):
+            add(self.star)
+            steers = tracks[self.star].algorithm.steers_by
+            for spec in PRED, *steers, *self.rivals:
+                add(spec)
+        if small:  # so that a predictor's fault is told at once
+            self.forecast.until(len(self.trace))
+        rivals = (
+            spec for spec in self.rivals if spec in tracks and spec not in (self.star, *steers)
+        )
+        return replace(self, tracks=tracks, rivals=tuple(dict.fromkeys(rivals)))
 
     def with_eps(self, eps: str) -> "Run":
-        return self._on(self.scenario.with_k(parse_eps(eps)))
+        return replace(self, scenario=replace(self.scenario, k=parse_eps(eps)))._with_tracks()
 
     def with_predictor(self, spec: str) -> "Run":
-        return self._on(Scenario.of(self.trace, Fraction(1, self.k), spec, self.scenario.seed))
+        scenario = Scenario.of(self.trace, Fraction(1, self.k), spec, self.scenario.seed)
+        run = replace(self, scenario=scenario, forecast=Forecast(scenario), played=False)
+        return run._with_tracks()
 
     def with_seed(self, seed: int) -> "Run":
-        trace = self.trace if self.remake is None else self.remake(seed)
-        return self._on(replace(self.scenario, trace=trace, seed=seed))
+        trace = self.setup.source(seed) if self.setup.seeded else self.trace
+        scenario = replace(self.scenario, trace=trace, seed=seed)
+        forecast = self.forecast if self.played else Forecast(scenario)
+        return replace(self, scenario=scenario, forecast=forecast)._with_tracks()
 
     def with_other_cost_model(self) -> "Run":
-        return Run(self.scenario, self.tracks, not self.partial, self.remake)
+        return replace(self, cost_model=next(m for m in CostModel if m is not self.cost_model))
+
+    def with_algorithm(self, spec: str) -> "Run":
+        """PRED stays in sight, if it was."""
+        rivals = *[PRED] * (PRED in self.lists), *self.rivals
+        return replace(self, star=canonical(spec), rivals=rivals)._with_tracks(self.tracks)
 
     def with_rivals(self, rivals: Iterable[str]) -> "Run":
-        tracks = _tracks(self.scenario, rivals)
-        return replace(self, tracks={spec: self.tracks.get(spec, tracks[spec]) for spec in tracks})
+        return replace(self, rivals=tuple(map(canonical, rivals)))._with_tracks(self.tracks)
+
+    def with_cue(self, number: int, cue: Cue) -> "Run":
+        """What the cue leaves open stays as that request had it."""
+        given = {key: value for key, value in cue._asdict().items() if value is not None}
+        cues = {**self.scene.cues, number: self.scene.cues.get(number, Cue())._replace(**given)}
+        return replace(
+            self,
+            scene=replace(self.scene, cues=cues),
+            written_for=_settings(self.scenario, self.star, self.cost_model),
+            unsaved=replace(self.unsaved, notes=self.unsaved.notes | {number}),
+        )
 
     def with_request(self, served: int, play: Play) -> "Run":
         """The first `served` requests, and then one that the adversary picks."""
-        scenario = with_request(self.scenario, served, play)
-        tracks = {spec: track.branch(scenario, served) for spec, track in self.tracks.items()}
-        return Run(scenario, tracks, self.partial)
+        item, to, heads, dropped = play
+        trace, past = self.trace, self.forecast.until(served).part(0, served)
+        requests = np.append(past.items, np.int32(item))
+        starts = past.starts if len(past.starts) else np.zeros(served + 1, np.int64)
+        drops = np.append(past.dropped[: starts[-1]], np.array(dropped, np.int32))
+        targets, starts = np.append(past.to, np.int32(to)), np.append(starts, len(drops))
+        coins = np.full(served, UNSET, np.int8) if trace.coins is None else trace.coins[:served]
+        coins = np.append(coins, np.int8(UNSET if heads is None else heads))
+        played = Trace(trace.names, requests, coins=coins, title=trace.title)
+        scenario = replace(self.scenario, trace=played, predictor_name="adversary")
+        forecast = Forecast(scenario, Batch(0, requests, targets, starts, drops))
+
+        scene, kept = self.scene.prefix(served), self.unsaved.within(range(served + 1))
+        silence = {served + 1: Cue(note="")} if self.note(served) else {}
+        with kernels.running("plain"):
+            known = {
+                s: t.branch(scenario, forecast, served) for s, t in self.tracks.items() if s != RAW
+            }
+        return replace(
+            self,
+            setup=replace(self.setup, seeded=False, whole=False),
+            scenario=scenario,
+            forecast=forecast,
+            rivals=tuple(spec for spec in self.rivals if spec != RAW),
+            scene=replace(scene, next=None, cues={**scene.cues, **silence}),
+            unsaved=replace(kept, requests=kept.requests | {served + 1}),
+            played=True,
+        )._with_tracks(known)

@@ -1,23 +1,30 @@
-"""One policy's way through a trace, with checkpoints to seek from."""
+"""The way of PRED's moves and of each algorithm through a trace, worked out as far as needed."""
 
 import threading
 from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lutui import progress
-from lutui.algorithms.alg import AlgRunner
 from lutui.engine.algorithm import Algorithm
-from lutui.engine.batch import Charges, Cost
+from lutui.engine.batch import Batch, Charges, Cost
+from lutui.engine.claims import Facts, StepBound
 from lutui.engine.machine import kernels
+from lutui.engine.machine.columns import bytes_in
+from lutui.engine.moves import plays_of
+from lutui.engine.recount import Recount, row_of
 from lutui.engine.runner import KernelRunner, Runner
 from lutui.engine.trace import Trace
 from lutui.errors import InputError
 from lutui.runs.scenario import Scenario
 
 SHORTEST_STRIDE = 256  # requests between checkpoints
-CHECKPOINT_BYTES = 2**23  # for a track; ALG, the slowest to serve, gets three times that
+CHECKPOINT_BYTES = 2**23  # for a track; one that steers by other lists gets as much for each
 SHORT_WAY = 64  # requests that are quicker to serve plain than to wait for a compile
 
 
@@ -26,96 +33,191 @@ def form_for(trace: Trace) -> Literal["plain", "compiled"]:
     return "plain" if small else "compiled"
 
 
-def _checkpoints(runner: Runner) -> int:
-    if not isinstance(runner, KernelRunner):
-        return 128  # a user's policy may remember anything, so its size is unknown
-    size = sum(part.nbytes + 200 for part in runner.state if isinstance(part, np.ndarray))
-    return max(4, CHECKPOINT_BYTES * (3 if isinstance(runner, AlgRunner) else 1) // size)
+@contextmanager
+def _holding(lock: threading.Lock, label: str) -> Iterator[None]:
+    """Runs share their work, and a cancelled job ends late. Waiting can be cancelled too."""
+    if not lock.acquire(blocking=False):
+        with progress.task(label) as advance:
+            while not lock.acquire(timeout=0.05):
+                advance(0)
+    try:
+        yield
+    finally:
+        lock.release()
 
 
-class Mark(NamedTuple):
+class Forecast:
+    """PRED's moves. The first requests of a long trace do not wait for all the others."""
+
+    def __init__(self, scenario: Scenario, known: Batch | None = None) -> None:
+        self._scenario, self._predicting = scenario, threading.Lock()
+        self._known = known or Batch(0, np.zeros(0, np.int32), np.zeros(0, np.int32))
+
+    def until(self, stop: int) -> Batch:
+        """A batch that starts with the first request, and has at least that many."""
+        if stop <= (known := self._known).size:
+            return known
+        scenario, trace = self._scenario, self._scenario.trace
+        if 16 * stop < len(trace) and form_for(trace) != "plain" and not scenario.sees_future:
+            with kernels.running("plain" if stop <= SHORT_WAY else "compiled"):
+                known = replace(scenario, trace=trace.prefix(2 * stop)).predict().batch
+            self._known = max(known, self._known, key=lambda batch: batch.size)
+            return known
+        with _holding(self._predicting, "Predicting"), kernels.running(form_for(trace)):
+            if self._known.size < stop:
+                self._known = scenario.predict().batch
+            return self._known
+
+
+class Checkpoint(NamedTuple):
     served: int
     runner: Runner  # never served again: only its copies are
     cost: Cost
 
 
 class Track:
-    """`index` runs on one thread, and `after` on others, before or during that."""
+    """One algorithm. `index_on` runs on one thread, and the rest on others, before or during it."""
 
-    def __init__(self, label: str, policy: Algorithm, scenario: Scenario) -> None:
-        self.label, self.policy = label, policy
-        self._batch, self._coins = scenario.batch_for(policy), scenario.coins()
-        self._form, size = form_for(scenario.trace), len(scenario.trace)
-        self._recent = Mark(0, scenario.start(policy), Cost())
-        self._marks = [self._recent]
-        self._stride = max(SHORTEST_STRIDE, size // _checkpoints(self._recent.runner))
-        self._indexing = threading.Lock()  # runs share tracks, and a cancelled job ends late
+    def __init__(self, algorithm: Algorithm, scenario: Scenario, forecast: Forecast) -> None:
+        self.algorithm, self._trace, self._forecast = algorithm, scenario.trace, forecast
+        self._k, self._coins, self._form = scenario.k, scenario.coins(), form_for(scenario.trace)
+        self._recent = self._behind = start = Checkpoint(0, scenario.start(algorithm), Cost())
+        self._checkpoints, size = [start], len(scenario.trace)
+        count = 128  # a user's class may remember anything, so its size is unknown
+        if isinstance(start.runner, KernelRunner):
+            budget = CHECKPOINT_BYTES * (1 + len(algorithm.steers_by))
+            count = max(4, budget // (bytes_in(start.runner.state) + 1000))
+        self._stride = max(SHORTEST_STRIDE, size // count)
+        self.step = max(SHORTEST_STRIDE, min(2**15, 2**27 // self._trace.n))  # soon over
+        self._indexing, self._front = threading.Lock(), start
         self.indexed = 0  # the arrays below are filled in up to this request
         self.totals = np.zeros(size + 1, np.int64)  # the cost so far, by request number
         self.swapped = np.zeros(size + 1, np.bool_)  # whether that request had a paid swap
-        self.failure: str | None = None  # why a user's policy got no further
+        self.failure: str | None = None  # why a user's class got no further
+        self._recounted: list[tuple[int, Runner, Recount]] = []
+        self._shares: NDArray[np.float32] | None = None
 
-    def branch(self, scenario: Scenario, shared: int) -> "Track":
+    def branch(self, scenario: Scenario, forecast: Forecast, shared: int) -> "Track":
         """The track for a scenario whose first `shared` requests are the same as here."""
-        other = Track(self.label, self.policy, scenario)
-        other._marks = [mark for mark in self._marks if mark.served <= shared]
-        other.indexed = other._marks[-1].served
+        other = Track(self.algorithm, scenario, forecast)
+        other._checkpoints = [each for each in self._checkpoints if each.served <= shared]
+        other._front = other._checkpoints[-1]
+        other._recent = self._nearest(shared)
+        other.indexed = other._front.served
         known = slice(other.indexed + 1)
         other.totals[known], other.swapped[known] = self.totals[known], self.swapped[known]
         return other
 
-    def index(self) -> None:
-        size = self._batch.size
-        with self._indexing, progress.task(f"Indexing {self.label}", size) as advance:
-            mark = self._marks[-1]
-            while mark.served < size and self.failure is None:
-                start, stop = mark.served, min(mark.served + self._stride, size)
+    def batch(self, start: int, stop: int) -> Batch:
+        if self.algorithm.uses_pred:
+            return self._forecast.until(stop).part(start, stop)
+        return Batch(start, self._trace.requests[start:stop], np.zeros(0, np.int32))
+
+    @property
+    def finished(self) -> bool:
+        return self.indexed == len(self._trace) or self.failure is not None
+
+    def index_on(self, stop: int) -> None:
+        """Fill in the arrays, and keep checkpoints, up to that request."""
+        with _holding(self._indexing, "Indexing"), kernels.running(self._form):
+            while self.indexed < stop and self.failure is None:
+                last = self._checkpoints[-1]
+                due = last.served + self._stride
                 try:
-                    mark = self._record(mark, stop)
-                    self._marks.append(mark)
+                    self._record(min(due, stop))
                 except InputError as error:
-                    self._record_until_failure(mark, stop)
+                    self._find_failure(last, min(due, stop))
                     self.failure = str(error)
-                advance(stop - start)
+                if self.indexed == due and self.failure is None:
+                    self._checkpoints.append(self._front)
 
-    def _record(self, mark: Mark, stop: int) -> Mark:
-        with kernels.running(self._form):
-            reached, charges = self._serve(mark, stop)
-        part = slice(mark.served + 1, stop + 1)
-        self.totals[part] = mark.cost.total + np.cumsum(charges.totals)
+    def _record(self, stop: int) -> None:
+        front = self._front
+        if front is self._checkpoints[-1]:
+            front = front._replace(runner=front.runner.copy())
+        charges = front.runner.serve(self.batch(front.served, stop), self._coins)
+        part = slice(front.served + 1, stop + 1)
+        self.totals[part] = front.cost.total + np.cumsum(charges.totals)
         self.swapped[part] = charges.paid_swaps > 0
-        self.indexed = max(self.indexed, stop)
-        return reached
+        self._front = Checkpoint(stop, front.runner, front.cost.plus(charges.cost))
+        self.indexed = stop
 
-    def _record_until_failure(self, mark: Mark, stop: int) -> None:
-        step = stop - mark.served
-        while step > 1:
-            step = (step + 1) // 2
-            try:
-                mark = self._record(mark, min(mark.served + step, stop))
-            except InputError:
-                continue
+    def _find_failure(self, last: Checkpoint, stop: int) -> None:
+        self._front = last
+        try:
+            for served in range(last.served, stop):
+                self._record(served + 1)
+        except InputError:
+            return
 
-    def after(self, served: int) -> Mark:
-        """The policy once it has served that many requests."""
+    def after(self, served: int) -> Checkpoint:
+        """The algorithm once it has served that many requests."""
         if self.failure is not None and served > self.indexed:
             raise InputError(self.failure)
-        mark = self._nearest(self._recent, served)
-        with progress.task(f"Seeking in {self.label}", served - mark.served) as advance:
-            while (start := mark.served) < served:
+        point, behind = self._nearest(served), served - served % SHORT_WAY
+        with progress.task("Seeking", served - point.served) as advance:
+            self.batch(0, served)
+            while (start := point.served) < served:
                 cold = not self.indexed and served - start <= SHORT_WAY
+                stop = min(start + 8 * self.step, behind if start < behind else served)
                 with kernels.running("plain" if cold else self._form):
-                    mark, _ = self._serve(mark, min(start + self._stride, served))
-                mark = self._nearest(mark, served)  # indexing may have got further meanwhile
-                advance(mark.served - start)
-        self._recent = mark
-        return mark
+                    point, _ = self._serve(point, stop)
+                if stop == behind:  # so that stepping back is quick too
+                    self._behind = point
+                point = self._nearest(served, point)  # indexing may have got further meanwhile
+                advance(point.served - start)
+        self._recent = point
+        return point
 
-    def _nearest(self, mark: Mark, served: int) -> Mark:
-        checkpoint = self._marks[bisect_right(self._marks, served, key=lambda m: m.served) - 1]
-        return mark if checkpoint.served <= mark.served <= served else checkpoint
+    def _nearest(self, served: int, *more: Checkpoint) -> Checkpoint:
+        index = bisect_right(self._checkpoints, served, key=lambda each: each.served) - 1
+        known = self._checkpoints[index], self._recent, self._behind, *more
+        return max((each for each in known if each.served <= served), key=lambda each: each.served)
 
-    def _serve(self, mark: Mark, stop: int) -> tuple[Mark, Charges]:
-        runner = mark.runner.copy()
-        charges = runner.serve(self._batch.part(mark.served, stop), self._coins)
-        return Mark(stop, runner, mark.cost.plus(charges.cost)), charges
+    def _serve(self, point: Checkpoint, stop: int) -> tuple[Checkpoint, Charges]:
+        runner = point.runner.copy()
+        charges = runner.serve(self.batch(point.served, stop), self._coins)
+        return Checkpoint(stop, runner, point.cost.plus(charges.cost)), charges
+
+    # What claims on steps are about comes from a recount, which must follow from the start.
+
+    def plays(self, number: int) -> list[Facts]:
+        """The facts of one request, for each way in which its coins can fall."""
+        known = [each for each in self._recounted if each[0] < number]
+        served, runner, recount = max(known, key=lambda each: each[0]) if known else self._start()
+        runner, recount = runner.copy(), recount.copy()
+        for _ in self._recount(runner, recount, served, number - 1):
+            pass
+        self._recounted = [*self._recounted[-7:], (number - 1, runner.copy(), recount.copy())]
+        found = self._recount(runner, recount, number - 1, number)
+        return [row_of(facts, play) for t, facts in found for play in range(len(t))]
+
+    def shares(self, claims: list[StepBound]) -> NDArray[np.float32]:
+        """How much of these claims' bounds each request takes, by request number."""
+        if self._shares is None:
+            shares, (_, runner, recount) = np.zeros(len(self._trace) + 1, np.float32), self._start()
+            for t, facts in self._recount(runner, recount, 0, len(self._trace)):
+                for inequality in (each for claim in claims for each in claim.inequalities):
+                    left, right = np.broadcast_arrays(*inequality.sides(facts), t)[:2]
+                    np.maximum.at(shares, t + 1, left / np.where(right > 0, right, np.inf))
+            self._shares = shares
+        return self._shares
+
+    def _start(self) -> tuple[int, Runner, Recount]:
+        runner = self._checkpoints[0].runner.copy()
+        return 0, runner, self.algorithm.recount(self._trace.n, self._k)
+
+    def _recount(
+        self, runner: Runner, recount: Recount, start: int, stop: int
+    ) -> Iterator[tuple[NDArray[np.int64], Facts]]:
+        """The request of each play, and the plays' facts, a log at a time."""
+        small = (stop - start) * (10 + self._trace.n) < 10 * kernels.WORTH_COMPILING
+        with (
+            progress.task("Gauging", stop - start) as advance,
+            kernels.running("plain" if small else "compiled"),
+        ):
+            for batch in self.batch(start, stop).chunks(self._trace.n):
+                for log in runner.logs(batch, self._coins):
+                    plays = plays_of(log)
+                    yield plays.t, recount.read(log, self._trace.requests[plays.t])
+                    advance(int(plays.fell.sum()))

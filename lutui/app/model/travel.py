@@ -2,46 +2,41 @@
 
 import time
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lutui import progress
-from lutui.app.model.episode import Beat, Episode, Frame
-from lutui.app.model.moment import Moment
-from lutui.app.model.names import ALG
 from lutui.app.model.run import Run
+from lutui.engine.claims import StepBound
+from lutui.engine.story import PRED, Frame, Moment
 from lutui.errors import InputError
 
 
-def to_request(run: Run, number: int) -> Moment:
-    """The end of that request."""
-    return Moment(Episode(run, max(0, min(number, len(run.trace)))))
-
-
-def by_requests(moment: Moment, requests: int) -> Moment:
+def by_requests(run: Run, moment: Moment, steps: int) -> Moment:
     """Finishing the request in hand counts as one."""
-    number = (moment.served if requests > 0 else moment.number) + requests
-    return Moment(moment.episode) if number == moment.number else to_request(moment.run, number)
+    number = (moment.served if steps > 0 else moment.number) + steps
+    return Moment(moment.episode) if number == moment.number else run.at(number)
 
 
-def by_lines(moment: Moment, lines: int) -> Moment:
-    way = 1 if lines > 0 else -1
-    for _ in range(abs(lines)):
+def by_lines(run: Run, moment: Moment, steps: int) -> Moment:
+    way = 1 if steps > 0 else -1
+    for _ in range(abs(steps)):
         if way > 0 and moment.midway:
             moment = Moment(moment.episode, moment.index)
         else:
-            moment = _within(moment, way, lambda frame: not frame.skipped) or _over(moment, way)
+            moment = _within(moment, way, lambda f: not f.skipped) or _over(run, moment, way)
     return moment
 
 
-def by_swap(moment: Moment, way: int) -> Moment:
+def by_swap(run: Run, moment: Moment, way: int) -> Moment:
     episode = moment.episode
     if 1 <= moment.swaps + way <= moment.frame.swaps:
         return Moment(episode, moment.index, moment.swaps + way)
     if 0 <= moment.index + way < len(episode.frames):
         return Moment(episode, moment.index + way, 1 if way > 0 else None)
-    return _over(moment, way)
+    return _over(run, moment, way)
 
 
 def _within(moment: Moment, way: int, wanted: Callable[[Frame], bool]) -> Moment | None:
@@ -53,41 +48,62 @@ def _within(moment: Moment, way: int, wanted: Callable[[Frame], bool]) -> Moment
     return None
 
 
-def _over(moment: Moment, way: int) -> Moment:
+def _over(run: Run, moment: Moment, way: int) -> Moment:
     """Across the border with the next request, if there is one."""
-    if not 0 <= moment.number + way <= len(moment.run.trace):
+    if not 0 <= moment.number + way <= len(run.trace):
         return moment
-    return Moment(Episode(moment.run, moment.number + way), 0 if way > 0 else -1)
+    return Moment(run.episode(moment.number + way), 0 if way > 0 else -1)
 
 
-def to_repair(moment: Moment, way: int) -> Moment:
-    """A swap that ALG pays for."""
-    if found := _within(moment, way, lambda frame: frame.repairs):
+def to_paid_swap(run: Run, moment: Moment, way: int) -> Moment:
+    if found := _within(moment, way, lambda frame: frame.pays):
         return found
-    track, size = moment.run.tracks[ALG], len(moment.run.trace)
-    with progress.task("Looking for a repair", None) as advance:
-        while track.indexed < size and not (way > 0 and track.swapped[moment.number + 1 :].any()):
-            time.sleep(0.05)  # until the index has got that far
+    track = run.tracks[run.star]
+    if way > 0:
+        _wait_for_index(lambda: track.finished or track.swapped[moment.number + 1 :].any())
+    else:
+        _wait_for_index(lambda: track.finished or track.indexed >= moment.number)
+    episode = run.episode(_best(track.swapped, moment, way, "paid swap"))
+    indices = [index for index, frame in enumerate(episode.frames) if frame.pays]
+    return Moment(episode, (indices or [-1])[0 if way > 0 else -1])
+
+
+def to_heads(run: Run, moment: Moment, way: int) -> Moment:
+    if (toss := moment.story.toss) is None:
+        raise InputError(f"{moment.story.label} shows no coin")
+    if moment.episode.heads and (found := _within(moment, way, lambda f: f.line == toss)):
+        return found
+    heads = np.insert(run.scenario.coins().heads(0, len(run.trace)), 0, 0)
+    episode = run.episode(_best(heads, moment, way, "heads"))
+    return Moment(episode, episode.toss)
+
+
+def to_closest_call(run: Run, moment: Moment, way: int) -> Moment:
+    """Of the later requests, or the earlier, the one that comes nearest to its bound.
+
+    That is the bound which smoothness follows from, or else any on a step, or else PRED's cost.
+    """
+    own, pred = run.tracks[run.star], run.tracks[PRED]
+    claims = [claim for claim in own.algorithm.claims if isinstance(claim, StepBound)]
+    if claims:
+        shares: NDArray[Any] = own.shares([claim for claim in claims if claim.implies] or claims)
+    else:
+        _wait_for_index(lambda: own.finished and pred.finished)
+        reached = slice(own.indexed + 1)
+        costs = (np.diff(track.totals[reached], prepend=0) for track in (own, pred))
+        shares = next(costs) / np.maximum(next(costs), 1)
+    episode = run.episode(_best(shares, moment, way, "request"))
+    return Moment(episode, episode.access)
+
+
+def _wait_for_index(far_enough: Callable[[], object]) -> None:
+    with progress.task("Waiting for the index") as advance:
+        while not far_enough():
+            time.sleep(0.05)
             advance(0)
-    episode = Episode(moment.run, _best(track.swapped, moment, way, "repair"))
-    indices = [index for index, frame in enumerate(episode.frames) if frame.repairs]
-    return Moment(episode, indices[0 if way > 0 else -1])
 
 
-def to_heads(moment: Moment, way: int) -> Moment:
-    if moment.episode.heads and (found := _within(moment, way, lambda f: f.line is Beat.COIN)):
-        return found
-    episode = Episode(moment.run, _best(moment.run.heads, moment, way, "heads"))
-    return Moment(episode, episode.index_of(Beat.COIN))
-
-
-def to_closest_call(moment: Moment, way: int) -> Moment:
-    """Of the later requests, or the earlier, the one whose expected cost is nearest its bound."""
-    episode = Episode(moment.run, _best(moment.run.shares(), moment, way, "request"))
-    return Moment(episode, episode.index_of(Beat.ACCESS))
-
-
-def _best(scores: NDArray[np.bool_ | np.float64], moment: Moment, way: int, what: str) -> int:
+def _best(scores: NDArray[Any], moment: Moment, way: int, what: str) -> int:
     """The request with the highest score that way, and the nearest of those."""
     ahead = scores[moment.number + 1 :] if way > 0 else scores[: moment.number][::-1]
     if not ahead.any():

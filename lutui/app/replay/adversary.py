@@ -7,10 +7,9 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 
 from lutui.app.canvas import MUTED, Canvas
-from lutui.app.model.moment import Moment
-from lutui.app.model.names import PRED
-from lutui.app.model.script import Play
+from lutui.app.model.run import Play
 from lutui.app.replay.panel import Panel, View
+from lutui.engine.story import PRED, Moment
 
 COINS = {None: "toss it", True: "● heads", False: "○ tails"}
 
@@ -18,15 +17,16 @@ COINS = {None: "toss it", True: "● heads", False: "○ tails"}
 class Adversary(Panel, can_focus=True):
     """The next request is for the selected item. While this has the focus, its keys come first."""
 
+    KEYS = "←→ picks an item, enter requests it."
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("right", "screen.select(1)", "Item", key_display="←→"),
         Binding("left", "screen.select(-1)", "Item", show=False),
         Binding("up", "aim(-1)", "Move", key_display="↑↓"),
         Binding("down", "aim(1)", "Move", show=False),
-        Binding("f", "aim(-1000000000)", "To the front", show=False),
+        Binding("f", "aim(-1000000000)", "Front"),
         Binding("p", "pay", "Paid"),
         Binding("c", "coin", "Coin"),
-        Binding("enter", "serve", "Request"),
+        Binding("enter", "serve", "Request", key_display="enter"),
         Binding("escape", "screen.adversary", "Done"),
     ]
 
@@ -67,8 +67,9 @@ class Adversary(Panel, can_focus=True):
             ("PRED", self._play(view)[1]),
             ("Coin", COINS[self.heads]),
         )
+        tossed = any(track.algorithm.uses_coins for track in view.run.tracks.values())
         x = canvas.put(0, 0, "Adversary", "bold $text-accent")
-        for label, value in fields:
+        for label, value in fields[: 2 + tossed]:
             x = canvas.put(x + 2, 0, label, MUTED)
             x = canvas.put(x + 1, 0, f" {value} ", "bold reverse")
 

@@ -1,6 +1,5 @@
-"""The strips across the screen: the heading, the note, the sentence and the timeline."""
+"""The strips across the screen: heading, caption, requests, sentence and timeline."""
 
-import shlex
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,13 +10,14 @@ from textual.message import Message
 from textual.widget import Widget
 
 from lutui.app.canvas import FAINT, MUTED, Canvas
-from lutui.app.model.moment import Moment
-from lutui.app.model.names import ALG, short
-from lutui.app.model.narration import QUOTE, narrate
-from lutui.app.model.run import Run
-from lutui.app.replay.panel import FREE, PAID, RED, Panel, View
+from lutui.app.replay.panel import FREE, RED, STAR, Panel, View
+from lutui.engine.cost_model import CostModel
+from lutui.engine.story import PRED, QUOTE, short
 from lutui.predictors import OWN_PREDICTION
 from lutui.text import counted, visible
+
+COINS = {True: ("● heads", f"bold {FREE}"), False: ("○ tails", "")}
+SAME_COST = 0.02  # the timeline takes costs within this share of each other as level
 
 
 class Heading(Panel):
@@ -26,23 +26,26 @@ class Heading(Panel):
         super().draw(canvas)
 
     def paint(self, canvas: Canvas, view: View) -> None:
-        run, scenario = view.moment.run, view.moment.run.scenario
+        run, scenario = view.run, view.run.scenario
         own = scenario.predictor_name == OWN_PREDICTION
-        predictor = "own prediction" if own else short(scenario.predictor_name, canvas.width // 4)
+        predictor = short(scenario.predictor_name, canvas.width // 4)
         facts = [
             counted(run.trace.n, "item"),
-            f"ε = 1/{run.k}",
-            predictor + " (sees the future)" * scenario.sees_future,
-            f"seed {scenario.seed}",
-            *["partial"] * run.partial,
+            *[f"ε = 1/{run.k}"] * any(t.algorithm.uses_eps for t in run.tracks.values()),
+            *[predictor + " (sees the future)" * scenario.sees_future] * (not own),
+            *[f"seed {scenario.seed}"] * (not run.scene.cues or scenario.seed != 0),
+            *["partial costs"] * (run.cost_model is CostModel.PARTIAL),
         ]
-        title = run.trace.title or "trace"
-        room = canvas.width - 10 - min(cell_len(title), 25)
+        title, unsaved = run.trace.title or "trace", " (unsaved)" * bool(run.unsaved)
+        room = (
+            canvas.width - 10 - min(cell_len(title), 45 if run.scene.title else 25) - len(unsaved)
+        )
         if cell_len(" · ".join(facts)) > room:
             del facts[0]
         text = visible(" · ".join(facts), max(room, canvas.width - 20, 1))
         start = canvas.put_right(canvas.width - 1, 0, text, MUTED)
-        canvas.put(8, 0, short(title, start - 9), "bold")
+        x = canvas.put(8, 0, short(title, start - 9 - len(unsaved)), "bold")
+        canvas.put(x, 0, unsaved, "$text-warning")
 
 
 class Prose(Widget):
@@ -50,48 +53,74 @@ class Prose(Widget):
 
     text = Content()
 
-    def say(self, text: Content, layout: bool = False) -> None:
+    def say(self, text: Content) -> None:
         if not text.is_same(self.text):
             self.text = text
-            self.refresh(layout=layout)
+            self.refresh()
+
+    def fit(self, width: int, most: int) -> int:
+        """Take the rows that the text needs, but enough that usual ones never shift the lists."""
+        usual = 3 if width < 118 else 2
+        rows = max(self.text.get_height({}, max(width - 2, 1)), usual) if self.text else 0
+        self.styles.height = rows = min(rows, most)
+        return rows
 
     def render(self) -> Content:
         return self.text
 
 
 class Sentence(Prose):
-    def show(self, view: View) -> None:
-        parts = enumerate(narrate(view.moment).split(QUOTE))
-        self.say(Content.assemble(*((text, "bold $text-primary" * (i % 2)) for i, text in parts)))
-
-
-class Note(Prose):
-    """A failure of the user's policy, a witness's claim, or a scene's guidance."""
+    keys: str | None = None  # of a mode in which the arrows do not step
 
     def show(self, view: View) -> None:
-        run = view.moment.run
-        failures = [track.failure for track in run.tracks.values() if track.failure]
-        alarms = [f"× {visible(failure, 200)}" for failure in failures[:1]] + _witness(run)
-        text = "\n".join(alarms) or run.note(view.moment.number)
-        self.screen.set_class(bool(text), "-noted")
-        self.set_class(bool(alarms), "-alarm")
-        self.say(Content(text), layout=True)
+        moment = view.moment
+        parts = enumerate(moment.sentence.split(QUOTE))
+        text = Content.assemble(*((text, f"bold {STAR}" * (i % 2)) for i, text in parts))
+        hint = "" if moment.number else self.keys or "→ steps, space plays, ? explains."
+        if view.run.ends_at(moment) and view.run.scene.next and not self.keys:
+            hint = "→ opens the next scene."
+        self.say(Content.assemble(text, " ", (hint, "bold $text-warning")))
 
 
-def _witness(run: Run) -> list[str]:
-    if (witness := run.witness) is None:
-        return []
-    algorithm = visible(witness.algorithm, 80)
-    where = f"{algorithm} fails {visible(witness.claim, 30)} at request {witness.request:,}"
-    broken = witness.broken.removeprefix(f"request {witness.request}: ")
-    lines = [f"× Witness: {where}: {visible(broken, 160)}"]
-    if witness.algorithm.startswith("mutant:"):
-        lines.append("That is a deliberately wrong ALG. The lists below are the true ALG's.")
-    elif witness.algorithm not in run.tracks:
-        lines.append(
-            f"A trace loads no code. To see its list: --algorithm {shlex.quote(algorithm)}"
-        )
-    return lines
+class Caption(Prose):
+    """A failure of the user's class, a witness's claim, or a scene's note."""
+
+    def show(self, view: View) -> None:
+        run = view.run
+        alarms = "\n".join(run.alarms())
+        note, aside = run.note(view.moment.number), run.note_was_for
+        text = Content.assemble(note, (f" (Written for {aside}.)" * bool(note and aside), "italic"))
+        self.set_class(alarms.startswith("×"), "-alarm")
+        self.say(Content("\n").join(line for line in (Content(alarms), text) if line))
+
+
+class Requests(Panel):
+    """The problem's input: the requests that are over, the one in hand, and those to come."""
+
+    def paint(self, canvas: Canvas, view: View) -> None:
+        moment, requests = view.moment, view.run.trace.requests
+        left, right = canvas.put(0, 0, "Requests", "bold") + 2, canvas.width
+        if moment.story.toss is not None:
+            right = canvas.width - 14
+            if moment.coin is not None:
+                canvas.put(right + 2, 0, "coin", MUTED)
+                canvas.put(right + 7, 0, *COINS[moment.coin])
+
+        def name(index: int) -> str:
+            return view.name(int(requests[index]), 14)
+
+        now = moment.number - 1
+        first, used = max(now, 0), 0
+        while first > 0 and (used := used + cell_len(name(first - 1)) + 1) < (right - left) // 3:
+            first -= 1
+        x = canvas.put(left, 0, "… " * (first > 0), MUTED)
+        for index in range(first, len(requests)):
+            text = f"▸{name(index)} " if index == now else name(index)
+            if x + cell_len(text) + 2 * (index < len(requests) - 1) > right:
+                canvas.put(x, 0, "…", MUTED)
+                break
+            style = f"bold reverse {STAR}" if index == now else MUTED if index < now else ""
+            x = canvas.put(x, 0, text, style) + 1
 
 
 class Timeline(Panel):
@@ -104,32 +133,41 @@ class Timeline(Panel):
     bar = range(0)  # its columns
 
     def paint(self, canvas: Canvas, view: View) -> None:
-        moment, size = view.moment, len(view.moment.run.trace)
+        run, size = view.run, len(view.run.trace)
         canvas.put(0, 0, self.transport, "bold" if self.transport.startswith("▶") else MUTED)
         total = f"/{size:,}"
         end = canvas.put_right(canvas.width, 0, total, MUTED)
-        canvas.put_right(end, 0, f"{moment.number:,}", "bold")
-        self.bar = range(17, max(end - len(total) - 1, 19))
-        self._bar(canvas, moment, size)
+        canvas.put_right(end, 0, f"{view.moment.number:,}", "bold")
+        stop = end - len(total) - 1
+        compared = PRED in run.lists and run.star != PRED
+        if compared and canvas.width >= 70:
+            stop = canvas.put_right(stop, 0, " ▴▾ over/under PRED", MUTED) - 1
+        self.bar = range(15, max(stop, 17))
+        self._bar(canvas, view, compared)
         if self.status:
             text = f" {short(self.status, max(len(self.bar) - 4, 4))}… "
             canvas.put_right(self.bar.stop, 0, text, "italic $text-warning")
 
-    def _bar(self, canvas: Canvas, moment: Moment, size: int) -> None:
-        run, start, last = moment.run, self.bar.start, len(self.bar) - 1
+    def _bar(self, canvas: Canvas, view: View, compared: bool) -> None:
+        run, start, last = view.run, self.bar.start, len(self.bar) - 1
+        size = len(run.trace)
 
         def column(number: int) -> int:
             return start + round(number * last / size)
 
         canvas.put(start, 0, "─" * len(self.bar), FAINT)
-        canvas.put(start, 0, "━" * (column(moment.number) - start), "$text-primary")
-        if size <= 2 * last:  # on a longer trace every column would have both marks
-            for marks, glyph, style in (run.heads, "•", FREE), (run.tracks[ALG].swapped, "$", PAID):
-                for number in np.flatnonzero(marks).tolist():
-                    canvas.put(column(number), 0, glyph, style)
-        if run.witness is not None:
+        canvas.put(start, 0, "━" * (column(view.moment.number) - start), STAR)
+        if compared:  # each column by the requests that end in it
+            own, pred = run.tracks[run.star], run.tracks[PRED]
+            ends = np.unique(np.linspace(0, size, min(size, last) + 1).round().astype(np.int64))
+            ends = ends[ends <= min(own.indexed, pred.indexed)]
+            excess = np.diff(own.totals[ends]) / np.diff(pred.totals[ends]) - 1
+            for number, share in zip(ends[1:].tolist(), excess.tolist(), strict=True):
+                if abs(share) > SAME_COST:
+                    canvas.put(column(number), 0, *(("▴", RED) if share > 0 else ("▾", FREE)))
+        if run.witness is not None and not run.witness.holds:
             canvas.put(column(min(run.witness.request, size)), 0, "×", f"bold {RED}")
-        canvas.put(column(moment.number), 0, "█", "$text-primary")
+        canvas.put(column(view.moment.number), 0, "█", STAR)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         self._pick(event)
@@ -142,4 +180,4 @@ class Timeline(Panel):
         at = event.get_content_offset(self)
         if self.view is not None and at is not None and at.x in self.bar:
             share = (at.x - self.bar.start) / (len(self.bar) - 1)
-            self.post_message(self.Picked(round(share * len(self.view.moment.run.trace))))
+            self.post_message(self.Picked(round(share * len(self.view.run.trace))))

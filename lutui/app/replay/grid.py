@@ -3,50 +3,47 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from lutui.app.model.board import list_of
-from lutui.app.model.moment import Moment
-from lutui.app.model.names import ALG, LABELS, MTF, PRED
+from lutui.app.replay.panel import View
+from lutui.engine.story import Moment
 
-BOXED_ROWS, PLAIN_ROWS = 4, 2  # a ruler, and the items with or without boxes
+# A list takes a ruler and its items; with more room, a title above them; with more still, boxes.
+BARE, TITLED, BOXED = 2, 3, 5
 
 
 class Grid(NamedTuple):
     left: int  # the column of the first cell
     pitch: int  # columns from one cell to the next
     cells: int  # in sight, in each list
-    boxed: bool
-    tops: dict[str, int]  # each list's ruler row, from the top down
+    rows: int  # of each list
+    tops: dict[str, int]  # each list's first row, from the top down
     gap: int  # rows between lists
-
-    @property
-    def rows(self) -> int:
-        return BOXED_ROWS if self.boxed else PLAIN_ROWS
 
     def column(self, slot: float) -> int:
         """Where the cell starts that is `slot` places after the first one in sight."""
         return self.left + round(slot * self.pitch)
 
     def middle(self, slot: float) -> int:
-        return self.column(slot) + (self.pitch - 1) // 2
+        return self.column(slot) + (self.pitch - 2) // 2
 
 
-def grid_for(moment: Moment, width: int, height: int) -> Grid:
-    run = moment.run
-    # ALG is drawn between the two lists that it steers by.
-    specs = [PRED, ALG, MTF, *moment.episode.outcomes][: max(height // PLAIN_ROWS, len(LABELS))]
-    boxed = height >= len(specs) * (BOXED_ROWS + 1) - 1
-    rows = BOXED_ROWS if boxed else PLAIN_ROWS
-    gap = max(0, min((height - len(specs) * rows) // (len(specs) - 1), 2))
-    top = max(0, (height - len(specs) * (rows + gap) + gap) // 2)
+def grid_for(view: View, width: int, height: int) -> Grid:
+    run, n = view.run, view.run.trace.n
+    specs = [spec for spec in run.lists if spec in view.moment.board.orders]
+    specs = specs[: max(height // BARE, specs.index(run.star) + 1)]
+    fits = (height + 1) // len(specs) > BOXED and width >= min(n, 12) * (min(run.name_width, 3) + 5)
+    rows = BOXED if fits else TITLED if height >= len(specs) * TITLED else BARE
+    spare = max(height - len(specs) * rows, 0)
+    gap = 2 if spare > 2 * len(specs) else int(spare >= len(specs) - 1)
+    top = (spare - gap * (len(specs) - 1) + 1) // 2
     tops = {spec: top + index * (rows + gap) for index, spec in enumerate(specs)}
 
-    longest = max(len(run.tracks[spec].label) for spec in specs)
-    left = 14 if width >= 120 else 8 if run.trace.n <= 12 else max(8, min(longest + 2, 12))
-    room, trim = width - left, 5 if boxed else 3  # a gap, a mark and a margin, and a box's sides
-    fitting = min(max(run.name_width + trim, 20 if boxed else 10), room // run.trace.n)
+    longest = max(len(run.labels[spec]) for spec in specs)
+    left = 2 if rows > BARE else max(8, min(longest + 2, 12))
+    room, trim = width - left, 5 if rows == BOXED else 3  # a gap, a mark, a margin; a box's sides
+    fitting = min(max(run.name_width + trim, 14 if rows == BOXED else 10), room // n)
     readable = min(run.name_width, 8 if width < 120 else 12) + trim
-    pitch = max(fitting, readable, len(str(run.trace.n)) + 2, 5)
-    return Grid(left, pitch, max(1, min(run.trace.n, room // pitch)), boxed, tops, gap)
+    pitch = max(fitting, readable, len(str(n)) + 3, 5)
+    return Grid(left, pitch, max(1, min(n, room // pitch)), rows, tops, gap)
 
 
 def follow(
@@ -58,14 +55,14 @@ def follow(
     """
     spans = {}
     for spec in grid.tops:
-        at = 1 if item is None else moment.board.position(spec, item)
-        move, to = moment.move, at
-        if move is not None and move.item == item and list_of(move) == spec:
-            to = move.source if move.source - at < grid.cells else at + 1
-        spans[spec] = at, to
-    n, low, high = moment.run.trace.n, min(min(spans.values())), max(map(max, spans.values()))
+        at = to = 1 if item is None else moment.board.position(spec, item)
+        if (move := moment.move_in(spec)) is not None and move.item == item:
+            to = move.source if abs(move.source - at) < grid.cells else at
+        spans[spec] = min(at, to), max(at, to)
+    n, low, high = len(moment.cast.names), min(min(spans.values())), max(map(max, spans.values()))
     if high - low < grid.cells:
-        return dict.fromkeys(spans, _window(firsts.get(ALG, 1), low, high, grid.cells, n))
+        first = _window(firsts.get(moment.cast.star, 1), low, high, grid.cells, n)
+        return dict.fromkeys(spans, first)
     return {spec: _window(firsts.get(spec, 1), *spans[spec], grid.cells, n) for spec in spans}
 
 

@@ -1,20 +1,17 @@
-"""Drawing one list: its ruler, the trail of its move, and its items."""
+"""Drawing one list: its title, its ruler, the trail of its move, and its items."""
 
 from dataclasses import dataclass
 
 from rich.cells import cell_len
 
 from lutui.app.canvas import FAINT, MUTED, Canvas
-from lutui.app.model.board import Board, list_of
-from lutui.app.model.names import ALG, MTF, PRED
-from lutui.app.replay.grid import Grid
-from lutui.app.replay.panel import FREE, PAID, RED, View, colour_of
+from lutui.app.replay.grid import BARE, BOXED, Grid
+from lutui.app.replay.panel import FREE, PAID, TONES, View
+from lutui.engine.story import Board, Mark, Tone
 from lutui.text import visible
 
-LETTERS = {ALG: "x", PRED: "y", MTF: "z"}
-ROLES = {ALG: "algorithm", PRED: "prediction", MTF: "cautious"}
-COINS = {None: ("", ""), True: ("● heads", f"bold {FREE}"), False: ("○ tails", MUTED)}
 THIN, THICK, DOUBLE = "╭─╮│╰╯", "┏━┓┃┗┛", "╔═╗║╚╝"
+Legend = dict[str, tuple[str, str]]  # for each meaning, its glyph and style
 
 
 @dataclass
@@ -24,101 +21,151 @@ class Lane:
     grid: Grid
     spec: str
     first: int  # position in sight
+    legend: Legend  # gets each mark that is drawn
 
     def __post_init__(self) -> None:
         self.moment, self.board = self.view.moment, self.view.moment.board
-        self.top, self.colour = self.grid.tops[self.spec], colour_of(self.moment.run, self.spec)
+        self.colour, self.n = self.view.colour(self.spec), self.view.run.trace.n
+        self.ruler = self.grid.tops[self.spec] + (self.grid.rows > BARE)
+        self.row = self.ruler + 1 + (self.grid.rows == BOXED)  # of the items' names
         self.positions = range(self.first, self.first + self.grid.cells)
+        self.detailed = bool({"code", "item"} & set(self.view.panels))
 
     def draw(self, origin: Board, phase: float) -> None:
         """The items are a share `phase` of the way from their places in `origin`."""
+        if self.grid.rows > BARE:
+            self._title()
         self._trail()
         self._ruler()
         ways = []
         for position in self.positions:
             item = self.board.item(self.spec, position)
-            was = origin.position(self.spec, item) if phase < 1 else position
+            known = phase < 1 and self.spec in origin.orders
+            was = origin.position(self.spec, item) if known else position
             ways.append((abs(was - position), was > position, item, was, position))
         subject = self.moment.subject
         for _, _, item, was, position in sorted(ways, key=lambda way: (way[2] == subject, way)):
             was = max(self.first, min(was, self.positions[-1]))
             lifted = item == subject and was != position and 0.08 < phase < 0.92
             self._item(item, was + (position - was) * phase - self.first, lifted)
-        self._gutter()
+        self._margins()
 
-    def _gutter(self) -> None:
-        canvas, left, row = self.canvas, self.grid.left, self.top + self.grid.rows // 2
-        label = visible(self.moment.run.tracks[self.spec].label, left - 1 - (self.first > 1))
-        canvas.put(1, row, label, f"bold {self.colour}")
-        if self.grid.boxed and left > 12:
-            canvas.put(1, row + 1, ROLES.get(self.spec, "rival"), MUTED)
-        if self.spec == MTF and self.moment.coin is not None:
-            canvas.put(1, self.top, *COINS[self.moment.coin])
-        else:
-            canvas.put(1, self.top, LETTERS.get(self.spec, ""), f"italic {MUTED}")
+    def _explained(self, glyph: str, style: str, meaning: str) -> tuple[str, str]:
+        self.legend.setdefault(meaning, (glyph, style))
+        return glyph, style
+
+    def _marked(self, mark: Mark) -> tuple[str, str]:
+        return self._explained(mark.glyph, TONES[mark.tone], mark.meaning)
+
+    def _title(self) -> None:
+        canvas, run, y = self.canvas, self.view.run, self.ruler - 1
+        canvas.put(1, y, "─" * (canvas.width - 2), FAINT)
+        label = visible(run.labels[self.spec], canvas.width // 3)
+        x = canvas.put(1, y, f"{label} ", f"bold {self.colour}")
+        stop = canvas.put_right(
+            canvas.width - 1, y, f"{self.moment.costs[self.spec].total:,}", f"bold {self.colour}"
+        )
+        stop = canvas.put_right(stop, y, " cost so far ", MUTED)
+        if self.grid.cells < self.n:
+            self.overview(y, range(max(x, 10), min(stop, canvas.width - 26)))
+        elif role := run.role(self.moment, self.spec):
+            canvas.put(x, y, f" {visible(role, max(stop - x - 3, 1))} ", MUTED)
+
+    def overview(self, y: int, columns: range) -> None:
+        """The whole list on one line, with the part in sight and the request marked."""
+        canvas = self.canvas
+        start = canvas.put(columns.start, y, " 1 ", MUTED)
+        width = canvas.put_right(columns.stop, y, f" {self.n:,} ", MUTED) - start
+        if width < 2:
+            return
+
+        def column(position: int) -> int:
+            return start + (position - 1) * width // self.n
+
+        canvas.put(start, y, "─" * width, self.colour)
+        if move := self.moment.move_in(self.spec):
+            low, high = sorted([column(move.source), column(move.target)])
+            line, style = ("═", PAID) if move.paid else ("╌", FREE)
+            canvas.put(low, y, line * (high - low + 1), style)
+        window = range(column(self.first), column(self.positions[-1]) + 1)
+        self._explained("█", MUTED, "in sight")
+        canvas.put(window.start, y, "█" * len(window), self.colour)
+        if (item := self.moment.episode.item) is not None:
+            at = column(self.board.position(self.spec, item))
+            canvas.put(at, y, "▸", f"bold {self.colour}" + " reverse" * (at in window))
+
+    def _margins(self) -> None:
+        canvas, left = self.canvas, self.grid.left
+        if self.grid.rows == BARE:
+            label = visible(self.view.run.labels[self.spec], left - 1 - (self.first > 1))
+            canvas.put(1, self.row, label, f"bold {self.colour}")
         if self.first > 1:
-            canvas.put(left - 1, row, "‹", MUTED)
-        if self.positions[-1] < self.moment.run.trace.n:
-            canvas.put(self.grid.column(self.grid.cells) - 1, row, "›", MUTED)
+            canvas.put(left - 1, self.row, "‹", MUTED)
+        if self.positions[-1] < self.n:
+            canvas.put(self.grid.column(self.grid.cells) - 1, self.row, "›", MUTED)
 
     def _ruler(self) -> None:
         for slot, position in enumerate(self.positions):
-            text, style = str(position), MUTED
-            if self.spec == ALG:
-                if position % self.board.k == 0:
-                    text, style = f"◆{text}", RED
-                if broken := self.board.standing(self.board.item(ALG, position)).broken:
-                    both = f"{position}×{broken}"
-                    text = both if len(both) < self.grid.pitch else f"×{broken}"
-                    style = f"bold reverse {RED}"
-            self.canvas.label(self.grid.middle(slot), self.top, text, style)
+            text, style = str(position), f"{self.colour} 75%"
+            if mark := self.moment.story.position_mark(
+                self.moment, self.spec, position, self.detailed
+            ):
+                glyph, style = self._marked(mark)
+                text = glyph + text
+            self.canvas.put(self._ruled(slot) - len(text) + 1, self.ruler, text, style)
+
+    def _ruled(self, slot: int) -> int:
+        """The column in which a position's number ends."""
+        return self.grid.middle(slot) + len(str(self.positions[-1])) // 3
 
     def _trail(self) -> None:
         """An arrow through the ruler: dotted for a free move, doubled and priced for a paid one."""
-        move, grid = self.moment.move, self.grid
-        if move is None or list_of(move) != self.spec:
+        move, grid = self.moment.move_in(self.spec), self.grid
+        if move is None:
             return
         line, style = ("═", PAID) if move.paid else ("╌", FREE)
-        start, stop = (grid.middle(at - self.first) for at in (move.target, move.source))
-        head = start + len(str(move.target)) // 2 + 1
-        start, stop = max(head, grid.left), min(stop, grid.column(grid.cells) - 1)
-        self.canvas.put(start, self.top, line * (stop - start), style)
-        if grid.left <= head < stop:
-            self.canvas.put(head, self.top, "◀$" if move.paid else "◀", f"bold {style}")
+        self._explained(f"◀{line}", style, "paid swap" if move.paid else "free move")
+        head, tail = (self._ruled(at - self.first) for at in (move.target, move.source))
+        start, stop = max(head, grid.left), min(tail, grid.column(grid.cells) - 1)
+        self.canvas.put(start, self.ruler, line * (stop - start), style)
+        if move.target in self.positions:
+            self.canvas.put(head + 1, self.ruler, "◀$" if move.paid else "◀", f"bold {style}")
 
     def _item(self, item: int, slot: float, lifted: bool) -> None:
-        mark, style, box = self._look(item)
-        x, y, width = self.grid.column(slot), self.top + 1 - lifted, self.grid.pitch - 1
-        inside = width - 2 * self.grid.boxed
+        mark, style = self._look(item)
+        boxed, picked = self.grid.rows == BOXED, item == self.view.picked
+        x, y, width = self.grid.column(slot), self.row - lifted, self.grid.pitch - 1
+        inside = width - 2 * boxed
         name = self.view.name(item, inside - 2)
         text = f"{' ' * ((inside - cell_len(name)) // 2 - 1)}{mark}{name}"
         text += " " * (inside - cell_len(text))
-        if item == self.view.selected:
-            style += " underline"
-            if not self.grid.boxed and text[0] == " ":
-                text = f"[{text[1:-1]}]"
-        if not self.grid.boxed:
+        if picked:
+            meaning = "watched" if self.view.selected is None else "selected"
+            self._explained("╔╗" if boxed else "[]", "bold", meaning)
+            style += " bold underline"
+            if not boxed:
+                text = f"{text[0].strip() or '['}{text[1:-1]}]"
+        if not boxed:
             self.canvas.put(x, y, text, style if "reverse" in style else f"{style} on $panel")
             return
-        edge = RED if mark == "×" else self.colour if box != THIN else FAINT
-        self.canvas.put(x, y, box[0] + box[1] * inside + box[2], edge)
-        self.canvas.put(x, y + 1, box[3] + " " * inside + box[3], edge)
-        self.canvas.put(x + 1, y + 1, text, style)
-        self.canvas.put(x, y + 2, box[4] + box[1] * inside + box[5], edge)
+        box = DOUBLE if picked else THICK if item == self.moment.episode.item else THIN
+        edge = FAINT if box == THIN else self.colour
+        self.canvas.put(x, y - 1, box[0] + box[1] * inside + box[2], edge)
+        self.canvas.put(x, y, box[3] + " " * inside + box[3], edge)
+        self.canvas.put(x + 1, y, text, style)
+        self.canvas.put(x, y + 1, box[4] + box[1] * inside + box[5], edge)
 
-    def _look(self, item: int) -> tuple[str, str, str]:
-        """An item's mark, style and box."""
-        moment, board, inspected = self.moment, self.board, self.view.inspected
-        requested = item == moment.episode.item
-        box = DOUBLE if item == self.view.selected else THICK if requested else THIN
-        if self.spec == ALG and board.standing(item).broken:
-            return "▸" if requested else "×", f"bold reverse {RED}", box
-        if requested:
-            return "▸", f"bold reverse {self.colour}", box
-        if moment.move and moment.move.item == item and list_of(moment.move) == self.spec:
-            return "$", f"bold reverse {PAID}", box  # only the requested item moves for free
-        if inspected is not None and self.spec in (ALG, PRED):
-            mine, other = board.standing(inspected), [board.position(s, item) for s in (ALG, PRED)]
-            if other[0] < mine.x and other[1] > mine.y:
-                return "~", f"italic {colour_of(moment.run, PRED)}", box
-        return " ", "bold" * (item == self.view.selected), box
+    def _look(self, item: int) -> tuple[str, str]:
+        """An item's mark and style."""
+        moment, move = self.moment, self.moment.move_in(self.spec)
+        mark = moment.story.item_mark(moment, self.spec, item, self.view.inspected, self.detailed)
+        if mark is not None and mark.tone is Tone.BAD:
+            glyph, style = self._marked(mark)
+        elif item == moment.episode.item:
+            glyph, _ = self._marked(mark) if mark else self._explained("▸", "bold", "requested")
+            style = self.colour
+        elif move is not None and move.item == item and move.paid:
+            glyph, style = " ", PAID
+        else:
+            return (" ", "") if mark is None else self._marked(mark)
+        return glyph, f"bold reverse {style}"

@@ -2,31 +2,46 @@
 
 from dataclasses import dataclass
 
-from lutui.app.canvas import Canvas, Drawing
-from lutui.app.model.moment import Moment
-from lutui.app.model.names import ALG, MTF, PRED, short
+from lutui.app.canvas import MUTED, Canvas, Drawing
 from lutui.app.model.run import Run
+from lutui.engine.story import PRED, Moment, Tone, short
 
-FREE, PAID, RED, GOOD = "$text-success", "$text-accent", "$text-error", "$text-success"
-_COLOURS = {ALG: "$text-primary", PRED: "$text-warning", MTF: "$text-secondary"}
-_RIVAL_COLOURS = ("$text-success", "$text-accent", "$text-error", "$foreground")
-
-
-def colour_of(run: Run, spec: str) -> str:
-    return _COLOURS.get(spec) or _RIVAL_COLOURS[run.rivals.index(spec) % len(_RIVAL_COLOURS)]
+FREE, PAID, RED = "$text-success", "$text-accent", "$text-error"
+STAR, PREDICTED = "$text-primary", "$text-warning"
+TONES = {
+    Tone.PLAIN: "",
+    Tone.QUIET: MUTED,
+    Tone.GOOD: "$text-success",
+    Tone.WARY: "$text-warning",
+    Tone.BAD: RED,
+}
+_OTHERS = ("$text-secondary", "$text-success", "$text-accent", "$text-error", "$foreground")
 
 
 @dataclass(frozen=True)
 class View:
+    run: Run
     moment: Moment
     selected: int | None = None
+    panels: tuple[str, ...] = ()
+
+    @property
+    def picked(self) -> int | None:
+        """The item that the user selected, or else the one that the scene watches."""
+        return self.run.watched(self.moment.number) if self.selected is None else self.selected
 
     @property
     def inspected(self) -> int | None:
-        return self.moment.subject if self.selected is None else self.selected
+        return self.moment.subject if self.picked is None else self.picked
 
     def name(self, item: int, cells: int) -> str:
-        return short(self.moment.run.trace.names[item], cells)
+        return short(self.run.trace.names[item], cells)
+
+    def colour(self, spec: str) -> str:
+        if spec in (PRED, self.run.star):
+            return PREDICTED if spec == PRED else STAR
+        others = [other for other in self.run.tracks if other not in (PRED, self.run.star)]
+        return _OTHERS[others.index(spec) % len(_OTHERS)]
 
 
 class Panel(Drawing):

@@ -1,64 +1,63 @@
 """The replay screen's layout, and travel through a run."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from textual.app import ComposeResult
-from textual.containers import Horizontal, Vertical
 from textual.widgets import Footer
 
 from lutui.app.model import travel
-from lutui.app.model.moment import Moment
-from lutui.app.model.names import ALG
+from lutui.app.model.run import Run
 from lutui.app.playback import PlaybackScreen
 from lutui.app.replay.adversary import Adversary
-from lutui.app.replay.bars import Heading, Note, Sentence, Timeline
-from lutui.app.replay.code import Code
-from lutui.app.replay.costs import Costs
-from lutui.app.replay.gauges import Gauges
-from lutui.app.replay.grid import PLAIN_ROWS
-from lutui.app.replay.inspector import Inspector
+from lutui.app.replay.bars import Caption, Heading, Requests, Sentence, Timeline
+from lutui.app.replay.desk import PANELS, TURNS, Desk, as_many_as_fit
+from lutui.app.replay.grid import BARE, TITLED
 from lutui.app.replay.panel import Panel, View
-from lutui.app.replay.plot import Plot
 from lutui.app.replay.stage import Stage
 from lutui.app.worker import Worker, tell
-from lutui.engine.machine import kernels
+from lutui.engine.story import Moment
 
-Trip = Callable[[Moment], Moment]
+Trip = Callable[[Run, Moment], Moment]
 
 BY_REQUEST = 10  # from this speed on, play counts requests instead of lines
 PATIENCE = 0.05  # seconds that a key waits for its moment before the screen carries on without it
-JUMPS = {"repair": travel.to_repair, "heads": travel.to_heads, "call": travel.to_closest_call}
+ROOMY = 110, 32  # a smaller terminal starts with no panels
+TALL = 40  # rows, from which the parts have margins
+FIXED_ROWS = 4  # of the heading, the requests, the timeline and the footer
+FEWEST_PANEL_ROWS = 9
+JUMPS = {"repair": travel.to_paid_swap, "heads": travel.to_heads, "call": travel.to_closest_call}
 
 
 class Player(PlaybackScreen):
     DEFAULT_CSS = Path(__file__).with_name("replay.tcss").read_text(encoding="utf-8")
     AUTO_FOCUS = ""
-    HORIZONTAL_BREAKPOINTS = [(0, "-tiny"), (76, "-narrow"), (140, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (40, "-tall")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (TALL, "-tall")]  # noqa: RUF012
     speeds = (0.25, 0.5, 1, 2, 4, 8, 10, 30, 100, 1000, 10_000)
 
     def __init__(self) -> None:
         super().__init__()
         self.view: View | None = None
         self.loader, self._seeker, self._indexer = Worker(self), Worker(self), Worker(self)
-        self._gauges = Gauges()
+        self._stage, self._desk, self._timeline = Stage(), Desk(), Timeline()
         self._trips: list[Trip] = []  # asked for while the seeker was busy
+        self.chosen_panels: tuple[str, ...] | None = None  # until the scene asks for others
+        self._cued_panels: tuple[str, ...] | None = None
 
     def compose(self) -> ComposeResult:
-        yield from (Heading(), Note(), Stage(), Inspector("glance"), Adversary(), Sentence())
-        with Horizontal(id="panels", classes="-costs"):
-            yield Code()
-            yield Vertical(Costs(), self._gauges, id="numbers")
-            yield Vertical(Inspector("item"), Plot(), id="details")
-        yield Timeline()
-        yield Footer(compact=True)
+        yield from (Heading(), Caption(), Requests(), self._stage, Adversary(), Sentence())
+        yield from (self._desk, self._timeline, Footer(compact=True, show_command_palette=False))
 
     def on_mount(self) -> None:
-        self._parts = [*self.query(Panel), self.query_one(Note), self.query_one(Sentence)]
+        self._prose = self.query_one(Caption), self.query_one(Sentence)
+        self._parts: list[Panel | Caption | Sentence] = [*self.query(Panel), *self._prose]
         self.set_interval(0.2, self._show_status)
         self.show_transport()
+
+    def on_resize(self) -> None:
+        self.update()
 
     def on_unmount(self) -> None:
         for worker in self._workers:
@@ -66,18 +65,17 @@ class Player(PlaybackScreen):
 
     @property
     def _workers(self) -> tuple[Worker, ...]:
-        return self.loader, self._seeker, self._indexer, self._gauges.worker
+        return self.loader, self._seeker, self._indexer, self._desk.worker
 
     @property
     def busy(self) -> bool:
         return any(worker.status for worker in self._workers)
 
     def _show_status(self) -> None:
-        timeline, stage = self.query_one(Timeline), self.query_one(Stage)
         status = next((worker.status or "" for worker in self._workers if worker.slow), "")
-        if status != timeline.status:
-            timeline.status, stage.waiting = status, status and f"{status}…"
-            for part in timeline, self.query_one(Plot) if self.view else stage:
+        if status != self._timeline.status:
+            self._timeline.status, self._stage.waiting = status, status and f"{status}…"
+            for part in self._timeline, self._desk if self.view else self._stage:
                 part.redraw()
 
     @property
@@ -86,34 +84,81 @@ class Player(PlaybackScreen):
         return f"{'▶' if self.playing else '‖'} {self.speed:,g} {unit}/s"
 
     def show_transport(self) -> None:
-        timeline = self.query_one(Timeline)
-        timeline.transport = self.transport
-        timeline.redraw()
-        self._gauges.keep_up(self.playing)
+        self._timeline.transport = self.transport
+        self._timeline.redraw()
+        self._desk.keep_up(self.playing)
 
     def show(self, view: View) -> None:
-        self.view = view
+        self.view = view = replace(view, panels=self._panels(view))
         for part in self._parts:
             part.show(view)
-        self._gauges.keep_up(self.playing)
+        self._share_the_rows(view)
+        self._desk.keep_up(self.playing)
 
-    def begin(self, moment: Moment) -> None:
-        """Show another run."""
-        run, old = moment.run, self.view
-        self._seeker.cancel()
-        self._trips.clear()
-        self.query_one(Costs).styles.height = 1 + len(run.tracks)
-        # On a small screen there is room for one rival's list, or for many rivals' costs.
-        lists = 3 if len(run.rivals) > 4 else min(len(run.tracks), 4)
-        self.query_one(Stage).styles.min_height = PLAIN_ROWS * lists
-        self.set_class(len(run.rivals) > 4, "-crowded")
-        same_items = old is not None and old.moment.run.trace.names is run.trace.names
-        self.show(View(moment, old.selected if old and same_items else None))
-        self._indexer.start("Indexing", run.index, self._indexed)
-
-    def _indexed(self, _: None) -> None:
+    def update(self) -> None:
         if self.view is not None:
             self.show(self.view)
+
+    def _panels(self, view: View) -> tuple[str, ...]:
+        """The user's choice or the scene's, whichever came last; or else what suits the size."""
+        cued = view.run.cue(view.moment.number).panels
+        if cued != self._cued_panels:
+            self._cued_panels, self.chosen_panels = cued, None
+        width, height = self.app.size
+        usual = as_many_as_fit(width) if width >= ROOMY[0] and height >= ROOMY[1] else ()
+        return next(names for names in (self.chosen_panels, cued, usual) if names is not None)
+
+    def _share_the_rows(self, view: View) -> None:
+        """The lists get their titles if the panels can spare the rows, and else two rows each."""
+        width, height = self.app.size
+        free = height - FIXED_ROWS - 3 * (height >= TALL) - self.query_one(Adversary).display
+        free -= sum(prose.fit(width, height // 3) for prose in self._prose)
+        lists, legend = len(view.run.lists), 1 + (view.selected is not None)
+        titled, bare = TITLED * lists + legend, BARE * min(lists, 4) + legend
+        bare += view.run.trace.n > 12  # for an overview
+        wanted = self._desk.rows_wanted(view, width)
+        rows = min(wanted, max(free - titled - lists, min(free - bare, FEWEST_PANEL_ROWS)))
+        self._desk.display, self._desk.styles.height = rows > 1, max(rows, 0)
+
+    def choose_panels(self, names: tuple[str, ...]) -> None:
+        self.chosen_panels = names
+        self.update()
+
+    def action_panels(self) -> None:
+        if self.view is not None:
+            now = self.view.panels
+            self.choose_panels(TURNS[(TURNS.index(now) + 1) % len(TURNS) if now in TURNS else 1])
+
+    def action_panel(self, number: int) -> None:
+        if self.view is not None:
+            shown = {*self.view.panels} ^ {PANELS[number - 1]}
+            self.choose_panels(tuple(name for name in PANELS if name in shown))
+
+    def action_lecture_view(self) -> None:
+        if self.view is not None:
+            self.choose_panels(() if self.view.panels else as_many_as_fit(self.app.size.width))
+
+    def action_plot(self) -> None:
+        if self.view is not None:
+            shown = "plot" in self.view.panels
+            self._desk.relative ^= shown
+            self.choose_panels(self.view.panels if shown else ("code", "plot"))
+
+    def begin(self, run: Run, moment: Moment) -> None:
+        """Show another run."""
+        old = self.view
+        self._seeker.cancel()
+        self._trips.clear()
+        same_items = old is not None and old.run.trace.names is run.trace.names
+        if not same_items and run.cue(moment.number).panels is not None:
+            self.chosen_panels = None
+        self.show(View(run, moment, old.selected if old and same_items else None))
+
+        def index() -> None:
+            self._stage.painted.wait(1)  # a compile would hold up the first frame
+            run.index()
+
+        self._indexer.start("Indexing", index, lambda _: self.update())
 
     def go(self, trip: Trip, onward: bool = False) -> None:
         """Travel. A trip `onward` waits for those before it; any other replaces them."""
@@ -126,71 +171,78 @@ class Player(PlaybackScreen):
     def _set_off(self) -> None:
         if self.view is None or self._seeker.status or not self._trips:
             return
-        trips, self._trips, start = self._trips, [], self.view.moment
+        trips, self._trips, start = self._trips, [], self.view
 
         def arrive() -> Moment:
-            moment = start
-            with kernels.running("plain"):
-                for trip in trips:
-                    moment = trip(moment)
+            moment = start.moment
+            for trip in trips:
+                moment = trip(start.run, moment)
             return moment
 
         patience = 0 if self.playing else PATIENCE
-        self._seeker.start("Seeking", arrive, self._arrived, partial(tell, self), patience)
+        self._seeker.start("Seeking", arrive, self._arrived, self._stopped, patience)
+
+    def _stopped(self, why: str) -> None:
+        self.playing = False
+        self._trips.clear()
+        tell(self, why)
 
     def _arrived(self, moment: Moment) -> None:
         assert self.view is not None
         old = self.view.moment
         if moment is not old:
-            self.show(View(moment, self.view.selected))
+            self.show(replace(self.view, moment=moment))
             if not (self.playing and self.speed >= BY_REQUEST):
                 near = moment.episode is old.episode and abs(moment.index - old.index) <= 1
                 seconds = min(0.5, 0.7 / self.speed) if self.playing else 0.35
-                self.query_one(Stage).travel_from(old.board if near else moment.before, seconds)
+                self._stage.travel_from(old.board if near else moment.before, seconds)
         self._set_off()
 
+    @property
+    def at_end(self) -> bool:
+        view = self.view
+        return view is not None and view.run.ends_at(view.moment) and not self._seeker.status
+
     def advance(self, steps: int) -> bool:
-        if self.view is None or (steps > 0 and self.view.moment.at_end and not self._seeker.status):
+        if self.view is None or (steps > 0 and self.at_end):
             return False
         if not (self.playing and self._seeker.status):  # play never runs ahead of the screen
             fast = self.playing and self.speed >= BY_REQUEST
-            step = travel.by_requests if fast else travel.by_lines
-            self.go(lambda moment: step(moment, steps), onward=True)
+            self.go(partial(travel.by_requests if fast else travel.by_lines, steps=steps), True)
         return True
 
     def rewind(self, to_end: bool) -> None:
-        self.go(lambda moment: travel.to_request(moment.run, len(moment.run.trace) * to_end))
+        self.go(lambda run, _: run.at(len(run.trace) * to_end))
 
     def seek(self, number: int) -> None:
         self.playing = False
-        self.go(lambda moment: travel.to_request(moment.run, number))
+        self.go(lambda run, _: run.at(number))
 
     def on_timeline_picked(self, event: Timeline.Picked) -> None:
         self.seek(event.number)
 
     def action_swap(self, way: int) -> None:
         self.playing = False
-        self.go(lambda moment: travel.by_swap(moment, way), onward=True)
+        self.go(partial(travel.by_swap, way=way), onward=True)
 
     def action_request(self, way: int) -> None:
         self.playing = False
-        self.go(lambda moment: travel.by_requests(moment, way), onward=True)
+        self.go(partial(travel.by_requests, steps=way), onward=True)
 
     def action_jump(self, kind: str, way: int) -> None:
         self.playing = False
-        self.go(lambda moment: JUMPS[kind](moment, way))
+        self.go(partial(JUMPS[kind], way=way))
 
     def select(self, item: int | None) -> None:
         if self.view is not None:
-            self.show(View(self.view.moment, item))
+            self.show(replace(self.view, selected=item))
 
     def action_select(self, way: int) -> None:
         if (view := self.view) is not None:
-            board, item = view.moment.board, view.inspected
-            at = (
-                1 if item is None else board.position(ALG, item) + way * (view.selected is not None)
-            )
-            self.select(board.item(ALG, (at - 1) % view.moment.run.trace.n + 1))
+            board, item, star = view.moment.board, view.inspected, view.run.star
+            step = way * (view.selected is not None)
+            at = 1 if item is None else board.position(star, item) + step
+            self.select(board.item(star, (at - 1) % view.run.trace.n + 1))
 
     def on_stage_wheeled(self, event: Stage.Wheeled) -> None:
         self.action_select(event.way)

@@ -3,22 +3,23 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from itertools import islice, pairwise
+from dataclasses import replace
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from lutui import progress, traces
 from lutui.algorithms import ALGORITHMS
 from lutui.app.dialogs import Ask, Choice, among, ask, ask_where_to_save, files
-from lutui.app.model.names import LABELS
-from lutui.app.model.run import Run, Setup
-from lutui.app.model.scenes import SCENES
+from lutui.app.model.run import Run, Setup, Unsaved, course
 from lutui.app.worker import tell
-from lutui.engine.trace import UNSET
+from lutui.engine.story import RAW
+from lutui.engine.trace import UNSET, Cue
 from lutui.errors import InputError
+from lutui.files import check_outputs
 from lutui.predictors import OWN_PREDICTION, PREDICTORS
 from lutui.read_options import parse_flags
-from lutui.runs.recording import recorded
 from lutui.spec import require, split_specs
+from lutui.text import visible
 
 if TYPE_CHECKING:
     from lutui.app.replay.screen import ReplayScreen
@@ -63,14 +64,16 @@ def find(screen: "ReplayScreen", run: Run) -> None:
 
 
 def scenes(screen: "ReplayScreen", run: Run) -> None:
-    def show(text: str) -> None:
-        found = [scene for scene in SCENES if text.lower() in scene.title.lower()]
-        require(bool(found), f"no scene is called {text!r}")
-        screen.open(min(found, key=lambda scene: len(scene.title)).setup)
+    names = {title: name for name, title in course().items()}
 
-    following = {a.title: b.title for a, b in pairwise(SCENES)}.get(run.trace.title, "")
-    choices = among((scene.title, scene.about) for scene in SCENES)
-    _ask(screen, Ask("Guided scenes", "", choices, lit=following), show)
+    def show(text: str) -> None:
+        found = [name for title, name in names.items() if text.lower() in title.lower()]
+        require(bool(found), f"no scene is called {text!r}")
+        screen.open(lambda: Setup.of(str(traces.samples()[found[0]])))
+
+    following = (title for title, name in names.items() if name == run.scene.next)
+    choices, hint = among((title, "") for title in names), "Each leads on to the next at its end."
+    _ask(screen, Ask("The course", hint, choices, lit=next(following, next(iter(names)))), show)
 
 
 def source(screen: "ReplayScreen", run: Run) -> None:
@@ -82,15 +85,28 @@ def source(screen: "ReplayScreen", run: Run) -> None:
 
 
 def _setup(text: str, run: Run) -> Setup:
-    kept: dict[str, Any] = {"seed": run.scenario.seed, "rivals": tuple(run.rivals)}
+    kept: dict[str, Any] = {"seed": run.scenario.seed}
     path, *flags = [text] if os.path.lexists(text) else re.split(r"\s+(?=--)", text, maxsplit=1)
     path = os.path.expanduser(path.strip("'\""))  # terminals quote a file that is dropped on them
     is_file = os.path.lexists(path) or path in traces.samples()
     if not is_file and text.partition(":")[0].lower() in traces.GENERATORS.entries:
-        return Setup(lambda seed: traces.generate(text, seed), seeded=True, **kept)
+        return _cast_as(run, Setup(lambda seed: traces.generate(text, seed), seeded=True, **kept))
     require(path != "-", "the app cannot read standard input; start it as `lutui replay -`")
     options = parse_flags("".join(flags))
-    return Setup(lambda seed: traces.read(path, **options), **kept)
+    trace = traces.read(path, **options)
+    setup = Setup(lambda seed: trace, path=path, whole=not options, **kept)
+    return (
+        setup
+        if trace.scene.cues or trace.scene.algorithm or trace.witness
+        else _cast_as(run, setup)
+    )
+
+
+def _cast_as(run: Run, setup: Setup) -> Setup:
+    """The algorithms stay, unless they were only a scene's."""
+    chosen = run.star != run.scene.algorithm or run.star == run.setup.algorithm
+    rivals = tuple(spec for spec in run.rivals if spec not in run.scene.rivals)
+    return replace(setup, algorithm=run.star if chosen else None, rivals=rivals)
 
 
 def predictor(screen: "ReplayScreen", run: Run) -> None:
@@ -98,7 +114,12 @@ def predictor(screen: "ReplayScreen", run: Run) -> None:
     now = run.scenario.predictor_name
     hint = f"Now “{now}”. Choose one, or type your own: mine.py:Name."
     dialog = Ask("Predictor", hint, among([*own, *PREDICTORS.describe()]), lit=now)
-    _ask(screen, dialog, lambda spec: screen.change(lambda run: run.with_predictor(spec)))
+
+    def choose(spec: str) -> None:
+        lost = "PRED's moves in your play" * bool(run.unsaved.requests)
+        screen.before_dropping(lost, lambda: screen.change(lambda run: run.with_predictor(spec)))
+
+    _ask(screen, dialog, choose)
 
 
 def eps(screen: "ReplayScreen", run: Run) -> None:
@@ -121,10 +142,22 @@ def _fixed_coins(run: Run) -> str:
     return f" The trace records {fixed:,} of its coins, and those stay." * bool(fixed)
 
 
+def algorithm(screen: "ReplayScreen", run: Run) -> None:
+    hint = "Choose one to put on stage, or type your own: mine.py:Name."
+    dialog = Ask("Algorithm", hint, among(ALGORITHMS.describe()), lit=run.star)
+    _ask(screen, dialog, lambda spec: screen.change(lambda run: run.with_algorithm(spec)))
+
+
 def rivals(screen: "ReplayScreen", run: Run) -> None:
-    built_in = {spec: about for spec, about in ALGORITHMS.describe() if spec not in LABELS}
+    on_stage = run.star, *run.algorithm.steers_by
+    built_in = {spec: about for spec, about in ALGORITHMS.describe() if spec not in on_stage}
+    raw = {RAW: "The predictor's own list, which lazy PRED trails."}
     shown = dict.fromkeys(run.rivals, "Shown: choose it to hide it.")
-    choices = [*(built_in | shown).items(), ("all", "Show them all."), ("none", "Hide them all.")]
+    choices = [
+        *(built_in | raw | shown).items(),
+        ("all", "Show all the algorithms."),
+        ("none", "Hide them all."),
+    ]
 
     def toggle(text: str) -> None:
         named = split_specs(text)
@@ -136,12 +169,40 @@ def rivals(screen: "ReplayScreen", run: Run) -> None:
     _ask(screen, Ask("Rivals", hint, among(choices)), toggle)
 
 
-def save(screen: "ReplayScreen", run: Run) -> None:
+def note(screen: "ReplayScreen", run: Run) -> None:
+    assert screen.view is not None
+    number, selected = screen.view.moment.number, screen.view.selected
+    watch = None if selected is None else run.trace.names[selected]
+
+    def write(text: str) -> None:
+        cue = Cue("" if text == "-" else text, watch, screen.chosen_panels)
+        screen.change(lambda run: run.with_cue(number, cue))
+
+    hint = (
+        "It shows until the next one, with the item and the panels that you have chosen. "
+        "Type - for no caption. w saves."
+    )
+    old = visible(run.scene.cues.get(number, Cue()).note or "")
+    where = f"request {number:,}" if number else "the start"
+    _ask(screen, Ask(f"Caption from {where} on", hint, typed=old), write)
+
+
+def save(screen: "ReplayScreen", run: Run, then: Callable[[], object] = lambda: None) -> None:
+    # Only a scene that was read whole may be saved over: of any other file, some would be lost.
+    source, editing = run.setup.path, run.setup.whole and bool(run.trace.scene.cues)
+
+    def saved(path: str) -> None:
+        if (view := screen.view) is not None and view.run is run:
+            screen.show(replace(view, run=replace(run, unsaved=Unsaved())))
+        tell(screen, f"Saved {path}")
+        then()
+
     def write(path: str) -> None:
         try:
+            check_outputs([path], [source] if source and not editing else [])
             with progress.listening(progress.Listener()):  # not the terminal's progress bars
-                traces.write(recorded(run.scenario), path)
-            tell(screen, f"Saved {path}")
+                traces.write(run.as_trace(), path)
+            screen.call_later(saved, path)
         except InputError as error:
             tell(screen, str(error), error=True)
 
@@ -151,6 +212,20 @@ def save(screen: "ReplayScreen", run: Run) -> None:
         # Textual waits for its own workers, so quitting cannot cut the file short.
         screen.app.run_worker(lambda: write(path), thread=True)
 
-    ask_where_to_save(
-        screen, "the trace, with ε, PRED's moves and the coins,", "scene.jsonl", start
-    )
+    what = "the trace, with ε, PRED's moves, the coins and the captions,"
+    ask_where_to_save(screen, what, "scene.jsonl", start)
+
+
+def save_first(screen: "ReplayScreen", run: Run, work: str, then: Callable[[], object]) -> None:
+    answers: dict[str, tuple[str, Callable[[], object]]] = {
+        "save": ("Save the run as a trace, and go on", lambda: save(screen, run, then)),
+        "discard": ("Go on without saving", then),
+        "cancel": ("Stay here", lambda: None),
+    }
+
+    def answered(answer: str) -> None:
+        require(answer in answers, f"answer {', '.join(answers)}")
+        answers[answer][1]()
+
+    choices = among((answer, about) for answer, (about, _) in answers.items())
+    _ask(screen, Ask("Save first?", f"You would lose {work}.", choices), answered)

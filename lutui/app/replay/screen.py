@@ -1,4 +1,4 @@
-"""The replay screen: opening a run, and every way to change or save it."""
+"""The replay screen: opening a run, and every way to change it."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,25 +6,34 @@ from itertools import chain
 from typing import ClassVar
 
 from textual.binding import ActiveBinding, Binding, BindingType
+from textual.content import Content
 from textual.widgets import Footer
 
-from lutui.app.model import travel
-from lutui.app.model.episode import Episode
-from lutui.app.model.moment import Moment
-from lutui.app.model.names import ALG
 from lutui.app.model.run import Run, Setup
 from lutui.app.replay.adversary import Adversary
-from lutui.app.replay.keys import ALSO_SHOWN, GROUPS
+from lutui.app.replay.bars import Sentence
+from lutui.app.replay.keys import GROUPS, footer_keys
 from lutui.app.replay.player import Player
-from lutui.app.replay.plot import Plot
 from lutui.app.replay.stage import Stage
 from lutui.app.shell import Shell
 from lutui.app.worker import tell
-from lutui.engine.machine import kernels
+from lutui.engine.story import Moment
 from lutui.engine.trace import Trace
 
-SIDES = "-costs", "-plot", "-bounds", "-item"  # what a small screen shows beside the pseudocode
 PATIENCE = 0.15  # seconds: a quick load then needs no frame of its own
+Place = tuple[Run, Moment]
+
+PROBLEM = (
+    "The problem",
+    "Serving an item costs its position in a list. It may then move forward for free; any other "
+    "swap of neighbours costs 1. PRED is the list that follows a predictor, MTF is move-to-front, "
+    "and OPT is the least that any algorithm could pay if it knew every request in advance.",
+)
+MARKS = (
+    "Marks",
+    "The line under the lists explains each mark in sight. On the timeline, ▴ and ▾ are where the "
+    "algorithm pays more than PRED, or less.",
+)
 
 
 class ReplayScreen(Player, inherit_bindings=False):
@@ -38,43 +47,48 @@ class ReplayScreen(Player, inherit_bindings=False):
     def __init__(self, opening: Trace | Setup) -> None:
         super().__init__()
         self._opening = opening if isinstance(opening, Setup) else Setup(lambda seed: opening)
-        self._original: Moment | None = None  # where the adversary stepped in
+        self._original: Place | None = None  # where the adversary stepped in
 
     def on_mount(self) -> None:
         self.call_next(self.open, lambda: self._opening)
 
     def open(self, setup: Callable[[], Setup]) -> None:
-        def start() -> Moment:
-            run = setup().open()
-            return travel.to_request(run, run.witness.request if run.witness else 0)
+        def start() -> Place:
+            run = (chosen := setup()).open()
+            return run, run.at(run.witness.request if run.witness else chosen.request)
 
-        self._load(start)
+        self.before_leaving(lambda: self._load(start))
 
     def change(self, changed: Callable[[Run], Run]) -> None:
         """Stay at the same request, in a run made from this one."""
         if (view := self.view) is not None:
-            now = view.moment
-            self._load(lambda: travel.to_request(changed(now.run), now.number), self._original)
+
+            def there() -> Place:
+                run = changed(view.run)
+                if run.tracks is view.run.tracks and run.cost_model is view.run.cost_model:
+                    return run, view.moment
+                return run, run.at(view.moment.number)
+
+            self._load(there, self._original)
 
     def _load(
-        self, work: Callable[[], Moment], original: Moment | None = None, play: bool = False
+        self, work: Callable[[], Place], original: Place | None = None, play: bool = False
     ) -> None:
-        def plainly() -> Moment:
-            with kernels.running("plain"):  # unless the model says that compiling pays
-                moment = work()
-            _ = moment.run.name_width
-            return moment
+        def prepared() -> Place:
+            run, moment = work()
+            _ = run.name_width
+            return run, moment
 
-        def loaded(moment: Moment) -> None:
+        def loaded(place: Place) -> None:
             self._original = original
-            self.begin(moment)
+            self.begin(*place)
             self.refresh_bindings()
             self.playing = play
             if self.query_one(Adversary).display and self.view and self.view.selected is None:
                 self.action_adversary()
 
         self.playing = False
-        self.loader.start("Loading", plainly, loaded, self._failed, PATIENCE)
+        self.loader.start("Loading", prepared, loaded, self._failed, PATIENCE)
 
     def _failed(self, message: str) -> None:
         if self.view is None and self is self.app.screen_stack[0] and isinstance(self.app, Shell):
@@ -83,16 +97,35 @@ class ReplayScreen(Player, inherit_bindings=False):
         else:
             tell(self, message, error=True)
 
-    def action_side(self) -> None:
-        panels = self.query_one("#panels")
-        shown = next(index for index, side in enumerate(SIDES) if panels.has_class(side))
-        panels.set_classes(SIDES[(shown + 1) % len(SIDES)])
+    def before_leaving(self, then: Callable[[], object]) -> None:
+        self.before_dropping(self.view.run.unsaved.describe() if self.view else "", then)
 
-    def action_plot(self) -> None:
-        plot = self.query_one(Plot)
-        plot.relative = not plot.relative
-        plot.redraw()
-        self.query_one("#panels").set_classes("-plot")
+    def before_dropping(self, work: str, then: Callable[[], object]) -> None:
+        """Go on at once if no work would be lost; else once it is saved, or given up."""
+        if work and self.view is not None:
+            from lutui.app.replay import questions
+
+            questions.save_first(self, self.view.run, work, then)
+        else:
+            then()
+
+    def action_close(self) -> None:
+        self.before_leaving(self.dismiss)
+
+    def action_step(self, steps: int) -> None:
+        if steps < 0 or not self._lead_on():
+            super().action_step(steps)
+
+    def action_play(self) -> None:
+        if not self._lead_on():
+            super().action_play()
+
+    def _lead_on(self) -> bool:
+        """From the end of a scene, open the one that follows."""
+        if self.view is None or not self.at_end or not self.view.run.scene.next:
+            return False
+        self.open(self.view.run.next_scene)
+        return True
 
     def on_stage_picked(self, event: Stage.Picked) -> None:
         self.action_deselect() if event.item is None else self.select(event.item)
@@ -104,64 +137,68 @@ class ReplayScreen(Player, inherit_bindings=False):
     def action_adversary(self) -> None:
         adversary = self.query_one(Adversary)
         adversary.display = not adversary.display
+        self.query_one(Sentence).keys = Adversary.KEYS if adversary.display else None
         self.set_focus(adversary if adversary.display else None)
         if not adversary.display:
             self.select(None)
         elif (view := self.view) is not None:
             self.playing = False
-            last = view.moment.board.item(ALG, view.moment.run.trace.n)
+            last = view.moment.board.item(view.run.star, view.run.trace.n)
             self.select(last if view.selected is None else view.selected)
-            self.go(lambda moment: Moment(moment.episode))
+            self.go(lambda run, moment: Moment(moment.episode))
 
     def on_adversary_chose(self, event: Adversary.Chose) -> None:
         assert self.view is not None
-        now = self.view.moment
+        run, now = self.view.run, self.view.moment
 
-        def serve() -> Moment:
-            run = now.run.with_request(now.number, event.play)
-            return Moment(Episode(run, now.number + 1), 0)
+        def serve() -> Place:
+            played = run.with_request(now.number, event.play)
+            return played, Moment(played.episode(now.number + 1), 0)
 
-        self._load(serve, self._original or now, play=True)
+        lost = run.unsaved.within(range(now.number + 1, len(run.trace) + 1))
+        second_try = len(lost.requests) == 1 and not lost.notes
+        self.before_dropping(
+            "" if second_try else lost.describe(),
+            lambda: self._load(serve, self._original or (run, now), play=True),
+        )
 
     def action_restore(self) -> None:
         if (original := self._original) is not None:
-            self._load(lambda: original)
+            self.before_leaving(lambda: self._load(lambda: original))
 
     def action_cost_model(self) -> None:
         self.change(Run.with_other_cost_model)
 
     def action_help(self) -> None:
         from lutui.app.help import Help
-        from lutui.app.replay.help import IDEA
-        from lutui.app.replay.keys import GROUPS
 
-        self.app.push_screen(Help(IDEA, GROUPS))
+        paragraphs = PROBLEM, *(self.view.moment.story.about() if self.view else ()), MARKS
+        parts = (Content.assemble((title, "bold"), f"\n{text}\n") for title, text in paragraphs)
+        self.app.push_screen(Help(Content("\n").join(parts), GROUPS))
 
     def action_ask(self, question: str) -> None:
         from lutui.app.replay import questions  # their widgets would slow the first frame
 
         if self.view is not None:
-            getattr(questions, question)(self, self.view.moment.run)
+            getattr(questions, question)(self, self.view.run)
 
     @property
     def active_bindings(self) -> dict[str, ActiveBinding]:
         """A wide footer lists more keys, and the adversary's lists only its own."""
-        active = super().active_bindings
+        active, listed = super().active_bindings, footer_keys(self.size.width)
         for key, entry in active.items():
-            if self.focused is not None and entry.node is not self.focused:
-                shown = key in ("u", "question_mark")
+            if self.focused is None:
+                shown = key in listed
             else:
-                shown = entry.binding.show or (key in ALSO_SHOWN and self.size.width >= 190)
+                shown = entry.binding.show if entry.node is self.focused else key == "u"
             active[key] = entry._replace(binding=replace(entry.binding, show=shown))
         return active
 
     def on_resize(self) -> None:
-        self.query_one(Footer).compact = self.size.width < 100
+        self.query_one(Footer).compact = self.size.width < 140
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "restore":
             return self._original is not None
-        if action == "side":
-            return not (self.has_class("-wide") and self.has_class("-tall"))
         return super().check_action(action, parameters)

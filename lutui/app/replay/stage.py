@@ -1,17 +1,19 @@
-"""The lists, aligned, with their items travelling."""
+"""The lists, aligned, with their items travelling, and what each mark in sight means."""
 
+import threading
 import time
 from dataclasses import dataclass
 from itertools import pairwise
 
+from rich.cells import cell_len
 from textual import events
 from textual.message import Message
 
 from lutui.app.canvas import FAINT, MUTED, Canvas
-from lutui.app.model.board import Board
-from lutui.app.replay.grid import Grid, follow, grid_for
-from lutui.app.replay.lane import Lane
-from lutui.app.replay.panel import Panel, View
+from lutui.app.replay.grid import BARE, Grid, follow, grid_for
+from lutui.app.replay.lane import Lane, Legend
+from lutui.app.replay.panel import TONES, Panel, View
+from lutui.engine.story import Board
 
 
 class Stage(Panel):
@@ -28,6 +30,7 @@ class Stage(Panel):
         self.firsts: dict[str, int] = {}  # the first position in sight, in each list
         self.grid: Grid | None = None
         self.waiting = ""  # shown until there is a view
+        self.painted = threading.Event()
         self._followed: int | None = None
         self._origin: Board | None = None
         self._departed = self._duration = 0.0
@@ -45,9 +48,7 @@ class Stage(Panel):
     def travel_from(self, origin: Board, seconds: float) -> None:
         """Let the items of the view just shown arrive from their places in `origin`."""
         assert self.view is not None
-        orders = self.view.moment.board.orders
-        moved = any((order != origin.orders[spec]).any() for spec, order in orders.items())
-        if moved and self.app.animation_level != "none":
+        if self.view.moment.board.differs_from(origin) and self.app.animation_level != "none":
             self._origin, self._departed, self._duration = origin, time.monotonic(), seconds
             self._frames.resume()
 
@@ -71,14 +72,27 @@ class Stage(Panel):
         super().draw(canvas)
 
     def paint(self, canvas: Canvas, view: View) -> None:
-        self.grid = grid = grid_for(view.moment, canvas.width, canvas.height)
+        height = canvas.height - 1  # the legend has the last row
+        if view.selected is not None and "item" not in view.panels:
+            height -= 1
+            _glance(canvas, height, view, view.selected)
+        grid = grid_for(view, canvas.width, height)
+        # With no titles to hold the overviews, the algorithm's own list gets a row for its one.
+        overview = grid.rows == BARE and grid.cells < view.run.trace.n
+        self.grid = grid = grid_for(view, canvas.width, height - 1) if overview else grid
         self.firsts = follow(self.firsts, view.moment, self._followed, grid)
-        phase = self.phase
-        if view.inspected is not None and grid.gap and phase == 1:
+        phase, legend = self.phase, Legend()
+        if view.inspected is not None and grid.gap and grid.rows == BARE and phase == 1:
             self._link(canvas, view, view.inspected, grid)
         for spec in grid.tops:
-            lane = Lane(canvas, view, grid, spec, self.firsts[spec])
+            lane = Lane(canvas, view, grid, spec, self.firsts[spec], legend)
             lane.draw(self._origin or view.moment.board, phase)
+            if overview and spec == view.run.star:
+                canvas.put(1, height - 1, "all of", MUTED)
+                x = canvas.put(8, height - 1, view.run.labels[spec], lane.colour)
+                lane.overview(height - 1, range(x, canvas.width))
+        _legend(canvas, legend)
+        self.painted.set()
 
     def _link(self, canvas: Canvas, view: View, item: int, grid: Grid) -> None:
         """A thread through the item's place in each list."""
@@ -109,3 +123,21 @@ class Stage(Panel):
 
     def on_mouse_scroll_up(self) -> None:
         self.post_message(self.Wheeled(-1))
+
+
+def _glance(canvas: Canvas, y: int, view: View, item: int) -> None:
+    """Where an item stands, on one line."""
+    x = canvas.put(1, y, view.name(item, canvas.width // 7), "bold")
+    for fact in view.moment.story.facts(view.moment, item):
+        if fact.brief:
+            x = canvas.put(x + 2, y, fact.brief, TONES[fact.tone])
+
+
+def _legend(canvas: Canvas, legend: Legend) -> None:
+    width = sum(cell_len(f"{glyph} {meaning}") for meaning, (glyph, _) in legend.items())
+    if width + len(legend) > canvas.width:  # the plainest marks give way
+        legend = {k: v for k, v in legend.items() if k not in ("requested", "selected", "in sight")}
+    gap, x = 3 if width + 3 * len(legend) <= canvas.width else 1, 1
+    for meaning, (glyph, style) in legend.items():
+        x = canvas.put(x, canvas.height - 1, glyph, style)
+        x = canvas.put(x + 1, canvas.height - 1, meaning, MUTED) + gap

@@ -42,6 +42,7 @@ class UserPolicy(Algorithm):
     }
     steers_by = ("pred",)
     compiles = False
+    summary = "It is your own class."
 
     def start(self, names: Sequence[str], k: int) -> Runner:
         return UserRunner(self.user.create(), self.user.blame, names, k)

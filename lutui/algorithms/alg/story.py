@@ -1,0 +1,290 @@
+"""How ALG is explained: its frames, sentences, marks and gauges."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cached_property
+from itertools import groupby
+from typing import ClassVar, NamedTuple
+
+from lutui.algorithms.alg.claims import PER_REQUEST, inequality_i, inequality_ii
+from lutui.algorithms.alg.lines import (
+    FOLLOW,
+    LINES,
+    ORDER_JPQ,
+    ORDER_JQP,
+    REPAIR_I,
+    REPAIR_II,
+    RESCUE,
+    SWAP_QJ,
+    TEST_I,
+    TOSS,
+)
+from lutui.engine.claims import number, smoothness_bound
+from lutui.engine.moves import ACCESS, MTF_MOVE, PRED_MOVE, PRED_SWAP, Move, logged_moves
+from lutui.engine.story import (
+    PRED,
+    Board,
+    Fact,
+    Frame,
+    Gauge,
+    Mark,
+    Moment,
+    Readings,
+    Story,
+    Tone,
+    short,
+)
+from lutui.engine.story.gauges import setting_at
+from lutui.text import counted
+
+MTF = "mtf-eps"
+ON_RED = {REPAIR_II, SWAP_QJ, ORDER_JQP, ORDER_JPQ}  # the lines that red positions explain
+
+
+class Standing(NamedTuple):
+    """How an item stands with the invariant. A slack is negative while it is broken."""
+
+    k: int
+    x: int
+    y: int
+    z: int
+    inv: int
+
+    @property
+    def slack_i(self) -> int:
+        left, right = inequality_i(self.k, self.inv, self.x)
+        return right - left
+
+    @property
+    def slack_ii(self) -> int:
+        left, right = inequality_ii(self.k, self.x, self.z)
+        return right - left
+
+    @property
+    def i(self) -> str:
+        """The inequality in numbers, with the sign that is true of them."""
+        return f"{self.k}·{self.inv} {'≥' if self.slack_i < 0 else '<'} {self.x}"
+
+    @property
+    def ii(self) -> str:
+        return f"{self.x} {'>' if self.slack_ii < 0 else '≤'} {self.k}·{self.z}"
+
+    @property
+    def broken(self) -> str:
+        return "(II)" if self.slack_ii < 0 else "(I)" if self.slack_i < 0 else ""
+
+
+class AlgStory(Story):
+    briefs: ClassVar = {
+        ACCESS: "access e, paying its position x",
+        FOLLOW: "e passes what PRED has behind it",
+        REPAIR_II: "while (II) breaks: swap the farthest",
+        MTF_MOVE: " MTF_ε moves e to its front",
+        RESCUE: " if x > 1/ε: move e to 1/ε",
+        REPAIR_I: " while (I) breaks: swap the nearest",
+        TEST_I: "if j breaks (I); ALG has p q j:",
+        SWAP_QJ: " if q is not on red: p j q",
+        ORDER_JQP: " if q has no slack in (II): j q p",
+        ORDER_JPQ: " else: j p q",
+    }
+    paid_lines: ClassVar = {
+        **dict.fromkeys([PRED_MOVE, FOLLOW, MTF_MOVE, RESCUE], False),
+        **dict.fromkeys([PRED_SWAP, REPAIR_I, *ON_RED], True),
+    }
+    reads_plays = False
+    toss = TOSS
+
+    def standing(self, board: Board, item: int) -> Standing:
+        x, y, z = (board.position(spec, item) for spec in (self.star, PRED, MTF))
+        return Standing(self.k, x, y, z, len(board.inverted(self.star, PRED, item)))
+
+    def frames(self) -> Iterator[Frame]:
+        """A line that is reached gets a frame even if it finds nothing to do."""
+        log = self.episode.log
+        lazy = [row for row in log if LINES[row.line].after_paid_swap]
+        by_line = {line: list(rows) for line, rows in groupby(log[len(lazy) :], lambda m: m.line)}
+        for turn, move in enumerate(lazy, 1):
+            yield Frame(move.line, [move], (), turn, len(lazy))
+        lines = [ACCESS, PRED_MOVE]
+        lines += [FOLLOW] * (PRED_MOVE in by_line or FOLLOW in by_line)
+        lines += [REPAIR_II] * (FOLLOW in by_line)
+        lines += [TOSS, MTF_MOVE, RESCUE, REPAIR_I] if self.episode.heads else [TOSS]
+        for line in lines:
+            yield from self.loop(line, by_line.get(line, []))
+
+    def opening(self) -> str:
+        return (
+            "ALG follows the predictor's list, PRED, as far as that is safe: no item may sit more "
+            f"than {self.k} times as deep as in MTF_ε, a cautious move-to-front."
+        )
+
+    def explain(self, moment: Moment, line: int) -> str:
+        if line == ACCESS:
+            return self.access(moment)
+        if moment.move is None:
+            return self._standstill(moment, line)
+        return self._move(moment, moment.move) + self._next_breach(moment)
+
+    def _standstill(self, moment: Moment, line: int) -> str:
+        k, e, item = self.k, self.requested, self.episode.item or 0
+        x, y = (moment.board.position(spec, item) for spec in (self.star, PRED))
+        if line == FOLLOW and x > 1:
+            ahead = self.name(moment.board.item(self.star, x - 1))
+            return f"ALG leaves {e} at position {x:,}, behind {ahead}, as PRED has them."
+        if line == TOSS and moment.coin:
+            return f"Heads (chance 1/{k}): this time ALG trusts the request over the predictor."
+        return {
+            PRED_MOVE: f"The predictor is content: PRED leaves {e} at position {y:,}.",
+            FOLLOW: f"ALG has {e} at its front already.",
+            REPAIR_II: f"No item is over {k} times as deep as in MTF_ε, so nothing needs repair.",
+            TOSS: f"Tails (chance {k - 1}/{k}): nothing more moves.",
+            MTF_MOVE: f"MTF_ε has {e} at its front already.",
+            RESCUE: f"ALG has {e} at position {x:,}, within the first 1/ε = {k:,}: no rescue.",
+            REPAIR_I: "ALG's order is still near enough to PRED's, so nothing needs repair.",
+        }[line]
+
+    def _move(self, moment: Moment, move: Move) -> str:
+        e, way = self.name(move.item), f"from {move.source:,} to {move.target:,}"
+        passed = self.name(moment.before.item(self.cast.moved_by(move.line), move.source - 1))
+        if move.line == FOLLOW:
+            items = counted(move.source - move.target, "item")
+            return f"ALG moves {e} {way}, for free, past {items} that PRED has behind it."
+        if move.line == RESCUE:
+            return f"The rescue: whatever PRED says, ALG moves {e} {way}, which is 1/ε, for free."
+        if move.line in (REPAIR_I, REPAIR_II):
+            which = "(I)" if move.line == REPAIR_I else "(II)"
+            return f"To repair {which}, ALG pays 1 to move {e} {way}, past {passed}."
+        if move.line == PRED_SWAP:
+            calm = "" if self._repair_due(moment) else " That breaks nothing, so ALG ignores it."
+            return f"PRED pays 1 to move {e} {way}, past {passed}.{calm}"
+        if move.line == SWAP_QJ:
+            return f"{passed} was not on a red position: ALG pays 1 to move {e} {way}, past it."
+        if move.line == ORDER_JQP and move.paid == 1:
+            return f"ALG pays 1 to move {e} {way}, back on its red position."
+        if move.line in (ORDER_JQP, ORDER_JPQ):
+            spare = f" (II) lets {passed} stay back." * (move.line == ORDER_JPQ)
+            return f"ALG pays 2 to move {e} {way}, for {passed} was on a red position.{spare}"
+        return self.moved(move)
+
+    def _repair_due(self, moment: Moment) -> Move | None:
+        following = self.episode.frames[moment.index + 1 : moment.index + 2]
+        return following[0].moves[0] if following and following[0].pays else None
+
+    def _next_breach(self, moment: Moment) -> str:
+        """Why the next frame pays, said while it is still to be seen."""
+        if (move := self._repair_due(moment)) is None:
+            return ""
+        now = self.standing(moment.board, move.item)
+        text = f" Now {self.name(move.item)}, at position {now.x:,} in ALG, breaks"
+        if move.line == REPAIR_II or (move.line == ORDER_JQP and move.paid == 1):
+            return f"{text} (II): that is over {self.k} times its position {now.z:,} in MTF_ε."
+        ahead = f"{counted(now.inv, 'item')} ahead of it {'is' if now.inv == 1 else 'are'}"
+        return f"{text} (I): {ahead} behind it in PRED, too many ({now.i})."
+
+    def about(self) -> list[tuple[str, str]]:
+        return [
+            (
+                "Three lists",
+                "PRED is the predictor's: cheap when it is right, ruinous when it is wrong. MTF_ε "
+                "is move-to-front, but only when a coin falls heads, with chance ε: slow, but on "
+                "average never far from the optimum, OPT. ALG stays close to both.",
+            ),
+            (
+                "The invariant",
+                "An item is at x in ALG, y in PRED and z in MTF_ε. Its INV set is the items before "
+                "it in ALG but after it in PRED. ALG keeps, for every item:\n"
+                "  (I)   |INV| < ε·x   so it pays little more than PRED\n"
+                "  (II)  ε·x ≤ z       so it is safe if PRED is wrong\n"
+                "An item's slack is how far it is from breaking one. A red position is a multiple "
+                "of 1/ε.\nOn average over the coin, ALG pays at most 1+6ε times PRED and 3/ε² "
+                "times OPT, if PRED makes only free moves. One unlucky run may pay more.",
+            ),
+        ]
+
+    def position_mark(
+        self, moment: Moment, spec: str, position: int, detailed: bool
+    ) -> Mark | None:
+        if spec != self.star or position % self.k:
+            return None
+        due = self._repair_due(moment)
+        wanted = detailed or moment.frame.line in ON_RED or (due and due.line in ON_RED)
+        return Mark("◆", "red position", Tone.BAD) if wanted else None
+
+    def item_mark(
+        self, moment: Moment, spec: str, item: int, inspected: int | None, detailed: bool
+    ) -> Mark | None:
+        board, due = moment.board, self._repair_due(moment)
+        if spec not in (self.star, PRED) or not (detailed or due):
+            return None
+        if spec == self.star and (broken := self.standing(board, item).broken):
+            return Mark("!", f"breaks {broken}", Tone.BAD)
+        if due is not None and due.line != REPAIR_II:
+            inspected = due.item
+        elif not detailed or inspected is None:
+            return None
+        ahead, behind = (
+            board.position(s, inspected) - board.position(s, item) for s in (self.star, PRED)
+        )
+        name = short(self.cast.names[inspected], 8)
+        return Mark("~", f"wrongly ahead of {name}", Tone.WARY) if ahead > 0 > behind else None
+
+    def facts(self, moment: Moment, item: int) -> list[Fact]:
+        now, members = (
+            self.standing(moment.board, item),
+            moment.board.inverted(self.star, PRED, item),
+        )
+        facts = [
+            fact._replace(about=f"{letter}, its {fact.about}")
+            for letter, fact in zip("xyz", super().facts(moment, item), strict=True)
+        ]
+        names = " ".join(short(self.cast.names[member], 12) for member in members[:8].tolist())
+        inv = f"{{{names}}}" if len(names) <= 16 and now.inv <= 8 else counted(now.inv, "item")
+        facts.append(Fact("INV, wrongly ahead", inv))
+        for name, rule, numbers, slack in (
+            ("(I)", " |INV|/ε < x", now.i, now.slack_i),
+            ("(II)", "x ≤ z/ε", now.ii, now.slack_ii),
+        ):
+            verdict, tone = ("broken", Tone.BAD) if slack < 0 else (f"slack {slack:,}", Tone.GOOD)
+            facts.append(Fact(f"{name} {rule}", f"{numbers}, {verdict}", f"{name} {verdict}", tone))
+        return facts
+
+    @cached_property
+    def _costs_by_coin(self) -> tuple[int, int]:
+        """What Algorithm 1 alone pays for the request, on tails and on heads."""
+        assert self.episode.request is not None
+        log = self.episode.log
+        if not self.episode.heads:
+            *_, heads = self.episode.before.branches(self.episode.request, logged=True)
+            assert heads.log is not None
+            log = logged_moves(heads.log)
+        access = next(row.source for row in log if row.line == ACCESS)
+        tails = access + sum(row.paid for row in log if row.line == REPAIR_II)
+        return tails, tails + sum(row.paid for row in log if row.line == REPAIR_I)
+
+    def gauges(self, moment: Moment, readings: Readings) -> dict[str, Gauge]:
+        return {PER_REQUEST.id: self._request_gauge(moment), **super().gauges(moment, readings)}
+
+    def _request_gauge(self, moment: Moment) -> Gauge:
+        title = "This request, over both coins"
+        if why := PER_REQUEST.not_applicable(setting_at(moment)):
+            return Gauge(title, "this request: not claimed", why)
+        if not moment.accessed:
+            return Gauge(title, "this request: no access yet")
+        (tails, heads), paid = self._costs_by_coin, self._access_cost(moment, PRED)
+        mean, factor = tails + Fraction(heads - tails, self.k), smoothness_bound(self.k)
+        held = mean <= factor * paid
+        start = f"mean cost {number(mean)} {'≤' if held else '>'}"
+        note = (
+            f"{tails:,} on either coin" if tails == heads else f"tails {tails:,}, heads {heads:,}"
+        )
+        if held and moment.coin and heads > factor * paid:
+            note = f"heads {heads:,}: unlucky, not wrong"
+        share = float(mean / (factor * paid))
+        return Gauge(
+            title,
+            f"{start} (1+6ε)·{paid:,}, where PRED's access cost {paid:,}",
+            note,
+            (share, share),
+            Tone.GOOD if held else Tone.BAD,
+            f"{start} {number(factor)} × PRED's {paid:,}",
+        )

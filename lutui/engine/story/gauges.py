@@ -1,0 +1,108 @@
+"""How close a run is to an algorithm's claims.
+
+Bounds on costs are on expectations, so a randomized run above one is shown as luck, not failure.
+"""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from fractions import Fraction
+from typing import NamedTuple
+
+from lutui.engine.claims import Base, CostBound, Facts, Inequality, Setting, StepBound, number
+from lutui.engine.story.moment import PRED, Moment
+
+
+class Tone(Enum):
+    PLAIN = auto()
+    QUIET = auto()
+    GOOD = auto()
+    WARY = auto()
+    BAD = auto()
+
+
+class Gauge(NamedTuple):
+    title: str
+    statement: str
+    note: str = ""
+    shares: tuple[float, float] | None = None  # of the bound: at least, and at most
+    tone: Tone = Tone.GOOD
+    brief: str = ""  # the statement, for a narrow panel
+
+
+class Optimum(NamedTuple):
+    """OPT on the first requests, and what the algorithm paid for them."""
+
+    served: int
+    lower: int
+    upper: int
+    cost: int
+
+
+class Readings(NamedTuple):
+    """What takes time to work out, and so arrives after the frame."""
+
+    optimum: Optimum | None = None
+    plays: Sequence[Facts] = ()  # of the request in hand: one for each way its coins could fall
+
+
+def brief(amount: int) -> str:
+    """In five characters at most."""
+    if amount < 100_000:
+        return str(amount)
+    power = next(power for power in range(1, 7) if amount < 999.5 * 1000**power)
+    return f"{amount / 1000**power:.3g}{' kMGTPE'[power]}"
+
+
+def setting_at(moment: Moment, opt: int = 0) -> Setting:
+    cast, pred = moment.cast, moment.costs[PRED]
+    facts = len(cast.names), cast.k, cast.cost_model, moment.number, pred.paid_swaps
+    return Setting(*facts, lambda: pred.total, lambda: opt)
+
+
+def step_gauge(
+    moment: Moment, claim: StepBound, inequality: Inequality, plays: Sequence[Facts]
+) -> Gauge:
+    """For the way of the request's coins that comes nearest to the bound."""
+    title = f"{claim.id}, at the end of this request"
+    if why := claim.not_applicable(setting_at(moment)):
+        return Gauge(title, f"{claim.id}: not claimed", why)
+    if not plays:
+        return Gauge(title, f"{inequality.left} ≤ {inequality.right}")
+    play = max(plays, key=lambda play: float(inequality.sides(play)[0] - inequality.sides(play)[1]))
+    left, right = inequality.sides(play)
+    share = float(left / right) if right > 0 else 1.0
+    tone = Tone.GOOD if left <= right else Tone.BAD
+    return Gauge(title, inequality.with_numbers(play), claim.id, (share, share), tone)
+
+
+def cost_gauge(moment: Moment, claim: CostBound, optimum: Optimum | None) -> Gauge:
+    """This run's ratio to PRED, to OPT or to the requests, against the claim's."""
+    star, name, title, note = moment.cast.star, claim.id, claim.statement, ""
+    if why := claim.not_applicable(setting_at(moment)):
+        return Gauge(title, f"{name}: not claimed", why)
+    if claim.each_request:
+        name, title = "this request", "Each request, against PRED's"
+        cost, least = (moment.paid_now(spec) * moment.ends_request for spec in (star, PRED))
+        most = least = least * (moment.number > 0)
+    elif claim.base is Base.OPT:
+        served, least, most, cost = optimum or Optimum(0, 0, 0, 0)
+        span = f"{least:,}" if least == most else f"{brief(least)}–{brief(most)}"
+        note = f"OPT {span} to request {brief(served)}"
+    else:
+        cost = moment.costs[star].total
+        least = most = moment.costs[PRED].total if claim.base is Base.PRED else moment.number
+    if not least:
+        return Gauge(title, f"{name}: no ratio yet")
+
+    setting = setting_at(moment, least)
+    bound = Fraction(claim.factor(setting)) + Fraction(claim.additive(setting)) / least
+    low, high = Fraction(cost, most), Fraction(cost, least)
+    ratio = number(low) + f"–{number(high)}" * (number(low) != number(high))
+    sign, tone = "≤" if high <= bound else "vs", Tone.GOOD
+    if low > bound and moment.episode.after.randomized:
+        sign, tone, note = ">", Tone.WARY, "over; a bound on the mean"
+    elif low > bound:
+        sign, tone, note = ">", Tone.BAD, note or "over the bound"
+    statement = f"{moment.cast.labels[star]}/{claim.base} {ratio} {sign} {number(bound)}"
+    shares = float(low / bound), float(high / bound)
+    return Gauge(title, f"{name}: {statement}", note, shares, tone, statement)
