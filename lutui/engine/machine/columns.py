@@ -88,6 +88,10 @@ def find(column: "Order", value: int) -> int:
     return int((column == value).argmax())
 
 
+def expect(order: "Order", item: int) -> None:
+    """A hint that this item will soon be looked for. Only a compiled search in chunks takes it."""
+
+
 def last_below(column: Column, value: int, stop: int) -> int:
     """The last position before `stop` that holds less than `value`; at worst the filler's, 0."""
     return stop - 1 - int((column[stop - 1 :: -1] < value).argmax())

@@ -208,10 +208,11 @@ for _other in (BlockType, types.Integer):
         instruction(getattr(operator, _name), lambda a, _: a, BlockType, _other)(_arithmetic(_name))
 
 
-# The remaining operations are loops over blocks, which need three more instructions.
+# The remaining operations are loops over blocks, which need a few more instructions.
 first_lane: Any = lambda mask: None  # noqa: E731
 last_lane: Any = lambda mask: None  # noqa: E731
 slide: Any = lambda previous, block: None  # noqa: E731
+prefetch: Any = lambda array, index: None  # noqa: E731
 
 
 @instruction(first_lane, lambda *_: types.int64, BlockType)
@@ -227,6 +228,15 @@ def _last_lane(context: Any, builder: Any, call: Any, args: Any) -> Any:
 @instruction(slide, lambda _, block: block, BlockType, BlockType)
 def _slide(context: Any, builder: Any, call: Any, args: Any) -> Any:
     return _shuffle(builder, args[0], args[1], list(range(LANES - 1, 2 * LANES - 1)))
+
+
+@instruction(prefetch, lambda *_: types.none, types.Array, types.Integer)
+def _prefetch(context: Any, builder: Any, call: Any, args: Any) -> Any:
+    address = builder.bitcast(_address(context, builder, call, args), cgutils.voidptr_t)
+    kind = ir.FunctionType(ir.VoidType(), [address.type, INT32, INT32, INT32])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [address, INT32(0), INT32(3), INT32(1)])  # to read, keep, as data
+    return context.get_dummy_value()
 
 
 def compiled_form(
@@ -295,6 +305,8 @@ def _reinsert(column: Column, source: int, target: int, value: int) -> None:
 
 compiled_form(columns.first_lighter)(columns.bisect)
 compiled_form(columns.rotate, object)(columns.rotate)
+compiled_form(columns.expect)(columns.expect)
+compiled_form(columns.expect, types.BaseTuple)(lambda order, item: prefetch(order.chunk_of, item))
 
 # On chunks an operation is the method that the plain form calls, with all that this calls in turn.
 compiled_form(get, types.BaseTuple)(chunks.Chunks.item)
