@@ -124,7 +124,7 @@ def schedule(trace: Trace) -> Trace:
         if chosen[t] != chosen.get(t - 1, 0)
     }
     stay = np.zeros(len(trace), np.int32)
-    return replace(trace, to=stay, orders=changes, scores=None, witness=None)
+    return replace(trace, to=stay, orders=changes, scores=None, gaps=None, witness=None)
 
 
 def _backwards(orders: Orders, requests: NDArray[np.int32]) -> Iterator[tuple[int, Work]]:

@@ -1,4 +1,4 @@
-"""The prediction that a trace records: recorded moves, recorded orders, or a model's scores."""
+"""The prediction that a trace records: moves, orders, or a model's scores or gaps."""
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from lutui.engine.trace import Trace
 def recorded_in(trace: Trace) -> Rule:
     if trace.scores is not None:
         return Scores()
+    if trace.gaps is not None:
+        return Gaps()
     return RecordedOrders() if trace.orders else RecordedMoves()
 
 
@@ -59,3 +61,30 @@ class Scores(Rule):
         weights, scores, _ = memory
         put(weights, item, get(scores, t))
         return past_lighter(order, weights, position)
+
+
+class Gaps(Rule):
+    """Moves the requested item forward to where it has passed the most items that are due later,
+    less those due sooner. An overdue item is expected to stay away as long again as it has been.
+    """
+
+    def memory_for(self, trace: Trace, seed: int) -> Memory:
+        # By position: when its item is due, and when it was last requested.
+        return np.full(trace.n + 1, np.inf), np.zeros(trace.n + 1), trace.gaps
+
+    @staticmethod
+    @jitable
+    def target(order: Column, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+        due, last, gaps = memory
+        gap, goal, gain, best = get(gaps, t), position, 0, 0
+        for ahead in range(position - 1, 0, -1):  # nothing is later than a blank gap, NaN
+            wait = get(due, ahead) - t if get(due, ahead) > t else t - get(last, ahead)
+            gain += 1 if wait > gap else -1
+            goal = ahead if gain > best else goal
+            best = max(best, gain)
+        for place in range(position, goal, -1):
+            put(due, place, get(due, place - 1))
+            put(last, place, get(last, place - 1))
+        put(due, goal, t + gap)
+        put(last, goal, t)
+        return goal

@@ -42,4 +42,4 @@ def with_moves(trace: Trace, batch: Batch) -> Trace:
                 others = np.delete(pred[1 : trace.n + 1], to - 1).astype(np.int32)
                 orders[t] = np.insert(others, position - 1, item)
             advance(1)
-    return replace(trace, to=batch.to, orders=orders, scores=None)
+    return replace(trace, to=batch.to, orders=orders, scores=None, gaps=None)

@@ -104,6 +104,16 @@ def split(
     return ((reader.line_num, cells) for cells in reader)
 
 
+def rejoined(cells: list[str], separator: str, width: int) -> list[str]:
+    """A row that is too long only because a quoted cell holds the separator, as pandas writes."""
+    mark = delimiter(separator)
+    with suppress(csv.Error):
+        again = next(csv.reader([mark.join(cells)], delimiter=mark, strict=True))
+        if len(again) == width:
+            return [cell.replace(mark, separator) for cell in again]
+    return cells
+
+
 def _requoted(cell: re.Match[str]) -> str:
     return cell[1].rstrip(" ") if cell[1] else '"' + cell[2].replace('"', '""') + '"'
 

@@ -67,6 +67,7 @@ def test_json_in_any_layout(keys, refusal, small_chunks, indent):
     assert keys("[" + ",\n".join(map(json.dumps, objects)) + "]") == expected
     assert "never closed" in refusal(array[:-1])
     assert "not a whole JSON object" in refusal(array[:-4])
+    assert "line 1" in refusal("// exported today\n" + json.dumps(objects, indent=1))
     assert "a second array" in refusal('["a", 1]\n["b", 2]\n')
 
 

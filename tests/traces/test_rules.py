@@ -134,6 +134,13 @@ def test_rows_may_differ_in_length(keys, small_chunks, separator, first):
     assert keys(content.replace(" ", separator), column=2) == ["a", *"bcde" * 100]
 
 
+@pytest.mark.parametrize("separator", ["\t", "::"])
+def test_a_quoted_cell_may_hold_the_separator_if_the_row_is_too_long_otherwise(keys, separator):
+    content = "note|key\n" + '"x|y"|a\n"x|b"\nx|"c|d"\n' + "x|e\n" * 20
+    found = keys(content.replace("|", separator), separator=separator)
+    assert found[:4] == ["a", 'b"', f"c{separator}d", "e"]
+
+
 def records(shape):
     return "".join(shape.format(t=1000 + t, k=f"k{key}") + "\n" for t, key in enumerate(ORDER))
 

@@ -33,8 +33,10 @@ def recognise_lines(text: Text, options: ReadOptions) -> bool:
 
 
 def recognise(text: Text, options: ReadOptions) -> bool:
-    start = "\n".join(text.head[:2]).strip()
-    return bool(re.match(r'\[\s*[{"]|\[[\d\s,]*\]?$|[\[{] *\n|\{\s*"[^"]*"\s*:', start))
+    start, lines = "\n".join(text.head[:2]).strip(), text.head[:SAMPLE]
+    parts = sum(bool(re.match(r'\s*("[^"]*" ?:|[{}],?\s*$)', line)) for line in lines)
+    opens = re.match(r'\[\s*[{"]|\[[\d\s,]*\]?$|[\[{] *\n|\{\s*"[^"]*"\s*:', start)
+    return bool(opens) or parts * 2 > len(lines)
 
 
 def read_lines(text: Text, options: ReadOptions, report: ReadReport) -> Iterator[KeyBatch]:

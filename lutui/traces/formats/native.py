@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,6 @@ from lutui.spec import require
 from lutui.traces import limits
 from lutui.traces.formats.json_records import parse_object
 from lutui.traces.formats.native_header import FORMAT, HEADER_KEYS, item_name, parse_header, shown
-from lutui.traces.formats.native_plain import PlainRows
 from lutui.traces.formats.native_scene import CUE_KEYS, SCENE_KEYS, SceneReader
 from lutui.traces.keys import check_size
 from lutui.traces.layout import SAMPLE
@@ -22,10 +22,13 @@ from lutui.traces.report import ReadReport, ignored_as
 from lutui.traces.text import Block, Text
 
 _ROW_KEYS = {"item", "to", "order", "coin", "score", "weights", *CUE_KEYS}
-_COLUMNS = np.dtype([("item", "i4"), ("to", "i4"), ("coin", "i1"), ("score", "f8")])
+_COLUMNS = np.dtype([("item", "i4"), ("to", "i4"), ("coin", "i1"), ("number", "f8")])
+_PLAIN_ROW = (
+    r'^\{"item": "([^"\\\x00-\x1f]*)"(?:, "to": ([1-9][0-9]{0,6}))?(?:, "coin": (true|false))?\}$'
+)
 _BLANK = -1  # in place of an item; each ignored key has a number below it
 
-_Cells = tuple[int, int, int, float]  # as in _COLUMNS
+_Cells = tuple[int, int, int, float]  # as in _COLUMNS; the number is a score or a gap
 
 
 class _Row(NamedTuple):
@@ -75,10 +78,12 @@ class _Rows:
         self.columns: dict[str, list[NDArray[Any]]] = {name: [] for name in _COLUMNS.names or ()}
         self.orders: dict[int, NDArray[np.int32]] = {}
         self.changes: list[NDArray[np.float64]] | None = None  # rows of (at, item, weight)
+        self.gapped = self.header.prediction == "gaps"
+        self.keys = _ROW_KEYS | ({"gap"} if self.gapped else set())
         self.scored: bool | None = None
         whole = options.limit is None and not options.ignore
-        quick = text.large and whole and self.header.items and self.header.prediction
-        self.plain = PlainRows(self.numbers) if quick else None
+        quick = text.large and whole and self.header.items and self.header.prediction is True
+        self.plain = _PlainRows(self.numbers) if quick else None
 
     def add(self, block: Block) -> None:
         if self.plain and self.scored is False and (columns := self.plain.columns(block)):
@@ -113,7 +118,7 @@ class _Rows:
             self.report.skip(reason, int(found.sum()), first + int(found.argmax()))
         kept = items >= 0
         for name, parts in self.columns.items():
-            if name != "score" or self.scored:
+            if name != "number" or self.scored or self.gapped:
                 parts.append(table[name][which[kept]])
         at = self.size + kept.cumsum() - kept
         self._add_lists(rows, which, at)
@@ -141,8 +146,8 @@ class _Rows:
         record = parse_object(line)
         if "item" not in record:
             raise InputError("a second header" if "format" in record else 'the row has no "item"')
-        if not record.keys() <= _ROW_KEYS:
-            self.unknown_keys |= record.keys() - _ROW_KEYS
+        if not record.keys() <= self.keys:
+            self.unknown_keys |= record.keys() - self.keys
         item = self.ignored.get(item_name(record["item"])) if self.ignored else None
         item = item or self._number(record["item"])
         to, coin, score = record.get("to"), record.get("coin"), record.get("score")
@@ -156,13 +161,18 @@ class _Rows:
             self.scored = scored
         if scored != self.scored or (scored and moves):
             raise InputError('give a "score" in every row or in none, and not with "to" or "order"')
-        if (scored or moves) and not self.header.prediction:
-            raise InputError('the row predicts, but the header says "prediction": false')
+        if (scored or moves) and self.header.prediction is not True:
+            said = shown(self.header.prediction)
+            raise InputError(f'the row predicts, but the header says "prediction": {said}')
+        number = _finite(score, "score") if scored else np.nan
+        if self.gapped and record.get("gap") is not None:
+            number = _finite(record["gap"], "gap")
+            require(number >= 0, f"a gap is a number of requests from 0, not {number}")
         cells = (
             item,
             int(min(to or 0, limits.MAX_ITEMS)),
             UNSET if coin is None else coin,
-            _finite(score, "score") if scored else np.nan,
+            number,
         )
         return _Row(
             cells,
@@ -202,7 +212,8 @@ class _Rows:
             keys = ", ".join(map(shown, sorted(self.unknown_keys)[:10]))
             report.warn(f"keys that mean nothing to lutui: {keys}")
         report.warnings += [f"{report.source}, {each}" for each in self.scene.warnings.values()]
-        item, to, coin, score = (np.concatenate(p or [np.empty(0)]) for p in self.columns.values())
+        item, to, coin, given = (np.concatenate(p or [np.empty(0)]) for p in self.columns.values())
+        moves = header.prediction is True and not self.scored
         probabilities = None
         if self.changes is not None:
             changes = np.concatenate(self.changes)
@@ -216,9 +227,10 @@ class _Rows:
         return Trace(
             names=list(self.numbers),
             requests=item,
-            to=to.clip(max=len(self.numbers)) if header.prediction and not self.scored else None,
+            to=to.clip(max=len(self.numbers)) if moves else None,
             orders={at: order for at, order in self.orders.items() if at < self.size},
-            scores=score if self.scored else None,
+            scores=given if self.scored else None,
+            gaps=given if self.gapped else None,
             coins=coin if (coin != UNSET).any() else None,
             k=header.k,
             probabilities=probabilities,
@@ -226,6 +238,33 @@ class _Rows:
             scene=self.scene.scene(self.size),
             title=header.title,
         )
+
+
+class _PlainRows:
+    """A shortcut through polars, for rows with just a move and a coin, as lutui writes them."""
+
+    def __init__(self, items: Iterable[str]) -> None:
+        import polars as pl
+
+        self._items = pl.Enum(list(items))
+
+    def columns(self, block: Block) -> dict[str, NDArray[Any]] | None:
+        """None if it would not pay, or any line is something else or names an unknown item."""
+        import polars as pl
+
+        lines = pl.read_lines(block.data).to_series()
+        # Few distinct lines are quicker still to parse once each.
+        if lines.n_unique() * 10 < len(lines) or not lines.str.contains(_PLAIN_ROW).all():
+            return None
+        item, to, coin = lines.str.extract_groups(_PLAIN_ROW).struct.unnest().get_columns()
+        item = item.cast(self._items, strict=False)
+        if item.has_nulls():
+            return None
+        return {
+            "item": item.to_physical().cast(pl.Int32).to_numpy(),
+            "to": to.cast(pl.Int32).fill_null(0).to_numpy(),
+            "coin": (coin == "true").cast(pl.Int8).fill_null(UNSET).to_numpy(),
+        }
 
 
 def _finite(value: Any, what: str) -> float:

@@ -21,7 +21,7 @@ HEADER_KEYS = {"format", "version", "items", "eps", "prediction", "witness", "ti
 class Header:
     items: dict[str, int] | None  # each item's number
     k: int | None
-    prediction: bool
+    prediction: bool | str  # or "gaps"
     witness: Witness | None
     title: str
 
@@ -40,7 +40,8 @@ def parse_header(record: dict[str, Any]) -> Header:
     )
     items, eps, witness = record.get("items"), record.get("eps"), record.get("witness")
     prediction, title = record.get("prediction", True), record.get("title") or ""
-    require(isinstance(prediction, bool), "prediction must be true or false")
+    known = isinstance(prediction, bool) or prediction == "gaps"
+    require(known, 'prediction must be true or false, or "gaps"')
     require(isinstance(title, str), "title must be a string")
     require(eps is None or type(eps) in (str, int, float), 'eps must be a number, or as "1/10"')
     return Header(

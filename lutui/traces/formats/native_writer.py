@@ -1,6 +1,7 @@
 """Writing the native format."""
 
 import json
+import math
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -39,6 +40,8 @@ def _header(trace: Trace) -> dict[str, Any]:
         header["eps"] = f"1/{trace.k}"
     if not trace.has_prediction and not trace.orders:
         header["prediction"] = False
+    if trace.gaps is not None:
+        header["prediction"] = "gaps"
     if trace.witness is not None:
         header["witness"] = {k: v for k, v in asdict(trace.witness).items() if v is not None}
     return header | header_keys(trace.scene) | {"items": list(trace.names)}
@@ -59,6 +62,9 @@ def _rows(trace: Trace) -> Iterator[list[str]]:
                 rows[i] += f', "to": {to}'
         for i, score in enumerate([] if trace.scores is None else trace.scores[part].tolist()):
             rows[i] += f', "score": {score}'
+        for i, gap in enumerate([] if trace.gaps is None else trace.gaps[part].tolist()):
+            if not math.isnan(gap):
+                rows[i] += f', "gap": {gap}'
         for i, coin in enumerate([] if trace.coins is None else trace.coins[part].tolist()):
             if coin != UNSET:
                 rows[i] += ', "coin": true' if coin else ', "coin": false'

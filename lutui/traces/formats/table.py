@@ -26,6 +26,7 @@ from lutui.traces.layout import (
     find_layout,
     fits,
     pairs_quotes,
+    rejoined,
     rows_of,
     split,
     starts_with_names,
@@ -122,6 +123,8 @@ class _TableReader:
         unread = None
         try:
             for end, cells in split(block.data.decode(), self.separator, self.quotes, last=last):
+                if len(cells) > self.width and not pairs_quotes(self.separator):
+                    cells = rejoined(cells, self.separator, self.width)
                 keys.append(self._key(cells, block.line + len(keys)))
                 for index, column in others:
                     column.append(cells[index] if index < len(cells) else "")
