@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lutui.engine.trace import Trace
+
+if TYPE_CHECKING:
+    from lutui.advice.runs import AdviceRun
 
 
 class Verdict(StrEnum):
@@ -35,6 +38,7 @@ class Finding:
     witness: Trace | None = None  # a refutation in list update, to be saved and replayed
     replay: str | None = None  # the command that shows the refutation again
     closest_call: Trace | None = None  # of a claim that is not refuted, to be looked at
+    advice_run: "AdviceRun | None" = None  # either of those, for a claim of the lecture notes
 
 
 class Table(NamedTuple):

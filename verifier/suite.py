@@ -57,4 +57,5 @@ def _strongest(findings: list[Finding]) -> Finding:
 
     first, *others = sorted(findings, key=rank)
     also = "".join(f"; {other.verdict} in {other.scope}" for other in others)
-    return replace(first, scope=first.scope + also)
+    call = next((each.closest_call for each in (first, *others) if each.closest_call), None)
+    return replace(first, scope=first.scope + also, closest_call=call)

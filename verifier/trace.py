@@ -41,11 +41,13 @@ def add_paid_ratios(report: Report, ratios: list[tuple[int, PaidRatios]]) -> Non
         report.tables.append(Table(title, columns, cells))
 
 
-def verify_trace(subject: Subject, scenario: Scenario) -> Iterator[Report]:
+def verify_trace(subject: Subject, scenario: Scenario, to_share: bool = True) -> Iterator[Report]:
+    """A witness `to_share` is shrunk and has neutral names; any other is the trace as it is."""
     trace: Trace = scenario.trace
     found = check_claims(subject, scenario)
     setting = f"n={trace.n:,}, eps=1/{scenario.k}"
-    findings = [with_neutral_names(subject, found.with_closest_call(id)) for id in found.findings]
+    findings = [found.with_closest_call(id) for id in found.findings]
+    findings = [with_neutral_names(subject, each) for each in findings] if to_share else findings
     report = Report([replace(f, scope=f"{setting}, {f.scope}") for f in findings])
     report.figures = {
         "algorithm": subject.name,
@@ -59,7 +61,7 @@ def verify_trace(subject: Subject, scenario: Scenario) -> Iterator[Report]:
     add_lines(report, subject, found.lines)
     add_paid_ratios(report, [(scenario.k, found.paid)] if found.paid else [])
     yield report
-    if trace.witness is None:  # a witness is small already
+    if to_share and trace.witness is None:  # a witness is small already
         for index, finding in enumerate(report.findings):
             if finding.witness is not None:
                 report.findings[index] = replace(finding, witness=shrink(subject, finding).witness)

@@ -1,16 +1,14 @@
 """Search and ski rental, on every input up to a size."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from itertools import product
-from typing import TypeVar
 
 from lutui import progress
 from lutui.advice import search, ski
-from lutui.advice.runs import CostBound, Number, rounded, spell
+from lutui.advice.runs import CostBound, Number, R, rounded, spell
 from lutui.verdicts import Finding, Verdict
-
-R = TypeVar("R", search.SearchRun, ski.SkiRun)
 
 LONGEST = 33  # one past a power of two, where the logarithms step
 DEAREST = 12
@@ -76,21 +74,20 @@ def _judge(
         by_algorithm.setdefault(run.algorithm, []).append(run)
     findings = []
     for bound in bounds:
-        cases, closest, where = 0, 0.0, scope(bound.algorithm)
-        for run in filter(bound.applies, by_algorithm.get(bound.algorithm, [])):
+        covered = [*filter(bound.applies, by_algorithm.get(bound.algorithm, []))]
+        verdict = Verdict.PROVED if covered else Verdict.VACUOUS
+        detail, closest, nearest, replay = f"{len(covered):,} cases", (0.0, 0), None, None
+        for run in covered:
             limit = bound.limit(run, run.opt.upper)
-            cases, closest = cases + 1, max(closest, run.cost / float(limit))
+            # Of equal calls the dearest has the most to show.
+            if (call := (run.cost / float(limit), run.cost)) > closest:
+                closest, nearest = call, run
             if run.cost > limit:
                 detail = f"{_inputs(run)}: {run.cost} > {rounded(limit)}"
-                findings.append(
-                    Finding(
-                        bound.claim, Verdict.REFUTED, where, detail, closest, replay=command(run)
-                    )
-                )
+                verdict, replay = Verdict.REFUTED, command(run)
                 break
-        else:
-            verdict = Verdict.PROVED if cases else Verdict.VACUOUS
-            findings.append(Finding(bound.claim, verdict, where, f"{cases:,} cases", closest))
+        finding = Finding(bound.claim, verdict, scope(bound.algorithm), detail, closest[0])
+        findings.append(replace(finding, replay=replay, advice_run=nearest))
     return findings
 
 

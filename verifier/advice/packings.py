@@ -58,6 +58,14 @@ class PackingTrial:
     def share(self, bound: CostBound[PackRun]) -> float:
         return self.run.cost / float(self.limit(bound))
 
+    def finding(
+        self, bound: CostBound[PackRun], verdict: Verdict, scope: str, detail: str
+    ) -> Finding:
+        share, replay = self.share(bound), None if verdict is Verdict.HELD else self.command
+        return Finding(
+            bound.claim, verdict, scope, detail, share, replay=replay, advice_run=self.run
+        )
+
     @property
     def command(self) -> str:
         algorithm, predicted, alpha, room = self.setting
@@ -121,11 +129,11 @@ def _judge(
         scope += ", α = " + " ".join(map(rounded, sorted({trial.run.alpha for trial in covered})))
     suspects = [trial for trial in covered if trial.run.cost > trial.limit(bound)]
     if not suspects:
-        closest = max(trial.share(bound) for trial in covered)
+        nearest = max(covered, key=lambda trial: trial.share(bound))
         # Where OPT is only bracketed, a packing may be neither within the bound nor over it.
         within = sum(t.run.cost <= bound.limit(t.run, t.run.opt.lower) for t in covered)
         undecided = f", {len(covered) - within} undecided" if within < len(covered) else ""
-        return Finding(bound.claim, Verdict.HELD, scope, f"{within:,} packings{undecided}", closest)
+        return nearest.finding(bound, Verdict.HELD, scope, f"{within:,} packings{undecided}")
     suspects.sort(key=lambda trial: _as_replayed(trial).share(bound), reverse=True)
     for suspect in suspects[:SUSPECTS]:
         scaled = [
@@ -141,12 +149,9 @@ def _judge(
                 f"{suspect.run.cost} bins, OPT ≤ {suspect.run.opt.upper};"
                 f" excess {' → '.join(map(rounded, excess))} as it triples"
             )
-            share = suspect.share(bound)
-            return Finding(
-                bound.claim, Verdict.REFUTED, scope, detail, share, None, suspect.command
-            )
+            return suspect.finding(bound, Verdict.REFUTED, scope, detail)
     detail = f"{len(suspects)} packings are over, but the excess does not grow"
-    return Finding(bound.claim, Verdict.INCONCLUSIVE, scope, detail, replay=suspects[0].command)
+    return suspects[0].finding(bound, Verdict.INCONCLUSIVE, scope, detail)
 
 
 def _as_replayed(trial: PackingTrial) -> PackingTrial:

@@ -74,12 +74,25 @@ def conclusions(
         elif why := claim.vacuous(setting):
             findings.append(Finding(claim.claim, Verdict.VACUOUS, scope, why))
         else:
-            findings.append(Finding(claim.claim, Verdict.PROVED, scope, call.text, call.share))
+            proved = Finding(claim.claim, Verdict.PROVED, scope, call.text, call.share)
+            findings.append(proved := _with_closest_call(subject, search, setting, proved))
             total = subject.claims.get(claim.implies or "")
             if total in subject.algorithm.claims and total and not total.not_applicable(setting):
                 why = f"the {claim.id} bound, summed over the requests"
-                summed.append(Finding(total.claim, Verdict.PROVED, scope, why))
+                summed.append(replace(proved, claim=total.claim, detail=why, closest=None))
     return findings + summed
+
+
+def _with_closest_call(
+    subject: Subject, search: Search, setting: Setting, proved: Finding
+) -> Finding:
+    steps = search.path(search.closest.calls[proved.claim.id].where)
+    if isinstance(search, PackedSearch) and any(action >= SWAP for action, _ in steps):
+        return proved  # a trace holds only lazy swaps
+    trace = trace_of(steps, search.actions, setting.n, setting.k)
+    return replace(
+        proved, closest_call=subject.witness(trace, proved.claim.id, proved.detail, 0, holds=True)
+    )
 
 
 def _with_witness(subject: Subject, search: Search, setting: Setting, finding: Finding) -> Finding:
@@ -143,7 +156,10 @@ def _summed(
         return _replayed(subject, trace, undecided) or undecided
     if idle := beyond_reach(bound, setting) or bound.vacuous(setting):
         return Finding(bound.claim, Verdict.VACUOUS, scope, idle)
-    return Finding(bound.claim, Verdict.PROVED, scope, detail, float(ratio / factor))
+    call = subject.witness(trace, bound.id, detail, 0, holds=True)
+    return Finding(
+        bound.claim, Verdict.PROVED, scope, detail, float(ratio / factor), closest_call=call
+    )
 
 
 def worst_request(graph: Graph, n: int, k: int, base: Base = Base.PRED) -> tuple[Fraction, Trace]:
