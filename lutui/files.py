@@ -9,7 +9,7 @@ import shutil
 import signal
 import sys
 import threading
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -42,12 +42,14 @@ def decode(data: bytes, name: str) -> str:
 
 
 def check_outputs(
-    outputs: Iterable[PathLike], inputs: Iterable[PathLike] = (), force: bool = True
+    outputs: Sequence[PathLike], inputs: Iterable[PathLike] = (), force: bool = True
 ) -> None:
     """Refuse, before the work, outputs that cannot be written or that would replace something.
 
     `force` lets an output replace an old file, but never an input or another output.
     """
+    if not any(_is_file(path, stream=1) for path in outputs):
+        inputs = ()  # finding them may mean loading a user's model
     read = {_identity(path, stream=0): path for path in inputs if _is_file(path, stream=0)}
     written: dict[Hashable, PathLike] = {}
     for path in outputs:

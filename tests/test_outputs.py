@@ -63,6 +63,21 @@ def test_bad_outputs_are_refused_before_anything_is_written(cli, folder, line, m
     assert contents(folder) == before
 
 
+@pytest.mark.parametrize("victim", ["model.csv", "weights.csv", "late.csv", "helper.py"])
+def test_what_a_users_class_reads_is_an_input(cli, victim):
+    Path("mine.py").write_text(
+        "import helper\nMODEL = open('model.csv').read()\n"
+        "class Mine:\n"
+        "    def __init__(self, late): self.weights = open('weights.csv').read()\n"
+        "    def predict(self, request): pass\n"
+    )
+    for name in ("model.csv", "weights.csv", "late.csv", "helper.py"):
+        Path(name).write_text("1")
+    mine = "--predictor", "mine.py:Mine:late=late.csv"
+    result = cli("run", "--requests", "ab", *mine, "--steps", victim, "--force")
+    assert "it is the input" in result.err and Path(victim).read_text() == "1"
+
+
 @posix
 def test_redirected_stdin_is_an_input(folder):
     with open(folder / "in.csv") as stdin:

@@ -1,9 +1,7 @@
 """`verify lower-bounds`: the two constructions, played out. No run proves an Ω; these measure."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any
 
@@ -12,9 +10,7 @@ import numpy as np
 from lutui import opt, progress
 from lutui.algorithms import ALGORITHMS, algorithm_named
 from lutui.engine.algorithm import Algorithm
-from lutui.engine.runner import Runner
 from lutui.engine.trace import Trace, numbered
-from lutui.engine.user.policy import UserRunner
 from lutui.errors import TooLarge
 from lutui.runs.expectation import sample_costs
 from lutui.runs.scenario import Scenario
@@ -26,14 +22,6 @@ ITEMS, REQUESTS = 32, 20_000  # far more than n² requests, so that reversing th
 PAIR_REQUESTS = 120
 
 Row = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class _Example(Algorithm):
-    member: type
-
-    def start(self, names: Sequence[str], k: int) -> Runner:
-        return UserRunner(self.member(), nullcontext, names, k)
 
 
 def deterministic(policy: Algorithm, k: int) -> Row | None:
@@ -92,8 +80,13 @@ def measure(algorithm: str | None = None, k: int | None = None) -> Iterator[Repo
     parts: list[
         tuple[str, Callable[[Algorithm, int], Row | None], dict[str, Algorithm], list[int]]
     ] = [
-        ("deterministic", deterministic, {"thrifty": _Example(Thrifty)}, [2, 4, 8, 16]),
-        ("randomized", randomized, {"doubling": _Example(Doubling)}, [2, 8, 64, 1024, 65536]),
+        ("deterministic", deterministic, {"thrifty": algorithm_named(Thrifty)}, [2, 4, 8, 16]),
+        (
+            "randomized",
+            randomized,
+            {"doubling": algorithm_named(Doubling)},
+            [2, 8, 64, 1024, 65536],
+        ),
     ]
     figures: dict[str, list[Row]] = {"deterministic": [], "randomized": [], "mtf_eps": []}
     with progress.task("Playing the constructions", 2 * len(policies) + 2) as advance:

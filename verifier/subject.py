@@ -18,9 +18,8 @@ from lutui.engine.claims import (
 )
 from lutui.engine.cost_model import CostModel
 from lutui.engine.trace import Trace, Witness
-from lutui.engine.user.loading import is_users
 from lutui.runs.scenario import Scenario
-from lutui.spec import Named, name_of, require
+from lutui.spec import Named, is_users, name_of, require
 from verifier.bounds import bound_at
 from verifier.engines import Engine, engine_with
 

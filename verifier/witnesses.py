@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lutui.engine.trace import Trace
-from lutui.engine.user.loading import is_users
+from lutui.spec import is_users
 from lutui.text import path_argument, shell_command
 from lutui.verdicts import Finding, Report
 

@@ -1,11 +1,13 @@
 """The check that every command makes of its outputs, before it does the work."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
 from lutui import files
 from lutui.files import PathLike
+from lutui.spec import expand, is_users, split_specs
 
 _SPEC_OPTIONS = ("algorithm", "algorithms", "predictor", "baseline")
 
@@ -15,20 +17,24 @@ def check_outputs(*paths: PathLike | None, updated: PathLike | None = None) -> N
 
     `updated` is one more output, which is meant to be there already.
     """
-    options = click.get_current_context().params
+    context = click.get_current_context()
+    options = context.params
     outputs = [path for path in paths if path is not None]
     every = outputs if updated is None else [*outputs, updated]
     if every:
-        files.check_outputs(every, _inputs(options))
+        files.check_outputs(every, _inputs(options, several_values=context.command.name == "sweep"))
         files.check_outputs(outputs, force=options.get("force", False))
 
 
-def _inputs(options: dict[str, str | None]) -> Iterator[PathLike]:
-    from lutui.engine.user.loading import files_behind
+def _inputs(options: dict[str, Any], several_values: bool) -> Iterator[PathLike]:
+    from lutui.engine.user.instance import files_behind
     from lutui.traces import samples
 
     if (path := options.get("path")) is not None:
         yield path
         yield samples().get(path, path)
     for name in _SPEC_OPTIONS:
-        yield from files_behind(options.get(name) or "")
+        given = options.get(name) or ()
+        text = given if isinstance(given, str) else ",".join(given)
+        for spec in filter(is_users, expand(text) if several_values else split_specs(text)):
+            yield from files_behind(spec)

@@ -4,8 +4,7 @@ from rich.text import Text
 
 from lutui.canvas import Canvas
 from lutui.chart import Axis, Curve, draw_plot, legend, letters
-from lutui.engine.user.loading import is_users
-from lutui.spec import Spec
+from lutui.spec import Spec, is_users
 from lutui.sweeps.figures import Chart, Panel
 
 HEIGHT = 18

@@ -3,7 +3,6 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from fractions import Fraction
 from functools import cache
 from typing import Any, ClassVar, NamedTuple, Self
@@ -76,10 +75,6 @@ class Runner(ABC):
 
     @abstractmethod
     def copy(self) -> Self: ...
-
-    def enumerating(self) -> AbstractContextManager[None]:
-        """Goes around a search through `branches`, and raises if its copies were not apart."""
-        return nullcontext()
 
 
 class KernelRunner(Runner):

@@ -1,9 +1,10 @@
 """The predictors, by SPEC: built in, recorded in a trace, or a user's own."""
 
 from lutui.engine.rule import Rule
-from lutui.engine.user.loading import UserClass, is_users
+from lutui.engine.user.instance import own_class
+from lutui.engine.user.loading import UserClass
 from lutui.predictors.prediction import PREDICTORS
-from lutui.spec import Named
+from lutui.spec import Named, is_users
 
 # These fill the catalogue, in the order in which tables and help list its entries.
 from . import learning, clairvoyant  # noqa: F401  # isort: skip
@@ -15,6 +16,6 @@ OWN_PREDICTION = "trace"  # the name of the prediction that a trace records
 
 
 def predictor_named(spec: Named) -> Rule | UserClass:
-    if not isinstance(spec, str):
-        return UserClass.from_class(spec, "predict")
-    return UserClass.from_spec(spec, "predict") if is_users(spec) else PREDICTORS.build(spec)
+    if isinstance(spec, str) and not is_users(spec):
+        return PREDICTORS.build(spec)
+    return own_class(spec, "predict")

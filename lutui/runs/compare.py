@@ -12,7 +12,6 @@ from lutui.engine.batch import Cost
 from lutui.engine.cost_model import CostModel
 from lutui.engine.epsilon import Eps
 from lutui.engine.trace import Trace
-from lutui.engine.user.loading import is_users
 from lutui.opt import Bracket
 from lutui.runs.expectation import (
     Interval,
@@ -22,7 +21,7 @@ from lutui.runs.expectation import (
     sample_costs,
 )
 from lutui.runs.scenario import Scenario
-from lutui.spec import Named, canonical, name_of, require, split_specs
+from lutui.spec import Named, canonical, is_users, name_of, require, split_specs
 
 OPT = "opt"
 PATIENCE_IF_ASKED = 600  # seconds that exact OPT may take when it is named, not just a default

@@ -63,7 +63,7 @@ def exact_costs(
     # Fractions grow by a few bits a request, and on long traces that is most of the work.
     slowdown = (1 + length / FRACTIONS_MATTER_FROM) ** 1.5
     left = budget / slowdown
-    with progress.task("Following every coin", length) as advance, runner.enumerating():
+    with progress.task("Following every coin", length) as advance:
         for request in scenario.batch_for(algorithm).singles():
             costs.append(distribution.serve(request, left / (length - request.first)))
             left -= distribution.branches
@@ -78,8 +78,8 @@ def require_repeatable(
     if isinstance(algorithm, UserPolicy):
         require(
             scenario.cost(algorithm, run).total == total,
-            f"{algorithm.user.name} paid two different costs with the same coins: keep its state "
-            "in self, and draw all its randomness from request.coin",
+            f"{algorithm.user.name} paid two different costs with the same coins: "
+            "draw all its randomness from request.coin",
         )
 
 

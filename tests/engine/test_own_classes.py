@@ -168,34 +168,22 @@ def test_exact_expectations_do_not_depend_on_how_the_state_is_kept(policy):
     assert result.expected == Fraction(507, 32)
 
 
-def test_state_or_dice_outside_the_object_never_give_a_wrong_mean():
-    tally = Counter()
-
-    class SharesAContainer(Plainly):
-        counts = Counter()  # noqa: RUF012
-
-        def __init__(self):
-            pass
-
-    class Remembers:
-        def serve(self, request):
-            tally[request.coin(0.5)] += 1
-
+def test_what_cannot_be_followed_never_gives_a_wrong_mean():
     class OwnDice:
+        def __init__(self):
+            self.dice = random.Random()
+
         def serve(self, request):
-            request.move_to(random.randint(1, request.position))
+            request.move_to(self.dice.randint(1, request.position))
 
     class TossesOnAndOn:
         def serve(self, request):
             while request.coin(0.5):
                 pass
 
-    for policy, message in [
-        (SharesAContainer, "set self.counts in __init__"),
-        (Remembers, "changes tally"),
-        (OwnDice, "two different costs"),
-        (TossesOnAndOn, "too many coins"),
-    ]:
-        random.seed(0)
-        with pytest.raises(lutui.InputError, match=message):
-            lutui.compare(lutui.generate("uniform:n=30,m=40"), [policy], exact=True)
+    trace = lutui.generate("uniform:n=300,m=400")
+    with pytest.raises(lutui.InputError, match="two different costs"):
+        for _ in range(5):  # two runs can pay the same by chance
+            lutui.compare(trace, [OwnDice], runs=2)
+    with pytest.raises(lutui.InputError, match="too many coins"):
+        lutui.compare(trace, [TossesOnAndOn], exact=True)

@@ -31,9 +31,8 @@ def likelier_tail(algorithm: Algorithm, k: int, m: int) -> tuple[Trace, list[Fra
     """
     runner = algorithm.start(numbered(2), k)
     distribution, requests, costs = Distribution(runner), np.empty(m, np.int32), []
-    with runner.enumerating():
-        for t in range(m):
-            as_at_start = sum(chance for chance, run in distribution.states if run.order()[1] == 1)
-            requests[t] = item = int(2 * as_at_start > 1)
-            costs.append(distribution.serve(single(t, item, item + 1), limit=5_000))
+    for t in range(m):
+        as_at_start = sum(chance for chance, run in distribution.states if run.order()[1] == 1)
+        requests[t] = item = int(2 * as_at_start > 1)
+        costs.append(distribution.serve(single(t, item, item + 1), limit=5_000))
     return Trace(numbered(2), requests, np.zeros(m, np.int32), k=k), costs

@@ -62,7 +62,7 @@ class Exploration:
         """Stops at a violation."""
         numbers, followed = {self.found[0].key(): 0}, 0
         most = MAX_BRANCHES // (CHECKING_TAKES if self.closest.claims else 1)
-        with progress.task("Visiting states") as advance, self.found[0].runner.enumerating():
+        with progress.task("Visiting states") as advance:
             for state in self.found:
                 for action in range(self.actions.size):
                     self.edges.append([])

@@ -2,10 +2,8 @@
 
 import copy
 import math
-import pickle
 from collections import deque
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, partial
@@ -21,9 +19,9 @@ from lutui.engine.coins import Coins
 from lutui.engine.machine.columns import item_column
 from lutui.engine.moves import ACCESS, FREE_MOVE, PAID_MOVE, PRED_MOVE, PRED_SWAP, Move
 from lutui.engine.runner import Branch, Runner
-from lutui.engine.user.loading import UserClass
+from lutui.engine.user.instance import Instance
+from lutui.engine.user.loading import FAILURES, UserClass
 from lutui.engine.user.request import Names, PolicyRequest, Toss, nothing_returned
-from lutui.engine.user.state import changed, frozen, outside_state, unshared
 from lutui.errors import TooLarge
 
 MAX_FOLLOWED_COINS = 64  # in one request
@@ -45,18 +43,12 @@ class UserPolicy(Algorithm):
     summary = "It is your own class."
 
     def start(self, names: Sequence[str], k: int) -> Runner:
-        return UserRunner(self.user.create(), self.user.blame, names, k)
+        return UserRunner(Instance(self.user), names, k)
 
 
 class UserRunner(Runner):
-    def __init__(
-        self,
-        policy: Any,
-        blame: Callable[[int | None], AbstractContextManager[Any]],
-        names: Sequence[str],
-        k: int,
-    ) -> None:
-        self.policy, self.blame, self.names, self.k = policy, blame, Names(names), k
+    def __init__(self, instance: Instance, names: Sequence[str], k: int) -> None:
+        self.instance, self.names, self.k = instance, Names(names), k
         self.list, self.pred = item_column(len(names)), item_column(len(names))
         self.randomized = False  # until it asks for a coin
         self.clock = 0  # once it has asked for a request's number, time is part of its state
@@ -79,10 +71,12 @@ class UserRunner(Runner):
             return coins.toss(chance, f"{batch.first + t} {next(numbers)}")
 
         charges = Charges.blank(batch.size)
-        with unshared(self.policy):
+        self.instance.seed(coins)
+        with self.instance.running():
             for t in range(batch.size):
                 cost = self._serve_one(batch, t, partial(toss, t, count()), moves)
                 charges.access[t], charges.paid_swaps[t] = cost
+        self.randomized |= self.instance.has_rolled
         return charges
 
     def branches(self, request: Batch, logged: bool = False) -> Iterator[Branch]:
@@ -101,7 +95,13 @@ class UserRunner(Runner):
                 return answer
 
             runner = self.copy()
-            cost = runner._serve_one(request, 0, toss)
+            with runner.instance.running():
+                cost = runner._serve_one(request, 0, toss)
+            if runner.instance.has_rolled:
+                raise TooLarge(
+                    f"{self.instance.user.name} uses the global dice, which cannot be followed; "
+                    "draw all its randomness from request.coin"
+                )
             if len(script) > MAX_FOLLOWED_COINS:
                 raise TooLarge(f"request {request.first + 1} tosses too many coins to follow")
             yield Branch(math.prod(chances, start=Fraction(1)), runner, cost.total)
@@ -118,13 +118,16 @@ class UserRunner(Runner):
             number, item, self.list, self.names, toss, k=self.k, pred=self.pred, pred_cost=pred_cost
         )
         request._moves = moves
-        with self.blame(number):
-            if hasattr(self.policy, "prepare"):
-                nothing_returned(self.policy.prepare(request), "prepare")
+        policy = self.instance.object
+        try:
+            if hasattr(policy, "prepare"):
+                nothing_returned(policy.prepare(request), "prepare")
             access = request._accessed()
             if moves is not None and to < y:
                 moves.append(Move(PRED_MOVE, item, y, to, 0))
-            nothing_returned(self.policy.serve(request), "serve")
+            nothing_returned(policy.serve(request), "serve")
+        except FAILURES as error:
+            raise self.instance.user.explain(error, number) from error
         self.clock = number if request._told_the_time or self.clock else 0
         return Cost(access, request._swaps)
 
@@ -132,22 +135,10 @@ class UserRunner(Runner):
         return self.list[1 : len(self.names.of) + 1]
 
     def key(self) -> Hashable:
-        return self.list.tobytes(), self.pred.tobytes(), self.clock, frozen(self.policy)
+        return self.list.tobytes(), self.pred.tobytes(), self.clock, self.instance.frozen()
 
     def copy(self) -> Self:
         twin = copy.copy(self)
         twin.list, twin.pred = self.list.copy(), self.pred.copy()
-        state = frozen(self.policy)
-        with self.blame(None):
-            twin.policy = pickle.loads(state)
+        twin.instance = self.instance.copy()
         return twin
-
-    @contextmanager
-    def enumerating(self) -> Iterator[None]:
-        before = outside_state(type(self.policy))
-        yield
-        if name := changed(before, outside_state(type(self.policy))):
-            raise TooLarge(
-                f"the coins of {type(self.policy).__name__} cannot be followed, for it changes "
-                f"{name}: keep its state in self, and draw all its randomness from request.coin"
-            )

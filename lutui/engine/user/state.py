@@ -1,102 +1,125 @@
-"""Copying a user's object, and noticing state that a copy would leave behind."""
+"""Giving each run of a user's class a state of its own.
 
-import io
-import pickle
-import random
-from collections import deque
+One rule: whatever the class reaches is the run's. A run starts with a copy of it, puts that in
+place while it serves, and takes it away again afterwards. So the user's modules always look as if
+they had just been imported, and a run can be copied and compared like any object.
+"""
+
+import hashlib
+import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
-from types import CodeType, FunctionType, ModuleType
+from contextlib import contextmanager
+from operator import is_
+from types import SimpleNamespace
 from typing import Any
 
-import numpy as np
+from lutui.engine.user.copying import Copier
+from lutui.engine.user.survey import MISSING, Slot, Survey, read, write
+from lutui.errors import InputError
 
-from lutui.errors import InputError, TooLarge
+LARGE = 100_000  # bytes. Runs share a value past this size for as long as none changes it.
+CHECKING_SECONDS, CHECKING_SHARE = 1.0, 0.1  # what looking for such a change may take
 
-_classes: dict[int, type] = {}
-
-
-def _class(number: int) -> type:
-    return _classes[number]
-
-
-@cache
-def _pickler() -> Any:
-    import cloudpickle
-
-    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-        def reducer_override(self, value: Any) -> Any:
-            if isinstance(value, type):  # loading a notebook's class would redefine it
-                _classes[id(value)] = value
-                return _class, (id(value),)
-            return super().reducer_override(value)
-
-    return Pickler
+ONE_AT_A_TIME = threading.RLock()  # for threads share the user's modules
 
 
-def frozen(policy: object) -> bytes:
-    """All its state, for `pickle.loads` in this process. deepcopy shares what a lambda captured."""
-    try:
-        _pickler()(buffer := io.BytesIO()).dump(policy)
-    except (pickle.PicklingError, TypeError, RecursionError) as error:
-        raise TooLarge(f"{type(policy).__name__} cannot be copied: {error}") from None
-    return buffer.getvalue()
+class Origin:
+    """The state outside `self` that every run of one class starts from."""
+
+    def __init__(self, root: object) -> None:
+        survey = Survey(root)
+        self.places, self.may_roll = survey.places, survey.may_roll
+        self.draws, self.uncopyable = survey.draws, survey.uncopyable
+        self.copier = Copier()
+        self.copier.referred = survey.referred
+        self.loan: Loan | None = None
+        self._values = survey.values
+        try:
+            large = {slot: self._values[slot] for slot, n in survey.sizes.items() if n > LARGE}
+            self.loan = Loan(large, self._values, self.copier) if large else None
+            self.frozen = self.copier.dumps(self._values | (self.loan.values if self.loan else {}))
+            self.copier.loads(self.frozen)
+        except Exception as error:  # a class that pickles, but does not come back
+            self.uncopyable = f"a value outside self ({type(error).__name__}: {error})"
+            self.loan, self.frozen = None, self.copier.dumps({})
+
+    def stop_lending(self) -> None:
+        self.loan, self.copier.shared_data = None, {}
+        self.frozen = self.copier.dumps(self._values)
 
 
-@contextmanager
-def unshared(user: object) -> Iterator[None]:
-    """Refuse a class that changes a container made in its body: each run would spoil the next."""
-    before = _class_state(type(user))
-    yield
-    if name := changed(before, _class_state(type(user))):
-        kind = type(user).__name__
-        raise InputError(f"all runs of {kind} share {kind}.{name}; set self.{name} in __init__")
+class Loan:
+    """One copy of the large values, such as a model, for all runs to read."""
+
+    def __init__(self, large: dict[Slot, Any], every: dict[Slot, Any], copier: Copier) -> None:
+        self.copier, self.names = copier, " or ".join(sorted({name for _, name in large}))
+        (pickler := copier.pickler(SimpleNamespace(write=id))).dump(list(large.values()))
+        inside = pickler.memo.copy()  # a part that also has a name of its own must stay a part
+        parts = {slot: value for slot, value in every.items() if id(value) in inside}
+        self.values: dict[Slot, Any] = copier.loads(copier.dumps(large | parts))
+        copier.shared_data = {id(value): value for value in self.values.values()}
+        self.borrowers: set[object] = set()  # since the last check
+        self._digest, self._since, self._spent = self._fingerprint(), time.monotonic(), 0.0
+
+    def has_changed(self) -> bool:
+        """Looks whenever that is affordable: at first always, and then every so often."""
+        started = time.monotonic()
+        if self._spent > CHECKING_SECONDS + CHECKING_SHARE * (started - self._since):
+            return False
+        if self._fingerprint() != self._digest:
+            return True
+        self._spent += time.monotonic() - started
+        self.borrowers.clear()
+        return False
+
+    def _fingerprint(self) -> bytes:
+        digest = hashlib.sha256()
+        self.copier.pickler(SimpleNamespace(write=digest.update), sharing=False).dump(self.values)
+        return digest.digest()
 
 
-def _class_state(kind: type) -> dict[str, bytes]:
-    return _snapshot(
-        (name, value)
-        for base in kind.__mro__[:-1]
-        for name, value in vars(base).items()
-        if isinstance(value, dict | list | set | deque | np.ndarray) and not name.startswith("__")
-    )
+class Surroundings:
+    """One run's values for everything outside `self`."""
 
+    def __init__(self, origin: Origin, values: dict[Slot, Any] | None = None) -> None:
+        self.origin, self.loan, self._mark = origin, origin.loan, object()
+        self.values = origin.copier.loads(origin.frozen) if values is None else values
 
-def outside_state(kind: type) -> dict[str, bytes]:
-    """The data that its methods can reach other than through `self`, and the global dice."""
-    members = [item for base in kind.__mro__[:-1] for item in vars(base).items()]
-    functions = [value for _, value in members if isinstance(value, FunctionType)]
-    found = {name: value for name, value in members if not name.startswith("_")}
-    for function in functions:
-        for name, value in _captured(function):
-            helper = isinstance(value, FunctionType) and value.__globals__ is function.__globals__
-            if helper and value not in functions:
-                functions.append(value)
-            found[name] = value
-    data = [(k, v) for k, v in found.items() if not (callable(v) or isinstance(v, ModuleType))]
-    return _snapshot([*data, ("random", random.getstate()), ("np.random", np.random.get_state())])
+    @contextmanager
+    def installed(self) -> Iterator[None]:
+        self.require_intact()
+        places = self.origin.places
+        outer = list(map(read, places))
+        try:
+            for (number, name), value in self.values.items():
+                write(places[number], name, value)
+            yield
+        finally:
+            self.values = {}
+            for number, (place, before) in enumerate(zip(places, outer, strict=True)):
+                now = read(place)
+                if len(now) == len(before) and all(map(is_, now.values(), before.values())):
+                    continue
+                for name in sorted(now.keys() | before.keys()):
+                    if (value := now.get(name, MISSING)) is not before.get(name, MISSING):
+                        self.values[number, name] = value
+                        write(place, name, before.get(name, MISSING))
+            self._keep_what_it_changed()
 
+    def require_intact(self) -> None:
+        if self.loan is not None and self.loan is not self.origin.loan:
+            raise InputError(
+                f"a run changed {self.loan.names}, which is large and was shared with other runs; "
+                "change a copy that __init__ puts in self"
+            )
 
-def changed(before: dict[str, bytes], after: dict[str, bytes]) -> str | None:
-    return next((name for name in after if before.get(name) != after[name]), None)
-
-
-def _captured(function: FunctionType) -> Iterator[tuple[str, Any]]:
-    codes = [function.__code__]
-    for code in codes:
-        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-        yield from (
-            (n, function.__globals__[n]) for n in code.co_names if n in function.__globals__
-        )
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        yield name, cell.cell_contents
-    yield f"a default of {function.__name__}", function.__defaults__
-
-
-def _snapshot(values: Any) -> dict[str, bytes]:
-    snapshot = {}
-    for name, value in values:
-        with suppress(TooLarge):  # such as an open file or a model's handle
-            snapshot[name] = frozen(value)
-    return snapshot
+    def _keep_what_it_changed(self) -> None:
+        """The first run to change the loan keeps it, and later runs get copies of their own."""
+        if self.loan is not None:
+            self.loan.borrowers.add(self._mark)
+            if self.loan.has_changed():
+                self.origin.stop_lending()
+                if len(self.loan.borrowers) == 1:
+                    self.loan = None
+                self.require_intact()
