@@ -42,6 +42,33 @@ from lutui.cli.main import script
 
 script()
 """
+OPENING = """
+import os, sys, time
+from lutui import traces
+from lutui.app.model.run import Setup
+from lutui.app.replay import ReplayScreen
+from lutui.app.replay.stage import Stage
+from lutui.app.shell import SWITCH_INTERVAL, Shell
+
+def load(seed):
+    trace = traces.generate(sys.argv[1], seed)
+    times.append(time.perf_counter())
+    return trace
+
+def timed_paint(stage, canvas, view, paint=Stage.paint):
+    paint(stage, canvas, view)
+    if len(times) == 1 + view.moment.number:
+        times.append(time.perf_counter())
+        screen.call_later(screen.action_step, 1)
+    if len(times) == 3:
+        os.write(1, f"{times[1] - times[0]} {times[2] - times[1]}".encode())
+        os._exit(0)
+
+times, screen, Stage.paint = [], ReplayScreen(Setup(load)), timed_paint
+sys.setswitchinterval(SWITCH_INTERVAL)
+Shell(screen).run(headless=True, size=(200, 50))
+"""
+LONGEST = "zipf:n=1000000,m=10000000"
 TRACES = {
     "a million requests, 100 items": "zipf:n=100,m=1000000",
     "114,000 requests, 49,000 items": "zipf:n=49000,m=114000,s=0.5",
@@ -53,6 +80,10 @@ def measure() -> list[tuple[str, str]]:
     rows = [
         ("First frame of the demo", f"{demo:.2f} s, {demo / bare:.1f}× a bare app's {bare:.2f} s")
     ]
+    with tempfile.TemporaryDirectory() as empty:
+        frame, step = map(float, _python("-c", OPENING, LONGEST, cache=empty).split())
+    figure = f"{frame:.2f} s after reading, and the first step {step:.2f} s later, cold"
+    rows.append(("Ten million requests, a million items: first frame", figure))
     for name, spec in TRACES.items():
         with tempfile.TemporaryDirectory() as empty:
             cold, warm = _session(spec, empty), _session(spec, empty)

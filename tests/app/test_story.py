@@ -12,7 +12,7 @@ import pytest
 from lutui import traces
 from lutui.algorithms import ALGORITHMS
 from lutui.algorithms.alg.lines import ORDER_JPQ, ORDER_JQP, REPAIR_I, REPAIR_II, SWAP_QJ
-from lutui.app.model import travel
+from lutui.app.model import readings, travel
 from lutui.app.model.run import Play, Setup, course
 from lutui.engine.story import PRED, QUOTE, Moment, Readings, Tone
 from lutui.runs.compare import compare
@@ -260,7 +260,7 @@ def test_a_deterministic_algorithm_over_its_bound_is_not_called_unlucky():
     run = Setup.of("scene-lower-deterministic", eps="1/100").open()
     tones = [
         gauge.tone
-        for gauge in run.gauges(run.at(16), Readings())
+        for gauge in readings.gauges(run, run.at(16), Readings())
         if "PRED 1.78 >" in gauge.statement
     ]
     assert tones == [Tone.BAD]
@@ -309,6 +309,6 @@ def test_the_deterministic_adversary_requests_the_last_item():
 def test_the_randomized_adversary_requests_the_item_that_is_more_likely_last(name):
     run = scene(name)
     for served, item in enumerate(run.trace.requests):
-        assert run.odds(served).last[item] >= Fraction(1, 2)
-    end = run.odds(len(run.trace))
+        assert readings.odds(run, served).last[item] >= Fraction(1, 2)
+    end = readings.odds(run, len(run.trace))
     assert f"pays {round(end.mean, 2):g}" in run.note(len(run.trace))

@@ -5,6 +5,7 @@ import re
 
 from lutui import traces
 from lutui.algorithms.alg.lines import FOLLOW, REPAIR_I, REPAIR_II, TOSS
+from lutui.app.model.readings import gauges, plays
 from lutui.app.model.run import Setup
 from lutui.app.replay.bars import Timeline
 from lutui.app.replay.stage import Stage
@@ -73,7 +74,8 @@ def test_jumps(drive):
         assert (user.place, user.told) == ((3, TOSS), ["No earlier heads in this trace"])
 
         def share(number):
-            return user.run.gauges(user.run.at(number), Readings())[0].shares[0]
+            moment = user.run.at(number)
+            return gauges(user.run, moment, Readings(None, plays(user.run, moment)))[0].shares[0]
 
         await user.press("c")
         assert user.moment.number == max(range(4, 81), key=share)

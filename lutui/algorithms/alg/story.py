@@ -1,8 +1,7 @@
 """How ALG is explained: its frames, sentences, marks and gauges."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import cached_property
 from itertools import groupby
 from typing import ClassVar, NamedTuple
 
@@ -91,7 +90,6 @@ class AlgStory(Story):
         **dict.fromkeys([PRED_MOVE, FOLLOW, MTF_MOVE, RESCUE], False),
         **dict.fromkeys([PRED_SWAP, REPAIR_I, *ON_RED], True),
     }
-    reads_plays = False
     toss = TOSS
 
     def standing(self, board: Board, item: int) -> Standing:
@@ -248,8 +246,7 @@ class AlgStory(Story):
             facts.append(Fact(f"{name} {rule}", f"{numbers}, {verdict}", f"{name} {verdict}", tone))
         return facts
 
-    @cached_property
-    def _costs_by_coin(self) -> tuple[int, int]:
+    def plays(self) -> tuple[int, int]:
         """What Algorithm 1 alone pays for the request, on tails and on heads."""
         assert self.episode.request is not None
         log = self.episode.log
@@ -261,16 +258,16 @@ class AlgStory(Story):
         tails = access + sum(row.paid for row in log if row.line == REPAIR_II)
         return tails, tails + sum(row.paid for row in log if row.line == REPAIR_I)
 
-    def gauges(self, moment: Moment, readings: Readings) -> dict[str, Gauge]:
-        return {PER_REQUEST.id: self._request_gauge(moment), **super().gauges(moment, readings)}
+    def step_gauges(self, moment: Moment, readings: Readings) -> dict[str, Gauge]:
+        return {PER_REQUEST.id: self._request_gauge(moment, readings.plays)}
 
-    def _request_gauge(self, moment: Moment) -> Gauge:
+    def _request_gauge(self, moment: Moment, by_coin: Sequence[int]) -> Gauge:
         title = "This request, over both coins"
         if why := PER_REQUEST.not_applicable(setting_at(moment)):
             return Gauge(title, "this request: not claimed", why)
-        if not moment.accessed:
-            return Gauge(title, "this request: no access yet")
-        (tails, heads), paid = self._costs_by_coin, self._access_cost(moment, PRED)
+        if not (moment.accessed and by_coin):
+            return Gauge(title, "this request: no ratio yet")
+        (tails, heads), paid = by_coin, self._access_cost(moment, PRED)
         mean, factor = tails + Fraction(heads - tails, self.k), smoothness_bound(self.k)
         held = mean <= factor * paid
         start = f"mean cost {number(mean)} {'≤' if held else '>'}"

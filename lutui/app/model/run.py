@@ -5,18 +5,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import takewhile
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import numpy as np
 from rich.cells import cell_len
 
-from lutui import opt, progress, traces
+from lutui import progress, traces
 from lutui.algorithms import ALGORITHMS, DEFAULT_ALGORITHM, algorithm_named
 from lutui.app.model.track import Forecast, Track, form_for
 from lutui.engine.algorithm import Algorithm
 from lutui.engine.batch import Batch
-from lutui.engine.claims import ROBUSTNESS, SMOOTHNESS, StepBound
 from lutui.engine.cost_model import CostModel
 from lutui.engine.epsilon import parse_eps
 from lutui.engine.machine import kernels
@@ -29,25 +29,20 @@ from lutui.engine.story import (
     Board,
     Cast,
     Episode,
-    Gauge,
     Moment,
-    Optimum,
     Outcome,
-    Readings,
     Story,
     short,
 )
 from lutui.engine.trace import UNSET, Cue, Scene, Trace, Witness
-from lutui.errors import InputError, TooLarge
+from lutui.errors import InputError
 from lutui.predictors import OWN_PREDICTION
-from lutui.runs.expectation import Distribution
 from lutui.runs.recording import recorded
 from lutui.runs.scenario import Scenario
 from lutui.spec import Spec, canonical, is_users, require
 from lutui.text import counted, shell_command, visible
 
-OPT_PATIENCE = 0.5  # seconds
-ODDS_BUDGET = 20_000  # ways of the coins to follow
+PREDICTED_AT_ONCE = 20_000  # requests × items
 WIDEST_NAME = 30  # cells
 FIRST_SCENE = "scene-list"
 
@@ -170,15 +165,6 @@ class Unsaved:
         return " and ".join(counted(*part) for part in parts if part[0])
 
 
-class Odds(NamedTuple):
-    """Over all the ways in which the coins can fall."""
-
-    served: int
-    last: Mapping[int, float] | None = None  # the chance that the algorithm has an item last
-    mean: float = 0  # its cost
-    pred: int = 0
-
-
 @dataclass(frozen=True, eq=False)
 class Run:
     setup: Setup
@@ -277,13 +263,13 @@ class Run:
     def ends_at(self, moment: Moment) -> bool:
         return moment.served == len(self.trace)
 
-    def index(self) -> None:
+    def index(self, until: Callable[[], object] = lambda: False) -> None:
         """Take all the tracks through the trace together."""
         size = len(self.trace)
         self.forecast.until(size)
         step = min(track.step for track in self.tracks.values())
         with progress.task("Indexing", size) as advance:
-            for start in range(0, size, step):
+            for start in takewhile(lambda _: not until(), range(0, size, step)):
                 for track in self.tracks.values():
                     track.index_on(min(start + step, size))
                 advance(step)
@@ -367,52 +353,6 @@ class Run:
             )
         return lines
 
-    # What takes time
-
-    def readings(self, moment: Moment) -> Readings:
-        steps = any(isinstance(claim, StepBound) for claim in self.algorithm.claims)
-        wanted = steps and moment.story.reads_plays and moment.number
-        plays = self.tracks[self.star].plays(moment.number) if wanted else []
-        return Readings(self._optimum(moment.served) if moment.served else None, plays)
-
-    def _optimum(self, served: int) -> Optimum:
-        prefix = self.trace.prefix(served)
-        with progress.task("Bounding OPT"), kernels.running(form_for(prefix)):
-            bracket = opt.bracket(prefix, OPT_PATIENCE)
-        specs = self.star, PRED, *self.algorithm.steers_by
-        costs = [self.tracks[spec].after(served).cost.total for spec in specs]
-        figures = *bracket.at_most(*costs), costs[0]
-        return Optimum(served, *(self.cost_model.convert(figure, served) for figure in figures))
-
-    def gauges(self, moment: Moment, readings: Readings) -> list[Gauge]:
-        """None that would look like a verdict on a witness, unless it is about the same bound."""
-        gauges = {} if self.stands_in else moment.story.gauges(moment, readings)
-        if witness := self.witness:
-            own = {SMOOTHNESS.id: witness.smooth, ROBUSTNESS.id: witness.robust}
-            kept = sorted(
-                (id for id in gauges if not own.get(id)), key=lambda id: id != witness.claim
-            )
-            return [gauges[id] for id in kept]
-        return list(gauges.values())
-
-    def odds(self, served: int) -> Odds:
-        own, mean = self.tracks[self.star], 0.0
-        distribution, left = Distribution(self.scenario.start(own.algorithm)), ODDS_BUDGET
-        try:
-            with progress.task("Following every coin", served) as advance, kernels.running("plain"):
-                for request in own.batch(0, served).singles():
-                    mean += float(distribution.serve(request, left))
-                    left -= distribution.branches
-                    advance(1)
-        except TooLarge:
-            return Odds(served)
-        last = dict.fromkeys(range(self.trace.n if self.trace.n <= 6 else 0), 0.0)
-        for chance, runner in distribution.states:
-            item = int(runner.order()[-1])
-            last[item] = last.get(item, 0) + float(chance)
-        pred = self.cost_model.convert(self.tracks[PRED].after(served).cost.total, served)
-        return Odds(served, last, self.cost_model.convert(mean, served), pred)
-
     def as_trace(self) -> Trace:
         """The run as a scene that replays alike with no options."""
         scene = replace(
@@ -448,7 +388,9 @@ class Run:
             steers = tracks[self.star].algorithm.steers_by
             for spec in PRED, *steers, *self.rivals:
                 add(spec)
-        if small:  # so that a predictor's fault is told at once
+        if (
+            len(self.trace) * self.trace.n <= PREDICTED_AT_ONCE
+        ):  # so that a predictor's fault is told at once
             self.forecast.until(len(self.trace))
         rivals = (
             spec for spec in self.rivals if spec in tracks and spec not in (self.star, *steers)

@@ -58,8 +58,8 @@ class Forecast:
         if stop <= (known := self._known).size:
             return known
         scenario, trace = self._scenario, self._scenario.trace
-        if 16 * stop < len(trace) and form_for(trace) != "plain" and not scenario.sees_future:
-            with kernels.running("plain" if stop <= SHORT_WAY else "compiled"):
+        if 16 * stop < len(trace) and not scenario.sees_future:
+            with kernels.running("plain" if stop <= SHORT_WAY else form_for(trace)):
                 known = replace(scenario, trace=trace.prefix(2 * stop)).predict().batch
             self._known = max(known, self._known, key=lambda batch: batch.size)
             return known
@@ -112,10 +112,6 @@ class Track:
         if self.algorithm.uses_pred:
             return self._forecast.until(stop).part(start, stop)
         return Batch(start, self._trace.requests[start:stop], np.zeros(0, np.int32))
-
-    @property
-    def finished(self) -> bool:
-        return self.indexed == len(self._trace) or self.failure is not None
 
     def index_on(self, stop: int) -> None:
         """Fill in the arrays, and keep checkpoints, up to that request."""

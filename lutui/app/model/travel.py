@@ -1,13 +1,11 @@
 """Time travel. Each function gives another moment; `way` is 1 for forward and -1 for back."""
 
-import time
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lutui import progress
 from lutui.app.model.run import Run
 from lutui.engine.claims import StepBound
 from lutui.engine.story import PRED, Frame, Moment
@@ -60,9 +58,9 @@ def to_paid_swap(run: Run, moment: Moment, way: int) -> Moment:
         return found
     track = run.tracks[run.star]
     if way > 0:
-        _wait_for_index(lambda: track.finished or track.swapped[moment.number + 1 :].any())
+        run.index(until=lambda: track.swapped[moment.number + 1 : track.indexed + 1].any())
     else:
-        _wait_for_index(lambda: track.finished or track.indexed >= moment.number)
+        run.index(until=lambda: track.indexed >= moment.number)
     episode = run.episode(_best(track.swapped, moment, way, "paid swap"))
     indices = [index for index, frame in enumerate(episode.frames) if frame.pays]
     return Moment(episode, (indices or [-1])[0 if way > 0 else -1])
@@ -88,19 +86,12 @@ def to_closest_call(run: Run, moment: Moment, way: int) -> Moment:
     if claims:
         shares: NDArray[Any] = own.shares([claim for claim in claims if claim.implies] or claims)
     else:
-        _wait_for_index(lambda: own.finished and pred.finished)
+        run.index()
         reached = slice(own.indexed + 1)
         costs = (np.diff(track.totals[reached], prepend=0) for track in (own, pred))
         shares = next(costs) / np.maximum(next(costs), 1)
     episode = run.episode(_best(shares, moment, way, "request"))
     return Moment(episode, episode.access)
-
-
-def _wait_for_index(far_enough: Callable[[], object]) -> None:
-    with progress.task("Waiting for the index") as advance:
-        while not far_enough():
-            time.sleep(0.05)
-            advance(0)
 
 
 def _best(scores: NDArray[Any], moment: Moment, way: int, what: str) -> int:

@@ -4,12 +4,14 @@ import time
 from collections.abc import Sequence
 
 from lutui.app.canvas import Canvas
-from lutui.app.model.run import Odds, Run
+from lutui.app.model import readings
+from lutui.app.model.run import Run
 from lutui.app.replay import panels
 from lutui.app.replay.panel import Panel, View
 from lutui.app.replay.plot import paint_plot
 from lutui.app.worker import Worker
-from lutui.engine.story import Readings
+from lutui.engine.claims import Facts
+from lutui.engine.story import Optimum, Readings
 
 COLUMNS = (("code",), ("costs", "bounds"), ("item", "odds", "plot"))  # when they must be stacked
 PANELS = ("code", "costs", "bounds", "plot", "item", "odds")
@@ -40,13 +42,15 @@ class Desk(Panel):
     def __init__(self) -> None:
         super().__init__()
         self.worker = Worker(self)
-        self.readings, self._read_at = Readings(), 0
-        self.odds: Odds | None = None
+        self._readings = Readings()
+        self._odds: readings.Odds | None = None
         self._asked: tuple[Run, int, int, tuple[str, ...]] | None = None
 
     def show(self, view: View) -> None:
         if self.view is None or view.run is not self.view.run:
-            self.readings, self.odds = Readings(), None
+            self._readings, self._odds = Readings(), None
+        elif view.moment.number != self.view.moment.number:
+            self._readings = Readings(self._readings.optimum)  # that one names its request
         super().show(view)
 
     def rows_wanted(self, view: View, width: int) -> int:
@@ -63,20 +67,29 @@ class Desk(Panel):
         if wanted == self._asked:
             return
 
-        def work() -> tuple[Readings, Odds | None]:
-            time.sleep(0 if cheap else LINGER)
-            readings = run.readings(moment) if "bounds" in shown else Readings()
-            return readings, run.odds(served) if "odds" in shown else None
+        def for_the_request() -> tuple[Sequence[Facts], readings.Odds | None]:
+            plays = readings.plays(run, moment) if "bounds" in shown else []
+            return plays, readings.odds(run, served) if "odds" in shown else None
 
-        def done(results: tuple[Readings, Odds | None]) -> None:
-            (self.readings, self.odds), self._read_at = results, moment.number
+        def for_the_run() -> Optimum | None:
+            time.sleep(0 if cheap else LINGER)
+            return readings.optimum(run, served)
+
+        def halfway(results: tuple[Sequence[Facts], readings.Odds | None]) -> None:
+            self._readings, self._odds = self._readings._replace(plays=results[0]), results[1]
+            self.redraw()
+            if "bounds" in shown:
+                self.worker.start("Bounding OPT", for_the_run, done)
+
+        def done(optimum: Optimum | None) -> None:
+            self._readings = self._readings._replace(optimum=optimum)
             self.redraw()
 
         self.worker.cancel()
         self._asked = None
         if {"bounds", "odds"} & set(shown) and (cheap or not playing):
             self._asked = wanted
-            self.worker.start("Gauging", work, done)
+            self.worker.start("Gauging", for_the_request, halfway)
 
     def paint(self, canvas: Canvas, view: View) -> None:
         columns, x = columns_for(view.panels, canvas.width + 2), 0
@@ -104,16 +117,13 @@ class Desk(Panel):
             case "costs":
                 panels.paint_costs(canvas, view)
             case "bounds":
-                # An earlier OPT names its request; an earlier request's plays would mislead.
-                fresh = self._read_at == view.moment.number and view.moment.ends_request
-                readings = self.readings if fresh else Readings(self.readings.optimum)
-                panels.paint_gauges(canvas, view, readings)
+                panels.paint_gauges(canvas, view, self._readings)
             case "plot":
                 paint_plot(canvas, view, self.relative)
             case "item":
                 panels.paint_item(canvas, view)
             case "odds":
-                panels.paint_odds(canvas, view, self.odds)
+                panels.paint_odds(canvas, view, self._odds)
 
 
 def _rows(name: str, view: View) -> int:

@@ -3,7 +3,7 @@
 from rich.cells import cell_len
 
 from lutui.app.canvas import FAINT, MUTED, Canvas
-from lutui.app.model.run import Odds
+from lutui.app.model.readings import Odds, gauges
 from lutui.app.replay.panel import FREE, PAID, TONES, View
 from lutui.engine.story import PRED, Listing, Readings, brief, short
 from lutui.text import visible
@@ -74,13 +74,13 @@ def paint_costs(canvas: Canvas, view: View) -> None:
 def paint_gauges(canvas: Canvas, view: View, readings: Readings) -> None:
     run, width = view.run, canvas.width
     canvas.rule(0, f"{short(run.labels[run.star], width // 2)}'s bounds")
-    gauges = run.gauges(view.moment, readings)
-    if not gauges:
+    every = gauges(run, view.moment, readings)
+    if not every:
         canvas.put(0, 1, "None to show here.", MUTED)
-    pitch = 3 if canvas.height > 3 * len(gauges) else 2
-    shown = gauges[: max((canvas.height - 1) // pitch, 1)]
-    if len(shown) < len(gauges):
-        canvas.put_right(width, 0, f" {len(shown)} of {len(gauges)} fit", MUTED)
+    pitch = 3 if canvas.height > 3 * len(every) else 2
+    shown = every[: max((canvas.height - 1) // pitch, 1)]
+    if len(shown) < len(every):
+        canvas.put_right(width, 0, f" {len(shown)} of {len(every)} fit", MUTED)
     for index, gauge in enumerate(shown):
         y = 1 + index * pitch
         if pitch == 3:

@@ -1,13 +1,13 @@
 """What each moment means. An algorithm with more to say subclasses `Story`."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import ClassVar, NamedTuple
 
 from rich.cells import cell_len
 
-from lutui.engine.claims import CostBound, StepBound
+from lutui.engine.claims import CostBound, Facts, StepBound
 from lutui.engine.moves import ACCESS, FREE_MOVE, NOTE, PAID_MOVE, PRED_MOVE, PRED_SWAP, Move
 from lutui.engine.story.gauges import Gauge, Readings, Tone, cost_gauge, step_gauge
 from lutui.engine.story.moment import PRED, RAW, Beat, Episode, Frame, Moment
@@ -49,7 +49,6 @@ class Story:
 
     briefs: ClassVar[Mapping[int, str]] = {}  # shorter code, for some lines
     paid_lines: ClassVar[Mapping[int, bool]] = {PAID_MOVE: True, FREE_MOVE: False}
-    reads_plays: ClassVar[bool] = True  # whether its gauges need `Readings.plays`
 
     def __init__(self, episode: Episode) -> None:
         self.episode, self.cast = episode, episode.cast
@@ -217,13 +216,22 @@ class Story:
             facts.append(Fact(f"position in {label}", at, f"{at} in {label}"))
         return facts
 
+    def plays(self) -> Sequence[Facts] | None:
+        """What its gauges get as `Readings.plays`. None asks for a recount from the start."""
+        return None
+
     def gauges(self, moment: Moment, readings: Readings) -> dict[str, Gauge]:
         """By the id of the claim that each is about, the most telling first."""
+        return self.step_gauges(moment, readings) | self.cost_gauges(moment, readings)
+
+    def cost_gauges(self, moment: Moment, readings: Readings) -> dict[str, Gauge]:
+        claims = (claim for claim in self.cast.algorithm.claims if isinstance(claim, CostBound))
+        return {claim.id: cost_gauge(moment, claim, readings.optimum) for claim in claims}
+
+    def step_gauges(self, moment: Moment, readings: Readings) -> dict[str, Gauge]:
         gauges = {}
         for claim in self.cast.algorithm.claims:
-            if isinstance(claim, CostBound):
-                gauges[claim.id] = cost_gauge(moment, claim, readings.optimum)
-            elif isinstance(claim, StepBound) and self.reads_plays:
+            if isinstance(claim, StepBound):
                 each = (step_gauge(moment, claim, i, readings.plays) for i in claim.inequalities)
                 gauges[claim.id] = max(each, key=lambda g: (g.tone is Tone.BAD, g.shares or ()))
         return gauges

@@ -66,7 +66,7 @@ def step_gauge(
     title = f"{claim.id}, at the end of this request"
     if why := claim.not_applicable(setting_at(moment)):
         return Gauge(title, f"{claim.id}: not claimed", why)
-    if not plays:
+    if not plays or not moment.ends_request:
         return Gauge(title, f"{inequality.left} ≤ {inequality.right}")
     play = max(plays, key=lambda play: float(inequality.sides(play)[0] - inequality.sides(play)[1]))
     left, right = inequality.sides(play)

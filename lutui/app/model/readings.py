@@ -1,0 +1,76 @@
+"""What the gauges and the odds show. Each takes time, so the screen asks on another thread."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from lutui import opt, progress
+from lutui.app.model.run import Run
+from lutui.app.model.track import form_for
+from lutui.engine.claims import ROBUSTNESS, SMOOTHNESS, Facts, StepBound
+from lutui.engine.machine import kernels
+from lutui.engine.story import PRED, Gauge, Moment, Optimum, Readings
+from lutui.errors import TooLarge
+from lutui.runs.expectation import Distribution
+
+OPT_PATIENCE = 0.5  # seconds
+ODDS_BUDGET = 20_000  # ways of the coins to follow
+
+
+def plays(run: Run, moment: Moment) -> Sequence[Facts]:
+    """The story's own figures for the request in hand, or else a recount's."""
+    if not moment.number:
+        return []
+    if (own := moment.story.plays()) is not None:
+        return own
+    steps = any(isinstance(claim, StepBound) for claim in run.algorithm.claims)
+    return run.tracks[run.star].plays(moment.number) if steps else []
+
+
+def optimum(run: Run, served: int) -> Optimum | None:
+    if not served:
+        return None
+    prefix = run.trace.prefix(served)
+    with progress.task("Bounding OPT"), kernels.running(form_for(prefix)):
+        bracket = opt.bracket(prefix, OPT_PATIENCE)
+    specs = run.star, PRED, *run.algorithm.steers_by
+    costs = [run.tracks[spec].after(served).cost.total for spec in specs]
+    figures = *bracket.at_most(*costs), costs[0]
+    return Optimum(served, *(run.cost_model.convert(figure, served) for figure in figures))
+
+
+def gauges(run: Run, moment: Moment, readings: Readings) -> list[Gauge]:
+    """Under a witness, its claim comes first, and none shows that would seem to contradict it."""
+    found = {} if run.stands_in else moment.story.gauges(moment, readings)
+    if (witness := run.witness) is None:
+        return list(found.values())
+    replaced = {SMOOTHNESS.id: witness.smooth, ROBUSTNESS.id: witness.robust}
+    kept = (id for id in found if not replaced.get(id))
+    return [found[id] for id in sorted(kept, key=lambda id: id != witness.claim)]
+
+
+class Odds(NamedTuple):
+    """Over all the ways in which the coins can fall."""
+
+    served: int
+    last: Mapping[int, float] | None = None  # the chance that the algorithm has an item last
+    mean: float = 0  # its cost
+    pred: int = 0
+
+
+def odds(run: Run, served: int) -> Odds:
+    own, mean, n = run.tracks[run.star], 0.0, run.trace.n
+    distribution, left = Distribution(run.scenario.start(own.algorithm)), ODDS_BUDGET
+    try:
+        with progress.task("Following every coin", served) as advance, kernels.running("plain"):
+            for request in own.batch(0, served).singles():
+                mean += float(distribution.serve(request, left))
+                left -= distribution.branches
+                advance(1)
+    except TooLarge:
+        return Odds(served)
+    last = dict.fromkeys(range(n if n <= 6 else 0), 0.0)
+    for chance, runner in distribution.states:
+        item = int(runner.order()[-1])
+        last[item] = last.get(item, 0) + float(chance)
+    pred = run.cost_model.convert(run.tracks[PRED].after(served).cost.total, served)
+    return Odds(served, last, run.cost_model.convert(mean, served), pred)
