@@ -7,9 +7,10 @@ import numpy as np
 
 from lutui.engine.algorithm import ALGORITHMS
 from lutui.engine.claims import PAPERS_BOUNDS, competitive
-from lutui.engine.machine.columns import Column, column, get, last_below, put, reinsert
+from lutui.engine.machine.columns import Column, get, put
 from lutui.engine.machine.kernels import jitable
-from lutui.engine.rule import Memory, Rule
+from lutui.engine.machine.orders import Order
+from lutui.engine.rule import Memory, Rule, past_lighter
 from lutui.predictors.learning import Frequency
 
 
@@ -24,7 +25,7 @@ class MtfEps(Rule):
 
     @staticmethod
     @jitable
-    def target(order: Column, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
         return 1 if face else position
 
 
@@ -39,22 +40,19 @@ class Mtf(Rule):
 
     @staticmethod
     @jitable
-    def target(order: Column, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
         return 1
 
 
-NEVER = 2**32 - 2  # times count down from here, so that the most recent is the smallest
-
-
 @jitable
-def _timestamp(last: Column, second_last: Column, item: int, position: int, t: int) -> int:
+def _timestamp(
+    order: Order, last: Column, second_last: Column, item: int, position: int, t: int
+) -> int:
     # The items requested at most once since this one's last request are those whose second-last
-    # request is older than that. So the list stays sorted by `second_last`, which is by position.
-    previous = get(last, item)
-    put(last, item, NEVER - 1 - t)
-    goal = last_below(second_last, previous + 1, position) + 1
-    reinsert(second_last, position, goal, previous)
-    return goal
+    # request is older than that. So the list stays sorted by `second_last`, in which 0 is never.
+    put(second_last, item, get(last, item))
+    put(last, item, t + 1)
+    return past_lighter(order, second_last, position)
 
 
 @ALGORITHMS.add("timestamp")
@@ -67,13 +65,12 @@ class Timestamp(Rule):
     claims = (*PAPERS_BOUNDS, competitive("2", "Albers"))
 
     def memory(self, n: int) -> Memory:
-        never = np.full(n, NEVER, np.uint32)
-        return never, column(never, dtype=np.uint32)
+        return np.zeros(n, np.uint32), np.zeros(n, np.uint32)
 
     @staticmethod
     @jitable
-    def target(order: Column, memory: Memory, item: int, position: int, t: int, face: int) -> int:
-        return _timestamp(memory[0], memory[1], item, position, t)
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+        return _timestamp(order, memory[0], memory[1], item, position, t)
 
 
 UNDRAWN = 2
@@ -102,7 +99,7 @@ class Bit(Rule):
 
     @staticmethod
     @jitable
-    def target(order: Column, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
         return _bit(memory[0], item, position, face)
 
 
@@ -121,13 +118,13 @@ class Comb(Rule):
 
     @staticmethod
     @jitable
-    def target(order: Column, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
         picked_bit, bits, last, second_last = memory
         if t == 0:
             put(picked_bit, 0, 1 - face // 2)
         if get(picked_bit, 0):
             return _bit(bits, item, position, face % 2)
-        return _timestamp(last, second_last, item, position, t)
+        return _timestamp(order, last, second_last, item, position, t)
 
 
 @ALGORITHMS.add("transpose")
@@ -137,7 +134,7 @@ class Transpose(Rule):
 
     @staticmethod
     @jitable
-    def target(order: Column, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
         return max(position - 1, 1)
 
 

@@ -7,12 +7,13 @@ from lutui.engine import lazy
 from lutui.engine.algorithm import ALGORITHMS, Algorithm
 from lutui.engine.batch import Batch, Charges, request_at
 from lutui.engine.coins import Faces
-from lutui.engine.machine.columns import Column, item_column, put
+from lutui.engine.machine.columns import put
 from lutui.engine.machine.kernels import fast, work_of
+from lutui.engine.machine.orders import Order, starting_order
 from lutui.engine.runner import KernelRunner, Runner
 
 
-def _serve_pred(pred: Column, batch: Batch, charges: Charges) -> None:
+def _serve_pred(pred: Order, batch: Batch, charges: Charges) -> None:
     for t in range(len(batch.items)):
         item, dropped, to = request_at(batch, t)
         access, swaps = lazy.follow(pred, item, dropped, to)
@@ -22,11 +23,11 @@ def _serve_pred(pred: Column, batch: Batch, charges: Charges) -> None:
 
 class PredRunner(KernelRunner):
     def __init__(self, n: int) -> None:
-        super().__init__(n, (item_column(n),))
+        super().__init__(n, (starting_order(n),))
 
     def play(self, batch: Batch, faces: Faces) -> Charges:
         charges = Charges.blank(batch.size)
-        fast(_serve_pred, work_of(batch.size, self.n))(self.state[0], batch, charges)
+        fast(_serve_pred, work_of(batch.size, self.scanned))(self.state[0], batch, charges)
         return charges
 
 

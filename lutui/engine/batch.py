@@ -67,8 +67,10 @@ def spans(length: int, n: int) -> Iterator[tuple[int, int]]:
 @jitable
 def request_at(batch: Batch, t: int) -> tuple[int, Dropped, int]:
     """The item, the dropped positions and the target of the batch's request `t`."""
-    start, stop = (get(batch.starts, t), get(batch.starts, t + 1)) if len(batch.starts) else (0, 0)
-    return get(batch.items, t), batch.dropped[start:stop], get(batch.to, t)
+    if len(batch.starts) == 0:
+        return get(batch.items, t), batch.dropped[:0], get(batch.to, t)
+    dropped = batch.dropped[get(batch.starts, t) : get(batch.starts, t + 1)]
+    return get(batch.items, t), dropped, get(batch.to, t)
 
 
 class Cost(NamedTuple):

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from lutui.engine.machine.columns import Column, find, get, put, reinsert, rotate
 from lutui.engine.machine.kernels import jitable
+from lutui.engine.machine.orders import Order
 
 Dropped = NDArray[np.int32]
 
@@ -51,7 +52,7 @@ def origin(dropped: Dropped, slot: int) -> int:
 
 
 @jitable
-def follow(pred: Column, item: int, dropped: Dropped, to: int) -> tuple[int, int]:
+def follow(pred: Order, item: int, dropped: Dropped, to: int) -> tuple[int, int]:
     """Play a planned request on PRED's list. Returns its access cost and paid swaps."""
     swaps = 0
     for slot in range(first_moved(dropped, to), to):

@@ -11,12 +11,25 @@ from numpy.typing import NDArray
 from lutui.engine.algorithm import FREE_LINES, PAID_LINES, Algorithm
 from lutui.engine.batch import Batch, Charges
 from lutui.engine.coins import Coins, Faces
-from lutui.engine.machine.columns import Column, find, get, item_column, put, reinsert, rotate
+from lutui.engine.machine.columns import (
+    Column,
+    expect,
+    find,
+    first_lighter,
+    get,
+    item_column,
+    put,
+    reinsert,
+    rotate,
+)
 from lutui.engine.machine.kernels import fast, jitable, work_of
+from lutui.engine.machine.orders import Order, starting_order
 from lutui.engine.runner import KernelRunner, Runner, eps_coin
 from lutui.engine.trace import Trace
 
 Memory = tuple[Any, ...]
+
+NOTICE = 8  # requests: how early the list is told of an item, to fetch it from memory meanwhile
 
 
 class Rule(Algorithm):
@@ -24,6 +37,7 @@ class Rule(Algorithm):
 
     chances: ClassVar[Sequence[Fraction]] = (Fraction(1),)  # of the die rolled for each request
     sees_future: ClassVar[bool] = False
+    scans: ClassVar[bool] = False  # it passes over the list anyway, which then stays a flat column
 
     uses_pred = False
 
@@ -32,6 +46,7 @@ class Rule(Algorithm):
     reorder: ClassVar[Callable[..., int] | None] = None
 
     def __init_subclass__(cls) -> None:
+        cls.scans = cls.scans or cls.reorder is not None
         cls.uses_eps = cls.uses_eps_coin
         cls.uses_coins = cls.uses_eps_coin or len(cls.chances) > 1
         if cls.lines in (FREE_LINES, PAID_LINES):
@@ -46,7 +61,7 @@ class Rule(Algorithm):
         return self.memory(trace.n)
 
     @staticmethod
-    def target(order: Column, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
         """The position that `item` moves to, for free, after request `t`. Must be jitable."""
         raise NotImplementedError
 
@@ -57,7 +72,7 @@ class Rule(Algorithm):
 class RuleRunner(KernelRunner):
     def __init__(self, rule: Rule, n: int, k: int, memory: Memory) -> None:
         chances = eps_coin(k) if rule.uses_eps_coin else rule.chances
-        super().__init__(n, (item_column(n), *memory), chances)
+        super().__init__(n, (item_column(n) if rule.scans else starting_order(n), *memory), chances)
         self.rule = rule
 
     def roll(self, coins: Coins, start: int, stop: int) -> Faces:
@@ -72,23 +87,24 @@ class RuleRunner(KernelRunner):
         """Serve the batch, noting in `to` where each item went."""
         charges = Charges.blank(batch.size)
         kernel = _kernel(self.rule.reorder or _no_reordering, self.rule.target)
-        kernel = fast(kernel, work_of(batch.size, self.n))
+        kernel = fast(kernel, work_of(batch.size, self.scanned))
         kernel(self.state[0], self.state[1:], batch.items, batch.first, faces, charges, to)
         return charges
 
 
 @jitable
-def _no_reordering(order: Column, memory: Memory, item: int, t: int) -> int:
+def _no_reordering(order: Order, memory: Memory, item: int, t: int) -> int:
     return 0
 
 
 @cache
 def _kernel(reorder: Callable[..., int], target: Callable[..., int]) -> Callable[..., None]:
     def serve(
-        order: Column, memory: Memory, items: Column, first: int, faces: Faces, paid: Any, to: Any
+        order: Order, memory: Memory, items: Column, first: int, faces: Faces, paid: Any, to: Any
     ) -> None:
         for t in range(len(items)):
             item = get(items, t)
+            expect(order, get(items, min(t + NOTICE, len(items) - 1)))
             put(paid.paid_swaps, t, reorder(order, memory, item, first + t))
             position = find(order, item)
             goal = target(order, memory, item, position, first + t, get(faces, t))
@@ -101,7 +117,7 @@ def _kernel(reorder: Callable[..., int], target: Callable[..., int]) -> Callable
 
 
 @jitable
-def past_lighter(order: Column, weights: Column, position: int) -> int:
+def past_lighter(order: Order, weights: Column, position: int) -> int:
     """Where the item at `position` lands by passing the strictly lighter items before it.
 
     Those are sorted, heaviest first. Most requests pass none, so look next door before bisecting.
@@ -109,12 +125,7 @@ def past_lighter(order: Column, weights: Column, position: int) -> int:
     weight = get(weights, get(order, position))
     if position == 1 or get(weights, get(order, position - 1)) >= weight:
         return position
-    goal, span = 1, position - 1
-    while span > 1:
-        half = span // 2
-        goal += half * (get(weights, get(order, goal + half - 1)) >= weight)
-        span -= half
-    return goal
+    return first_lighter(order, weights, weight, 1, position - 1)
 
 
 @jitable

@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 
 from lutui.engine.batch import Batch, Charges, Cost
 from lutui.engine.coins import Coins, Faces
-from lutui.engine.machine.columns import Column, clone, column, get, put
+from lutui.engine.machine.chunks import Chunks
+from lutui.engine.machine.columns import clone, column, get, put
 from lutui.engine.machine.kernels import fast, work_of
+from lutui.engine.machine.orders import items_of
 from lutui.engine.moves import (
     ACCESS,
     FREE_MOVE,
@@ -42,6 +44,7 @@ class Branch(NamedTuple):
 
 class Runner(ABC):
     randomized: bool  # whether its costs can depend on the seed
+    scanned = 2**16  # serving one request is at worst like a compiled pass over so many positions
 
     @abstractmethod
     def serve(self, batch: Batch, coins: Coins) -> Charges: ...
@@ -87,6 +90,7 @@ class KernelRunner(Runner):
     def __init__(self, n: int, state: Any, chances: Sequence[Fraction] = (Fraction(1),)) -> None:
         self.n, self.state, self.chances = n, state, chances
         self.randomized = len(chances) > 1
+        self.scanned = state[0].room if isinstance(state[0], Chunks) else n
 
     @abstractmethod
     def play(self, batch: Batch, faces: Faces) -> Charges: ...
@@ -155,16 +159,16 @@ class KernelRunner(Runner):
         return cost
 
     def order(self) -> NDArray[Any]:
-        order: Column = self.state[0]
-        return order[1 : self.n + 1]
+        return items_of(self.state[0], self.n)
 
     def key(self) -> Hashable:
-        return b"".join(part.tobytes() for part in self.state if isinstance(part, np.ndarray))
+        # Equal lists may be cut into chunks differently.
+        parts = (part.items() if isinstance(part, Chunks) else part for part in self.state)
+        return b"".join(part.tobytes() for part in parts if isinstance(part, np.ndarray))
 
     def copy(self) -> Self:
         twin = copy.copy(self)
-        parts = (clone(part) if isinstance(part, np.ndarray) else part for part in self.state)
-        twin.state = tuple.__new__(type(self.state), parts)
+        twin.state = clone(self.state)
         return twin
 
 

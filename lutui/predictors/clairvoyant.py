@@ -7,6 +7,7 @@ import numpy as np
 
 from lutui.engine.machine.columns import Column, column, get, put, rotate
 from lutui.engine.machine.kernels import fast, jitable
+from lutui.engine.machine.orders import Order
 from lutui.engine.rule import Memory, Rule, sort
 from lutui.engine.trace import Trace
 from lutui.errors import InputError
@@ -49,7 +50,7 @@ class Lookahead(Rule):
     """Sees the future, and moves the item where that helps most; at random with chance `noise`."""
 
     noise: float = 0.0
-    sees_future = True
+    sees_future = scans = True
     intent: ClassVar[int] = +1
 
     def __post_init__(self) -> None:
@@ -63,7 +64,7 @@ class Lookahead(Rule):
 
     @staticmethod
     @jitable
-    def target(order: Column, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
         due, following, draws, noise, intent = memory  # due: each position's next request
         put(due, position, get(following, t))
         if noise > 0 and get(draws, t) < noise:

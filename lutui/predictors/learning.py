@@ -6,6 +6,7 @@ import numpy as np
 
 from lutui.engine.machine.columns import Column, get, put
 from lutui.engine.machine.kernels import jitable
+from lutui.engine.machine.orders import Order
 from lutui.engine.rule import Memory, Rule, past_lighter, sink
 from lutui.engine.trace import Trace
 from lutui.predictors.prediction import PREDICTORS
@@ -19,7 +20,7 @@ class Static(Rule):
 
     @staticmethod
     @jitable
-    def target(order: Column, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
         return position
 
 
@@ -33,7 +34,7 @@ class Frequency(Rule):
 
     @staticmethod
     @jitable
-    def target(order: Column, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
         counts = memory[0]
         put(counts, item, get(counts, item) + 1)
         return past_lighter(order, counts, position)
@@ -70,12 +71,15 @@ class Decay(Rule):
 
     @staticmethod
     @jitable
-    def target(order: Column, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
         # Instead of shrinking every weight, grow what a request is worth. Weights that underflow
         # on rescaling do no harm: the list remembers their order, and any request outweighs them.
         weights, worth, growth = memory
         if get(worth, 0) > RESCALE_AT:
-            for other in range(len(weights)):
+            for place in range(1, len(weights) + 1):
+                other = get(order, place)
+                if get(weights, other) == 0:  # and so are all behind it
+                    break
                 put(weights, other, get(weights, other) / RESCALE_AT)
             put(worth, 0, get(worth, 0) / RESCALE_AT)
         put(worth, 0, get(worth, 0) * growth)

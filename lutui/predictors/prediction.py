@@ -38,7 +38,7 @@ def predict(rule: Rule, trace: Trace, seed: int = 0) -> Prediction:
 def _free(runner: RuleRunner, whole: Batch, coins: Coins, advance: progress.Advance) -> Prediction:
     """The lazy step leaves a predictor that pays for no swaps as it is."""
     access = 0
-    for batch in whole.chunks(runner.n):
+    for batch in whole.chunks(runner.scanned):
         faces = runner.roll(coins, batch.first, batch.first + batch.size)
         access += int(runner.moves(batch, faces, batch.to).access.sum())
         advance(batch.size)

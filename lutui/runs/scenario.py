@@ -90,7 +90,7 @@ class Scenario:
         """Each request's cost, a chunk of the trace at a time."""
         runner, coins = runner or self.start(algorithm), self.coins(run)
         size = 1 if algorithm.compiles else 2**16  # plain Python is far slower
-        for batch in self.batch_for(algorithm).chunks(max(self.trace.n, size)):
+        for batch in self.batch_for(algorithm).chunks(max(runner.scanned, size)):
             yield runner.serve(batch, coins)
 
     def cost(

@@ -3,10 +3,16 @@
 import numpy as np
 import pytest
 
+import lutui
+from lutui.algorithms import algorithm_named
+from lutui.engine.batch import single
+from lutui.engine.coins import Coins
+from lutui.engine.machine import orders
 from lutui.engine.machine.chunks import Chunks
 from lutui.engine.machine.columns import clone, find, first_lighter, get, put, rotate
 from lutui.engine.machine.kernels import fast, running
 from lutui.engine.machine.orders import LONG, items_of, lengthened, starting_order
+from lutui.runs.scenario import Scenario
 
 
 def _play(order, weights, items, gains, seen):
@@ -56,3 +62,43 @@ def test_a_copy_and_a_longer_list_leave_the_first_alone(n):
     rotate(longer, n + 3, 1)
     assert items_of(order, n).tolist() == moved
     assert items_of(twin, n).tolist() == [moved[-1], *moved[:-1]]
+
+
+RULES = ["mtf", "mtf-eps", "timestamp", "bit", "comb", "transpose", "frequency", "pred"]
+
+
+@pytest.mark.parametrize("predictor", ["decay:gamma=0.6", "window:w=50"])
+def test_every_rule_pays_the_same_on_chunks_as_on_a_flat_list(monkeypatch, predictor):
+    trace = lutui.generate("zipf:n=120,m=1500")
+
+    def served():
+        scenario = Scenario.of(trace, predictor=predictor)
+        for algorithm in map(algorithm_named, RULES):
+            runner = scenario.start(algorithm)
+            cost = scenario.cost(algorithm, runner=runner)
+            yield cost, runner.order().tolist(), isinstance(runner.state[0], Chunks)
+
+    with running("plain"):
+        flat = list(served())
+        monkeypatch.setattr(orders, "LONG", 0)
+        assert list(served()) == [(cost, order, True) for cost, order, _ in flat]
+
+
+def test_a_long_list_costs_what_its_stack_distances_add_up_to():
+    trace = lutui.generate(f"zipf:n={LONG + 1},m=6000,s=0.7")
+    stack, cost = list(range(trace.n)), 0
+    for item in trace.requests.tolist():
+        cost += (index := stack.index(item)) + 1
+        stack.insert(0, stack.pop(index))
+    assert Scenario.of(trace).cost(algorithm_named("mtf")).total == cost
+
+
+def test_equal_lists_have_equal_keys_however_they_came_about():
+    n, mtf, coins = LONG + 1, algorithm_named("mtf"), Coins(2)
+    fresh = mtf.start(range(n), 2)
+    turned = fresh.copy()
+    turned.serve(single(0, 299, 0), coins)
+    assert turned.key() != fresh.key()
+    for t, item in enumerate(range(298, -1, -1), 1):
+        turned.serve(single(t, item, 0), coins)
+    assert turned.key() == fresh.key() and turned.order().tolist() == list(range(n))

@@ -53,9 +53,10 @@ class Chunks(NamedTuple):
 
     def items(self) -> NDArray[Any]:
         """Front to back."""
-        items = np.empty_like(self.chunk_of)
-        _gather(self, items)
-        return items
+        count = len(self.rank_of)
+        ends = self.ends[: count + 1].astype(np.intp)
+        shifts = (self.chunk_at[1 : count + 1].astype(np.intp) + 1) * self.room - ends[1:]
+        return self.slots[np.repeat(shifts, np.diff(ends)) + np.arange(ends[-1])]
 
     # What the operations of `columns` call. `simd` compiles these same methods.
 
@@ -138,7 +139,9 @@ def _make_room(chunks: Chunks, rank: int) -> None:
     """Give the front half of a full chunk to a spare one. If none is left, deal anew."""
     last, half = len(chunks.rank_of), chunks.room // 2
     if _size(chunks, last) > 0:
-        _gather(chunks, chunks.chunk_of)
+        for each in range(1, last + 1):
+            before, size = get(chunks.ends, each - 1), _size(chunks, each)
+            copy_entries(chunks.slots, _head(chunks, each), chunks.chunk_of, before, size)
         _deal(chunks)
         return
     head, spare = _head(chunks, rank), get(chunks.chunk_at, last)
@@ -164,13 +167,6 @@ def _retire(chunks: Chunks, rank: int) -> None:
 def _renumber(chunks: Chunks) -> None:
     for rank in range(1, len(chunks.rank_of) + 1):
         put(chunks.rank_of, get(chunks.chunk_at, rank), rank)
-
-
-@jitable
-def _gather(chunks: Chunks, items: Column) -> None:
-    for rank in range(1, len(chunks.rank_of) + 1):
-        before = get(chunks.ends, rank - 1)
-        copy_entries(chunks.slots, _head(chunks, rank), items, before, _size(chunks, rank))
 
 
 @jitable
