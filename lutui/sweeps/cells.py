@@ -52,8 +52,11 @@ def cell_at(grid: Grid, point: Point, seed: int, algorithm: str) -> Cell:
 
 
 def runs_users_code(grid: Grid, cell: Cell) -> bool:
-    return isinstance(grid.algorithms[cell.algorithm], UserPolicy) or isinstance(
-        grid.predictors.get(cell.predictor), UserClass
+    """A class from a file, or one that a script has added to the built-ins."""
+    return any(
+        isinstance(part, UserPolicy | UserClass) or not type(part).__module__.startswith("lutui.")
+        for part in (grid.algorithms[cell.algorithm], grid.predictors.get(cell.predictor))
+        if part is not None
     )
 
 

@@ -11,10 +11,13 @@ import numpy as np
 import pytest
 
 import lutui
+from lutui.algorithms import algorithm_named
+from lutui.app.model.track import Forecast, Track
 from lutui.engine.coins import Coins
 from lutui.engine.user import state
 from lutui.engine.user.instance import Instance, own_class
 from lutui.errors import TooLarge
+from lutui.runs.scenario import Scenario
 
 TEMPLATE = """
 import functools, itertools, random, sqlite3, threading, types
@@ -98,7 +101,7 @@ UNCOPYABLE = {
         "(seen,) = DB.execute('select count(*) from t where x = ?', item).fetchone()",
     ),
 }
-KEYS = "ddcdcddcdbdd"
+KEYS = "ddcdddcdd"
 TRACE = lutui.from_keys(KEYS, "abcd")
 
 
@@ -195,6 +198,17 @@ def test_copies_and_other_runs_go_their_own_ways(written):
     assert [bump(first), bump(checkpoint.copy()), bump(checkpoint), bump(second)] == [3, 3, 3, 2]
 
 
+@pytest.mark.parametrize("way", ["sibling", "cache", "large"])
+def test_the_app_rewinds_state_anywhere(written, way):
+    def totals(spec):
+        scenario = Scenario.of(lutui.from_keys(KEYS * 30, "abcd"))
+        track = Track(algorithm_named(spec), scenario, Forecast(scenario))
+        track.index_on(360)
+        return [track.after(served).cost for served in (360, 5, 300, 70, 299)]
+
+    assert totals(written(COPYABLE[way])) == totals(written(IN_SELF, "plain.py"))
+
+
 def test_a_parameter_is_not_shared_either(written):
     count = "self.t += item; seen = self.t.count(item)"
     mine = written(("", "def __init__(self, t): self.t = t", count))
@@ -216,6 +230,8 @@ def test_a_large_model_is_loaded_once_and_never_copied(written, capsys):
 def test_a_run_that_shared_a_changed_model_is_refused(written, monkeypatch, noticed):
     user = own_class(written((LARGE, "def bump(_): C[0] += 1", "")), "serve")
     first, second = Instance(user), Instance(user)
+    with second.running():
+        pass
     with monkeypatch.context() as patch:
         patch.setattr(state, "CHECKING_SECONDS", 60 if noticed == "at once" else -60)
         with first.running() as mine:

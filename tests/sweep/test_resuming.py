@@ -3,10 +3,12 @@ import subprocess
 import sys
 from contextlib import contextmanager, suppress
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
 from lutui import traces
+from lutui.algorithms import ALGORITHMS
 from lutui.parallel import cluster as dask_side
 from lutui.sweeps import store
 from lutui.sweeps import sweep as sweeps
@@ -182,6 +184,16 @@ def test_a_finished_sweep_forgets_users_cells(measured, gate):
     measured.clear()
     sweep("zipf:n=8,m=30", gate, resume=True)
     assert [cell.algorithm for cell in measured] == [gate] * 2
+
+
+def test_an_algorithm_that_a_script_adds_is_a_users_code(measured, monkeypatch):
+    added = type("Added", (ALGORITHMS.entries["mtf"],), {"__module__": "script"})
+    monkeypatch.setitem(sys.modules, "script", SimpleNamespace(Added=added))
+    monkeypatch.setitem(ALGORITHMS.entries, "added", added)
+    sweep("zipf:n=8,m=30", "added")
+    measured.clear()
+    sweep("zipf:n=8,m=30", "added")
+    assert [cell.algorithm for cell in measured] == ["added"] * 2
 
 
 SMALL = "sweep", "--generate", "zipf:n=5,m=9", "--workers", 1, "--json"

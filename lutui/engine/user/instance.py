@@ -10,7 +10,8 @@ from typing import Any, Self
 
 from lutui.engine.coins import Coins
 from lutui.engine.user.dice import Dice
-from lutui.engine.user.loading import UserClass, noting_reads
+from lutui.engine.user.loading import UserClass
+from lutui.engine.user.reads import noting_reads
 from lutui.engine.user.state import ONE_AT_A_TIME, Surroundings
 from lutui.errors import TooLarge
 from lutui.spec import Named, require
@@ -63,10 +64,11 @@ class Instance:
     @contextmanager
     def running(self) -> Iterator[Any]:
         """The object, to be called only within this block."""
-        dice = self._dice.installed() if self._loaded.origin.may_roll else nullcontext()
-        with ONE_AT_A_TIME, dice, self._surroundings.installed(), redirect_stdout(sys.stderr):
-            sys.modules.update(self._loaded.modules)
-            yield self.object
+        with ONE_AT_A_TIME:
+            self._start_again_if_spoiled()
+            self._untouched = False
+            with self._installed():
+                yield self.object
 
     def frozen(self) -> bytes:
         """All its state but the dice. Equal bytes mean equal behaviour."""
@@ -75,6 +77,7 @@ class Instance:
             if origin.uncopyable is not None:
                 raise TypeError(f"it uses {origin.uncopyable}")
             with ONE_AT_A_TIME:
+                self._start_again_if_spoiled()
                 self._surroundings.require_intact()
                 return origin.copier.dumps((self.object, self._surroundings.values))
         except (pickle.PicklingError, TypeError, RecursionError) as error:
@@ -93,5 +96,18 @@ class Instance:
         self.object: Any = None
         with ONE_AT_A_TIME:
             self._dice, self._surroundings = dice, Surroundings(self._loaded.origin)
-            with self.running(), self.user.blame():
+            with self._installed(), self.user.blame():
                 self.object = self._loaded.kind(**copy.deepcopy(dict(self.user.parameters)))
+        self._untouched = True
+
+    def _start_again_if_spoiled(self) -> None:
+        """A run that has not begun, such as the app's first checkpoint, loses nothing by that."""
+        if self._untouched and self._surroundings.spoiled:
+            self._make(self._dice)
+
+    @contextmanager
+    def _installed(self) -> Iterator[None]:
+        dice = self._dice.installed() if self._loaded.origin.may_roll else nullcontext()
+        with dice, self._surroundings.installed(), redirect_stdout(sys.stderr):
+            sys.modules.update(self._loaded.modules)
+            yield

@@ -107,8 +107,13 @@ class Surroundings:
                         write(place, name, before.get(name, MISSING))
             self._keep_what_it_changed()
 
+    @property
+    def spoiled(self) -> bool:
+        """Whether another run has changed what this one borrowed."""
+        return self.loan is not None and self.loan is not self.origin.loan
+
     def require_intact(self) -> None:
-        if self.loan is not None and self.loan is not self.origin.loan:
+        if self.loan and self.spoiled:
             raise InputError(
                 f"a run changed {self.loan.names}, which is large and was shared with other runs; "
                 "change a copy that __init__ puts in self"
