@@ -13,6 +13,7 @@ from lutui.spec import split_specs
 
 if TYPE_CHECKING:
     from lutui.app.model.run import Setup
+    from lutui.engine.trace import Trace
 
 
 @click.command(cls=listing_all)
@@ -65,8 +66,11 @@ def setup_for(
     cost_model: str,
 ) -> "Setup":
     """What these options of a command ask to be shown."""
-    from lutui.app.model.run import Setup
+    from lutui.app.model.run import Setup, announced
     from lutui.traces import samples
+
+    def load(seed: int) -> "Trace":
+        return announced(*source.load_with_report(seed)) if source.path else source.load(seed)
 
     if source.path == "-":  # read it now: the app needs standard input for the keys
         trace = source.load(seed)
@@ -75,7 +79,7 @@ def setup_for(
         setup = Setup.of(str(samples()["demo"]))
     else:
         seeded = source.generate is not None or (source.start or "").lower() == "random"
-        setup = Setup(source.load, seeded, path=source.path, whole=source == Source(source.path))
+        setup = Setup(load, seeded, path=source.path, whole=source == Source(source.path))
     named = split_specs(",".join(algorithms))
 
     def given(option: str) -> bool:  # or else the trace may have its own

@@ -41,6 +41,7 @@ from lutui.runs.recording import recorded
 from lutui.runs.scenario import Scenario
 from lutui.spec import Spec, canonical, is_users, require
 from lutui.text import counted, shell_command, visible
+from lutui.traces.report import ReadReport
 
 PREDICTED_AT_ONCE = 20_000  # requests × items
 WIDEST_NAME = 30  # cells
@@ -66,7 +67,12 @@ class Setup:
     @classmethod
     def of(cls, path: str, **settings: Any) -> "Setup":
         """A file or a sample."""
-        return cls(lambda seed: traces.read_with_report(path)[0], path=path, whole=True, **settings)
+        return cls(
+            lambda seed: announced(*traces.read_with_report(path)),
+            path=path,
+            whole=True,
+            **settings,
+        )
 
     def open(self) -> "Run":
         trace = self.source(self.seed or 0)
@@ -94,6 +100,16 @@ class Setup:
         if witness and not run.witness:
             progress.notice("The witness is not shown: it is about its own ε and prediction")
         return run
+
+
+def announced(trace: Trace, report: ReadReport) -> Trace:
+    """Say how a file was read. A scene speaks for itself, so it gets only the warnings."""
+    if trace.scene.cues:
+        for warning in report.warnings:
+            progress.notice(warning)
+    else:
+        report.announce(trace)
+    return trace
 
 
 def course() -> dict[str, str]:
@@ -458,7 +474,7 @@ class Run:
             setup=replace(self.setup, seeded=False, whole=False),
             scenario=scenario,
             forecast=forecast,
-            rivals=tuple(spec for spec in self.rivals if spec != RAW),
+            rivals=(*(spec for spec in self.rivals if spec != RAW), PRED),
             scene=replace(scene, next=None, cues={**scene.cues, **silence}),
             unsaved=replace(kept, requests=kept.requests | {served + 1}),
             played=True,

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from lutui import progress, traces
 from lutui.algorithms import ALGORITHMS
 from lutui.app.dialogs import Ask, Choice, among, ask, ask_where_to_save, files
-from lutui.app.model.run import Run, Setup, Unsaved, course
+from lutui.app.model.run import Run, Setup, Unsaved, announced, course
 from lutui.app.worker import tell
 from lutui.engine.story import RAW
 from lutui.engine.trace import UNSET, Cue
@@ -93,7 +93,7 @@ def _setup(text: str, run: Run) -> Setup:
         return _cast_as(run, Setup(lambda seed: traces.generate(text, seed), seeded=True, **kept))
     require(path != "-", "the app cannot read standard input; start it as `lutui replay -`")
     options = parse_flags("".join(flags))
-    trace = traces.read(path, **options)
+    trace = announced(*traces.read_with_report(path, **options))
     setup = Setup(lambda seed: trace, path=path, whole=not options, **kept)
     return (
         setup
@@ -182,7 +182,7 @@ def note(screen: "ReplayScreen", run: Run) -> None:
         "It shows until the next one, with the item and the panels that you have chosen. "
         "Type - for no caption. w saves."
     )
-    old = visible(run.scene.cues.get(number, Cue()).note or "")
+    old = visible(" ".join((run.scene.cues.get(number, Cue()).note or "").splitlines()))
     where = f"request {number:,}" if number else "the start"
     _ask(screen, Ask(f"Caption from {where} on", hint, typed=old), write)
 
