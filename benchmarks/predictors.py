@@ -33,7 +33,7 @@ def public_traces(data: Path, limit: int | None = None) -> dict[str, list[lutui.
         return [lutui.read(path, limit=limit, **options) for path in paths]
 
     return {
-        "Calgary and Canterbury corpora": [
+        "Calgary and Canterbury corpora, six files as bytes and one as words": [
             *read("calgary/*", format="bytes"),
             *read("alice29.txt", format="bytes"),
             *read("alice29.txt", format="words"),

@@ -24,6 +24,8 @@ def print_costs(comparison: Comparison) -> None:
     )
     rows = _rows(comparison)
     columns = [name for name in _COLUMNS if any(name in row for row in rows.values())]
+    if _REST in columns and {"expected", _MEAN} & {*columns} and out.width < 100:
+        columns.remove(_REST)
     table = Table("algorithm", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     table.columns[0].overflow = "fold"
     for name in columns:
@@ -32,6 +34,12 @@ def print_costs(comparison: Comparison) -> None:
         cells = (row.get(column, "") for column in columns)
         table.add_row(visible(name), *cells, style="bold" if name == "alg" else None)
     out.print(table, crop=False)
+    firsts, floor = comparison.first_requests
+    mtf = comparison.results.get("mtf")
+    share = f", {floor / mtf.cost.total:.0%} of MTF's total" if mtf and mtf.cost.total else ""
+    out.print(f"First requests ({firsts:,}) cost every algorithm at least {floor:,}{share}.")
+    if _REST in columns:
+        out.print(f"“{_REST}” takes that off both costs.")
     if comparison.error is not None:
         low, high = (f"{float(end):.3f}" for end in comparison.error)
         size = f"= {low}" if low == high else f"is between {low} and {high}"
@@ -43,16 +51,21 @@ def print_costs(comparison: Comparison) -> None:
 
 
 _MEAN = "mean of {runs} (95%)"
-_COLUMNS = ("accesses", "paid swaps", "cost", "expected", _MEAN, "÷ PRED", "÷ MTF")
+_REST = "rest ÷ MTF"
+_COLUMNS = ("accesses", "paid swaps", "cost", "expected", _MEAN, "÷ PRED", "÷ MTF", _REST)
 
 
 def _rows(comparison: Comparison) -> dict[str, dict[str, str]]:
     results = comparison.results
     bases = {f"÷ {name.upper()}": results[name] for name in ("pred", "mtf") if name in results}
 
+    floor, mtf = comparison.first_requests[1], results["mtf"].cost.total if "mtf" in results else 0
+
     def priced(cost: Fraction | float) -> dict[str, str]:
-        usable = {column: base.cost.total for column, base in bases.items() if base.cost.total}
-        return {column: f"{float(cost / base):.3f}" for column, base in usable.items()}
+        ratios = {name: cost / base.cost.total for name, base in bases.items() if base.cost.total}
+        if mtf / 10 <= floor < mtf:  # first requests hide the differences
+            ratios[_REST] = max(cost - floor, 0) / (mtf - floor)
+        return {column: f"{float(ratio):.3f}" for column, ratio in ratios.items()}
 
     def counted(cost: Cost) -> dict[str, str]:
         return {

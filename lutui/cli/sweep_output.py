@@ -82,6 +82,15 @@ def _print_choice(out: Console, results: Results, choice: Choice) -> None:
     rival = min(rivals, key=lambda other: choice.held_out[other].mean)
     if rival != "mtf" and choice.held_out[rival].high < choice.held_out[name].low:
         out.print(f"Better still is {rival} on its own: it {_verdict(choice.held_out[rival])}.")
+    for own in choice.own:
+        _, spec, k = own.point
+        told = (
+            f"Your prediction ({spec}) was {'not ' * (spec != predictor)}chosen. With it, at "
+            f"ε = 1/{k}, {own.algorithm} {_verdict(own.held_out[own.algorithm])}"
+        )
+        if "pred" in own.held_out and own.algorithm != "pred":
+            told += f"; following it blindly {_verdict(own.held_out['pred'])}"
+        out.print(visible(told + "."))
 
 
 def _verdict(ratio: Interval) -> str:

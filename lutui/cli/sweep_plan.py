@@ -6,6 +6,7 @@ from typing import Any
 
 from lutui.cli.source import Source
 from lutui.engine.trace import Trace
+from lutui.predictors import OWN_PREDICTION
 from lutui.spec import parse_fraction, require
 from lutui.sweeps import choice, error_curve, figures, paper
 from lutui.sweeps.grid import OPT_UPPER, Grid, algorithm_name
@@ -71,6 +72,8 @@ def _choice_plan(source: Source, given: dict[str, Any]) -> Plan:
         "--start popular would look at the part that is held out; add --holdout 0",
     )
     trace = _fixed_trace(source, given["seed"])
+    if source.prediction and "predictor" in given:  # the user named both, so both are tried
+        given["predictor"] = f"{OWN_PREDICTION},{given['predictor']}"
     defaults = {
         "predictor": given.get("predictor") or choice.candidates(trace),
         "eps": choice.EPS,

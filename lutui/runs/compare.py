@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
+
 from lutui import opt, progress
 from lutui.algorithms import ALGORITHMS, algorithm_named
 from lutui.engine.algorithm import Algorithm
@@ -53,6 +55,18 @@ class Comparison:
         low, high = self.opt.ratio(self.results["pred"].cost.total)
         return low - 1, high - 1
 
+    @property
+    def first_requests(self) -> tuple[int, int]:
+        """How many requests are the first for their item, and the least that they can cost.
+
+        An item cannot pass another for free before it is requested, so every algorithm pays for
+        the item's starting position: in the access, or in swaps before it.
+        """
+        requested = np.zeros(self.scenario.trace.n, bool)
+        requested[self.scenario.trace.requests] = True
+        positions = np.flatnonzero(requested) + 1
+        return len(positions), self.cost_model.convert(int(positions.sum()), len(positions))
+
     def as_json(self) -> dict[str, Any]:
         results = {name: _result_json(result) for name, result in self.results.items()}
         if self.raw_predictor is not None:
@@ -69,6 +83,7 @@ class Comparison:
             "sees_future": scenario.sees_future,
             "cost_model": self.cost_model,
             "runs": self.runs,
+            "first_requests": dict(zip(("requests", "cost"), self.first_requests, strict=True)),
             "results": results,
             "error": self.error and [float(end) for end in self.error],
         }

@@ -1,10 +1,11 @@
 """Which predictor and ε for this trace? Chosen on its first part, and judged on the rest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
 from lutui.engine.trace import Trace
+from lutui.engine.user.loading import UserClass
 from lutui.predictors import OWN_PREDICTION, PREDICTORS
 from lutui.progress import notice
 from lutui.runs.expectation import Interval
@@ -27,6 +28,7 @@ class Choice:
     algorithm: str
     point: Point
     held_out: dict[str, Interval]  # each algorithm's cost ÷ MTF's, at that point
+    own: tuple["Choice", ...] = ()  # the same for each of the user's predictions, at its best ε
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -35,7 +37,7 @@ class Choice:
             "predictor": self.point.predictor,
             "eps": f"1/{self.point.k}",
             "held_out_over_mtf": {name: ratio._asdict() for name, ratio in self.held_out.items()},
-        }
+        } | ({"own": [choice.as_json() for choice in self.own]} if self.own else {})
 
 
 def is_heavy(trace: Trace | None) -> bool:
@@ -65,20 +67,24 @@ def subject(grid: Grid) -> str:
 
 def choices(results: Results) -> list[Choice]:
     """One for each trace. Nothing that was held out has a say."""
-    grid, algorithm, made = results.grid, subject(results.grid), []
+    grid, made = results.grid, []
+    fair = [name for name, predictor in grid.predictors.items() if not foresight(predictor)]
+    own = [n for n in fair if n == OWN_PREDICTION or isinstance(grid.predictors[n], UserClass)]
     for trace in grid.traces:
-        fair = [
-            point
-            for point in grid.points
-            if point.trace == trace and not foresight(grid.predictors[point.predictor])
-        ]
-        # A tie goes to the larger ε, which is the more robust.
-        best = min(fair, key=lambda p: (fmean(results.costs(p, algorithm, "first")), p.k))
-        policies = [name for name, policy in grid.algorithms.items() if policy]
-        ratios = {name: results.ratio(best, name, "mtf", "held out") for name in policies}
-        require(all(ratios.values()), "MTF pays nothing on the part that is held out")
-        made.append(Choice(algorithm, best, {name: r for name, r in ratios.items() if r}))
+        each_own = tuple(_best(results, trace, [name]) for name in own)
+        made.append(replace(_best(results, trace, fair), own=each_own))
     return made
+
+
+def _best(results: Results, trace: str, predictors: list[str]) -> Choice:
+    grid, algorithm = results.grid, subject(results.grid)
+    points = [p for p in grid.points if p.trace == trace and p.predictor in predictors]
+    # A tie goes to the larger ε, which is the more robust.
+    best = min(points, key=lambda p: (fmean(results.costs(p, algorithm, "first")), p.k))
+    policies = [name for name, policy in grid.algorithms.items() if policy]
+    ratios = {name: results.ratio(best, name, "mtf", "held out") for name in policies}
+    require(all(ratios.values()), "MTF pays nothing on the part that is held out")
+    return Choice(algorithm, best, {name: ratio for name, ratio in ratios.items() if ratio})
 
 
 def choice_figure(results: Results) -> Figure:

@@ -111,3 +111,29 @@ def test_from_keys_takes_any_column(column, keys):
 def test_from_keys_refuses(keys, options, cause):
     with pytest.raises(lutui.InputError, match=cause):
         lutui.from_keys(keys, **options)
+
+
+@pytest.mark.parametrize("others", [[], ["--predictor", "decay"]])
+def test_a_sweep_shows_the_users_prediction_even_if_it_loses(cli, save, others):
+    words = "sweep", save(table(NOISY)), "--score-column", "p", "--seeds", 1, "--eps", "1/2,1/50"
+    words += "--algorithms", "alg", "--limit", 400, "--workers", 1, *others
+    (choice,) = cli(*words, "--json").json["choices"]
+    (own,) = choice["own"]
+    assert choice["predictor"] != own["predictor"] == "trace"
+    trace = lutui.from_keys(KEYS[:400], scores=NOISY[:400])
+    late = [cost(trace, name) - cost(trace.prefix(200), name) for name in ("pred", "mtf")]
+    assert own["held_out_over_mtf"]["pred"]["mean"] == pytest.approx(late[0] / late[1])
+    out = " ".join(cli(*words).out.split())
+    assert "Your prediction (trace) was not chosen" in out
+    assert f"blindly pays {late[0] / late[1] - 1:.1%} more" in out
+
+
+@pytest.mark.parametrize(("model", "floor"), [("full", 7), ("partial", 4)])
+def test_the_cost_of_first_requests(cli, model, floor):
+    words = "run", "--requests", "dadbd", "--items", "abcd", "--cost-model", model
+    result = cli(*words, "--json").json
+    assert result["first_requests"] == {"requests": 3, "cost": floor}
+    assert result["results"]["opt"]["lower"] >= floor
+    out, mtf = cli(*words).out, result["results"]["mtf"]["cost"]
+    assert f"at least {floor}, {floor / mtf:.0%} of MTF's" in out
+    assert f"{(result['results']['opt']['lower'] - floor) / (mtf - floor):.3f}" in out

@@ -24,8 +24,8 @@ _REQUEST = r'"[A-Z-]+ +((?:[/*]|[\w.-]+:)(?:[^"\\]|\\.)*?)'  # the target may ha
 # Only the first quoted field counts. Apache writes a quote as \", and an empty user as "".
 _HAS_REQUEST = rf'^(?:[^"\\]|\\.|"" \[)* {_REQUEST}["?]'
 _CLIENTS = (
-    r"(\S+):\d+ \[\d\d/",  # HAProxy
-    r"([\w.:-]+) (?:- [^\[]+|\S+ \S+) \[\d",  # the common format; a user's name may have spaces
+    r"([\w.:-]{1,60}):\d+ \[\d\d/",  # HAProxy
+    r"(\S+) (?:- [^\[]+|\S+ \S+) \[\d",  # the common format; a user's name may have spaces
     r'^[^"]*?\b(\d{1,3}(?:\.\d{1,3}){3}|[0-9a-f]{4}:[0-9a-f:]+?)(?::\d{4,5})?[ ,]',  # any address
 )
 
@@ -46,7 +46,7 @@ def read(text: Text, options: ReadOptions, report: ReadReport) -> Iterator[KeyBa
     import polars as pl
 
     fields, line = _w3c_fields(text), pl.first()
-    columns = _columns() if fields is None else _w3c_columns(fields)
+    columns = _columns(text.head[:SAMPLE]) if fields is None else _w3c_columns(fields)
     wanted = [name.lower() for name in options.column] or ["path"]
     require(columns.keys() >= set(wanted), f"in this log, --column is one of {', '.join(columns)}")
     report.column = " + ".join(wanted)
@@ -64,17 +64,19 @@ def read(text: Text, options: ReadOptions, report: ReadReport) -> Iterator[KeyBa
         yield KeyBatch(keys.collect(engine="streaming").get_columns(), block.line)
 
 
-def _columns() -> dict[str, "pl.Expr"]:
+def _columns(head: list[str]) -> dict[str, "pl.Expr"]:
     import polars as pl
 
     extract = pl.first().str.extract
     target = extract(rf' {_REQUEST}(?: +HTTP/|")')
+    logged = [line[:2000] for line in head if _QUOTES_A_REQUEST.match(line)]
+    clients = (each for each in _CLIENTS if any(re.search(each, line) for line in logged[:20]))
     return {
         "path": _without_host(extract(rf' {_REQUEST}(?: +HTTP/|["?])')),
         "url": _without_host(target),
         "target": target,
         "method": extract(r' "([A-Z-]+) '),
-        "client": pl.coalesce(map(extract, _CLIENTS)),
+        "client": extract(next(clients, _CLIENTS[1])),
     }
 
 

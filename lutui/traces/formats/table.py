@@ -8,6 +8,7 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -33,6 +34,9 @@ from lutui.traces.layout import (
 )
 from lutui.traces.report import ReadReport
 from lutui.traces.text import Block, Text
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _AS_LINES = "--format lines takes each whole line as a key"
 _BY_PATTERN = "--pattern REGEX takes the key from the lines that have one"
@@ -183,7 +187,7 @@ class _TableReader:
         data, mark, paired = block.data, delimiter(self.separator), pairs_quotes(self.separator)
         if verbatim:
             return KeyBatch([pl.read_lines(data).to_series()], block.line)
-        if not paired:
+        if mark != self.separator:
             data = data.replace(self.separator.encode(), mark.encode())
         if max(self.columns) >= self.width or not self._is_plain(data, block.size):
             return None
@@ -200,8 +204,7 @@ class _TableReader:
         except pl.exceptions.PolarsError:
             return None
         if not paired and b'"' in data:
-            inside = pl.all().str.extract(r'^ *"((?:[^"]|"")*)" *$').str.replace_all('""', '"')
-            frame = frame.select(inside.fill_null(pl.all()))
+            frame = pl.DataFrame([_unquoted(column) for column in frame])
         columns: list[Cells] = [frame.to_series(wanted.index(index)) for index in self.columns]
         keys = frame.to_series(wanted.index(self.keys[0]))
         header = self.header and keys.eq(self.header[self.keys[0]]).any()
@@ -223,6 +226,12 @@ class _TableReader:
         if separator == b" " and _is_padded(data):
             return False
         return shape == (separator * (self.width - 1) + b"\n") * lines
+
+
+def _unquoted(cells: "pl.Series") -> "pl.Series":
+    if cells.str.contains('^"[^"]*"$').all():  # the usual case, and far quicker
+        return cells.str.strip_chars('"')
+    return cells.str.extract('^ *"((?:[^"]|"")*)" *$').str.replace_all('""', '"').fill_null(cells)
 
 
 def _pads_a_quote(data: bytes, separator: bytes) -> bool:
