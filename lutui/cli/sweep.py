@@ -84,7 +84,7 @@ def sweep(
       lutui sweep --generate zipf:s=0.5,1,2 --eps 1/2,1/10 -o costs.csv
       lutui sweep access.log
     """
-    from lutui.cli.sweep_files import Destinations
+    from lutui.cli.sweep_output import Destinations
     from lutui.cli.sweep_plan import plan_for
     from lutui.sweeps.sweep import run
 
