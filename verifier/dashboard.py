@@ -1,4 +1,4 @@
-"""`--watch`: the claims as they stand, while the job runs."""
+"""The claims as they stand while a job runs: `verify --watch`, and the app's key to verify."""
 
 import time
 from collections.abc import Iterator
@@ -8,31 +8,46 @@ import click
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import DataTable, Footer, Static
 
+from lutui.app.advice import AdviceScreen
+from lutui.app.closing import ClosesOnce
+from lutui.app.model.run import Run, Setup
 from lutui.app.replay import ReplayScreen
 from lutui.app.shell import require_terminal, show
-from lutui.app.worker import Worker
+from lutui.app.worker import Worker, tell
 from lutui.errors import InputError
+from lutui.spec import is_users
 from lutui.text import visible
-from lutui.verdicts import Finding, Report
+from lutui.verdicts import Finding, Report, Verdict
 from verifier.output import settings_line, verdict_text
 
-GAUGE = 12
+GAUGE = 10
+PATIENCE = 5  # seconds for a job to end its processes
+MEANINGS = {
+    Verdict.PROVED: ("success", "every case in this scope was checked"),
+    Verdict.HELD: ("success", "no violation in what was tried"),
+    Verdict.REFUTED: ("error", "there is a counterexample"),
+    Verdict.VACUOUS: ("secondary", "it could not have failed here"),
+    Verdict.NOT_APPLICABLE: ("secondary", "its hypothesis is not met"),
+    Verdict.INCONCLUSIVE: ("warning", "what was tried does not decide it"),
+}
 
 
-class Claims(DataTable[Text]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "select_cursor", "Open the witness")]
+class ClaimTable(DataTable[Text]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "select_cursor", "Closest call")]
 
 
-class Dashboard(Screen[None]):
+class Dashboard(ClosesOnce[None]):
     DEFAULT_CSS = """
     Dashboard #status { height: auto; padding: 0 1; background: $panel; }
-    Dashboard Claims { height: 1fr; }
-    Dashboard Claims:focus > .datatable--cursor { color: $foreground; background: $primary 25%; }
+    ClaimTable { height: 1fr; scrollbar-size: 0 1; }
+    ClaimTable:focus > .datatable--cursor { color: $foreground; background: $primary 25%; }
     Dashboard #detail { height: 7; padding: 0 1; border-top: solid $primary; }
     """
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close", "Back")]
 
     def __init__(self, job: Iterator[Report]) -> None:
         super().__init__()
@@ -42,20 +57,32 @@ class Dashboard(Screen[None]):
         self.finished = False
         self.findings, self._started, self._seconds = list[Finding](), time.monotonic(), 0.0
 
+    @property
+    def _alone(self) -> bool:
+        """Whether it is the command's own screen, with no app to go back to."""
+        return self is self.app.screen_stack[0]
+
     def compose(self) -> ComposeResult:
         yield Static(id="status")
-        yield Claims(cursor_type="row", cursor_foreground_priority="renderable")
+        yield ClaimTable(cursor_type="row", cursor_foreground_priority="renderable")
         yield Static(id="detail")
         yield Footer()
 
     def on_mount(self) -> None:
-        self.query_one(Claims).add_columns("verdict", "claim", "share of its bound", "source")
-        self.worker.start("Starting", self._follow, self._finish, self._fail)
+        self._patience = PATIENCE * self._alone
+        self.worker.start("Verifying", self._follow, self._finish, self._fail)
+        self.app.theme_changed_signal.subscribe(self, lambda _: self._fill_table())
         self.catch_up()
         self.set_interval(0.2, self.catch_up)
 
     def on_unmount(self) -> None:
-        self.worker.cancel(patience=5)  # for the job to end its processes
+        self.worker.cancel(self._patience)
+
+    def action_close(self) -> None:
+        self.dismiss()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return action != "close" or not self._alone
 
     def _follow(self) -> None:
         for report in self.job:
@@ -63,50 +90,77 @@ class Dashboard(Screen[None]):
 
     def _finish(self, _: None) -> None:
         self.finished = True
+        self.catch_up()
 
     def _fail(self, message: str) -> None:
         self.failure = message
-        self.app.exit()
+        self.app.exit() if self._alone else self.catch_up()
 
     def catch_up(self) -> None:
-        report, table = self.report or Report(), self.query_one(Claims)
-        self._seconds = self._seconds if self.finished else time.monotonic() - self._started
-        doing = self.worker.status or "Finished; q prints the report"
-        status = Text(visible(f"{doing} · {self._seconds:.0f} s") + "\n", "bold")
-        self.query_one("#status", Static).update(status + Text(settings_line(report), "not bold"))
+        report = self.report or Report()
+        if self.worker.status:
+            self._seconds = time.monotonic() - self._started
+        done = "Finished" + "; q prints the report" * self._alone
+        doing = visible(f"{self.failure or self.worker.status or done} · {self._seconds:.0f} s")
+        status = Content.assemble((f"{doing}\n", "bold"), settings_line(report))
+        self.query_one("#status", Static).update(status)
         if report.findings != self.findings:
-            self.findings, row = list(report.findings), table.cursor_row
-            table.clear()
-            for finding in self.findings:
-                claim = finding.claim
-                table.add_row(
-                    verdict_text(finding), Text(claim.id), _gauge(finding), Text(claim.source)
-                )
-            table.move_cursor(row=row)
+            self.findings = list(report.findings)
+            self._fill_table()
+
+    def _fill_table(self) -> None:
+        table = self.query_one(ClaimTable)
+        row, scrolled = table.cursor_row, table.scroll_y
+        table.clear(columns=True).add_columns("verdict", "claim", "share of its bound", "source")
+        for finding in self.findings:
+            claim, verdict = finding.claim, verdict_text(finding)
+            role = "accent" if "erratum" in verdict else MEANINGS[finding.verdict][0]
+            verdict.style = self.app.theme_variables[f"text-{role}"][:7].removeprefix("ansi_")
+            names = (Text(visible(name)) for name in (claim.id, _gauge(finding), claim.source))
+            table.add_row(verdict, *names)
+        table.scroll_y = scrolled
+        table.move_cursor(row=row)
+        self.on_data_table_row_highlighted()
 
     @property
     def selected(self) -> Finding | None:
-        return self.findings[self.query_one(Claims).cursor_row] if self.findings else None
+        return self.findings[self.query_one(ClaimTable).cursor_row] if self.findings else None
 
     def on_data_table_row_highlighted(self) -> None:
         if finding := self.selected:
-            lines = (finding.scope, finding.detail, finding.replay or "")
-            text = Text(visible(finding.claim.statement) + "\n", "bold")
-            text.append("\n".join(map(visible, lines)), "not bold")
+            meaning = f"{finding.verdict}: {MEANINGS[finding.verdict][1]} ({finding.scope})"
+            lines = "\n".join(map(visible, (finding.detail, meaning, finding.replay or "")))
+            text = Content.assemble((visible(finding.claim.statement) + "\n", "bold"), lines)
             self.query_one("#detail", Static).update(text)
 
     def on_data_table_row_selected(self) -> None:
-        if (finding := self.selected) and finding.witness is not None:
-            self.app.push_screen(ReplayScreen(finding.witness))
-        else:
-            self.notify("Only a refuted claim about list update has a witness")
+        if self.is_active and (finding := self.selected):
+            if screen := _closest_call(finding):
+                self.app.push_screen(screen)
+            else:
+                tell(
+                    self,
+                    f"No single run shows {finding.claim.id}: {finding.detail or finding.scope}",
+                )
 
 
-def _gauge(finding: Finding) -> Text:
+def _closest_call(finding: Finding) -> Screen[None] | None:
+    if finding.advice_run is not None:
+        return AdviceScreen(finding.advice_run, finished=True)
+    trace = finding.witness or finding.closest_call
+    if trace is None or trace.witness is None:
+        return None
+    # The user named this class for the job, so it may be loaded, as a file's may not.
+    own = trace.witness.algorithm if is_users(trace.witness.algorithm) else None
+    return ReplayScreen(Setup(lambda seed: trace, algorithm=own))
+
+
+def _gauge(finding: Finding) -> str:
     if finding.closest is None:
-        return Text()
-    filled = round(min(finding.closest, 1) * GAUGE)
-    return Text(f"{'━' * filled}{'·' * (GAUGE - filled)} {finding.closest:5.0%}")
+        return ""
+    filled = round(max(min(finding.closest, 1), 0) * GAUGE)
+    share = f"{finding.closest:.0%}" if finding.closest < 100 else "over"
+    return f"{'━' * filled}{'·' * (GAUGE - filled)} {share:>5}"
 
 
 def watched(job: Iterator[Report]) -> tuple[Report | None, bool]:
@@ -118,3 +172,19 @@ def watched(job: Iterator[Report]) -> tuple[Report | None, bool]:
     if dashboard.failure is not None:
         raise InputError(dashboard.failure)
     return dashboard.report, dashboard.finished
+
+
+def verdicts_on(run: Run) -> Dashboard:
+    """Verifies the app's open trace, with the algorithm on stage. The app's entry point."""
+
+    def job() -> Iterator[Report]:
+        from verifier.subject import Subject  # here, so that the screen does not wait for them
+        from verifier.trace import verify_trace
+
+        subject = Subject.for_trace(run.trace, run.star, None, None, str(run.cost_model))
+        scenario = run.scenario
+        if run.played:  # the adversary's moves are in no predictor
+            scenario = subject.scenario(run.as_trace(), seed=scenario.seed)
+        yield from verify_trace(subject, scenario, to_share=False)
+
+    return Dashboard(job())

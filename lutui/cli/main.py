@@ -22,7 +22,7 @@ from lutui.text import visible
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoints
 
-BUILT_IN = ("replay", "run", "inspect", "generate", "sweep", "advice")
+BUILT_IN = ("replay", "export", "run", "inspect", "generate", "sweep", "advice")
 
 
 def _mounted() -> "EntryPoints":

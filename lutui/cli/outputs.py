@@ -9,7 +9,7 @@ from lutui import files
 from lutui.files import PathLike
 from lutui.spec import expand, is_users, split_specs
 
-_SPEC_OPTIONS = ("algorithm", "algorithms", "predictor", "baseline")
+_SPEC_OPTIONS = ("algorithm", "algorithms", "rivals", "predictor", "baseline")
 
 
 def check_outputs(*paths: PathLike | None, updated: PathLike | None = None) -> None:

@@ -1,8 +1,9 @@
 """`lutui replay`"""
 
 import gc
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
@@ -16,33 +17,29 @@ if TYPE_CHECKING:
     from lutui.engine.trace import Trace
 
 
+def stage_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The options that `setup_for` takes, beside the source."""
+    star = click.option(
+        "--algorithm",
+        "--algorithms",
+        "algorithms",
+        metavar="SPEC",
+        multiple=True,
+        help="The one on stage: any below, or your own mine.py:Name. Any more are rivals.  "
+        "[default: the trace's own, else alg]",
+    )
+    rivals = click.option(
+        "--rival", "rivals", metavar="SPEC", multiple=True, help="Also show this one; repeatable."
+    )
+    for option in options.cost_model, options.seed, options.eps, options.predictor, rivals, star:
+        command = option(command)
+    return command
+
+
 @click.command(cls=listing_all)
 @source_options
-@click.option(
-    "--algorithm",
-    "--algorithms",
-    "algorithms",
-    metavar="SPEC",
-    multiple=True,
-    help="The one on stage: any below, or your own mine.py:Name. Any more are rivals.  "
-    "[default: the trace's own, else alg]",
-)
-@click.option(
-    "--rival", "rivals", metavar="SPEC", multiple=True, help="Also show this one; repeatable."
-)
-@options.predictor
-@options.eps
-@options.seed
-@options.cost_model
-def replay(
-    source: Source,
-    algorithms: tuple[str, ...],
-    rivals: tuple[str, ...],
-    predictor: str | None,
-    eps: str | None,
-    seed: int,
-    cost_model: str,
-) -> int:
+@stage_options
+def replay(**stage: Any) -> int:
     """Open the app on a trace, or on a demo.
 
     A witness from `lutui verify` opens at its failing step.
@@ -52,8 +49,7 @@ def replay(
 
     gc.freeze()  # or each full collection would stall the screen to look through the imports
     require_terminal("lutui run")
-    setup = setup_for(source, algorithms, rivals, predictor, eps, seed, cost_model)
-    return show(ReplayScreen(setup))
+    return show(ReplayScreen(setup_for(**stage)))
 
 
 def setup_for(

@@ -49,7 +49,7 @@ Algorithms and theorems have their numbers in Hsiang-Hsuan Liu's lecture notes, 
 
 
 class AdviceScreen(PlaybackScreen):
-    """Opens on `run`, before its first step. The other problems hold examples."""
+    """Opens on `run`, before its first step unless `finished`. The other problems hold examples."""
 
     # Textual ignores CSS_PATH on an app's first screen.
     DEFAULT_CSS = Path(__file__).with_name("advice.tcss").read_text(encoding="utf-8")
@@ -65,13 +65,14 @@ class AdviceScreen(PlaybackScreen):
         Binding("3", "problem(2)", "Bin packing", show=False),
     ]
 
-    def __init__(self, run: AdviceRun | None = None) -> None:
+    def __init__(self, run: AdviceRun | None = None, finished: bool = False) -> None:
         super().__init__()
         self.views: list[ProblemView] = [SearchView(), SkiView(), PackView()]
         self.problem = self.step = 0
         self.erratum: Erratum | None = None
         if run is not None:
             self._open(run)
+            self.step = self.view.steps * finished
 
     def _open(self, run: AdviceRun) -> None:
         self.problem = [type(view.run) for view in self.views].index(type(run))

@@ -5,7 +5,7 @@ from textual.binding import Binding
 _FOOTER = {  # the keys that it lists, from each width on
     0: ("right", "tab", "s", "a", "l", "question_mark", "q", "escape"),
     90: ("space",),
-    115: ("o", "A"),
+    115: ("o", "A", "V"),
     190: ("right_square_bracket", "plus", "r", "k", "w"),
 }
 
@@ -54,6 +54,7 @@ GROUPS = {
         _key("down", "select(1)", "Select next item", "Select the next item"),
         _key("up", "select(-1)", "Select previous item", "Select the previous item"),
         _key("slash", "ask('find')", "Find item", "Select an item by its name", "/"),
+        _key("V", "verify", "Verify", "Check the algorithm's claims on this trace"),
         _key("x", "deselect", "Deselect", "Follow the action again"),
     ],
     "Change": [

@@ -169,6 +169,15 @@ class ReplayScreen(Player, inherit_bindings=False):
     def action_cost_model(self) -> None:
         self.change(Run.with_other_cost_model)
 
+    def action_verify(self) -> None:
+        from importlib.metadata import entry_points  # as `lutui` never imports the verifier
+
+        if self.view is not None and self.is_active:
+            for verdicts in entry_points(group="lutui.screens", name="verdicts"):
+                self.app.push_screen(verdicts.load()(self.view.run))
+                return
+            tell(self, "The verifier is missing; install lutui again", error=True)
+
     def action_help(self) -> None:
         from lutui.app.help import Help
 
