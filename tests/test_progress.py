@@ -60,7 +60,9 @@ def test_the_estimate_is_for_all_parts_and_names_the_longest(heard, clock):
     def second():
         clock.now += 1
 
-    work = [Part(lambda: steps(100, second), shorter) for shorter in ("--limit N", "--runs N")]
+    work = [
+        Part(lambda: steps(100, second), shorter=shorter) for shorter in ("--limit N", "--runs N")
+    ]
     run_parts("Whole", work, threads=False)
     assert heard.labels == ["Whole"]
     assert heard.done[10] == pytest.approx(10 / 200, rel=0.1)

@@ -48,6 +48,8 @@ def print_costs(comparison: Comparison) -> None:
         chancy = [name for name, result in comparison.results.items() if result.randomized]
         if chancy:
             out.print(visible(f"One run each of {', '.join(chancy)}; --runs N gives their means."))
+    if comparison.unfinished:
+        out.print(visible(f"Not finished: {', '.join(comparison.unfinished)}."), style="bold")
 
 
 _MEAN = "mean of {runs} (95%)"

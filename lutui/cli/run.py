@@ -1,9 +1,12 @@
 """`lutui run`"""
 
+from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 import click
 
+from lutui import progress
 from lutui.cli import options
 from lutui.cli.console import print_json
 from lutui.cli.outputs import check_outputs
@@ -36,6 +39,9 @@ from lutui.files import writing
 @options.as_json
 def run(
     source: Source,
+    eps: str | None,
+    predictor: str | None,
+    seed: int,
     steps: str | None,
     schedule: str | None,
     force: bool,
@@ -46,20 +52,33 @@ def run(
     from lutui import traces
     from lutui.cli.cost_table import print_costs
     from lutui.opt import exact
-    from lutui.runs.compare import compare
+    from lutui.runs.compare import Comparison, ComparisonJob
+    from lutui.runs.jobs import Part
+    from lutui.runs.scenario import Scenario
     from lutui.runs.steps import write_steps
 
+    def show(comparison: Comparison) -> None:
+        if "-" in (steps, schedule):
+            return
+        if as_json:
+            print_json(comparison.as_json())
+        else:
+            print_costs(comparison)
+
     check_outputs(steps, schedule)
-    trace = source.load(settings["seed"])
+    trace = source.load(seed)
+    job = ComparisonJob(Scenario.of(trace, eps, predictor, seed), **settings)
     if schedule:
-        traces.write(exact.schedule(trace), schedule)
-    comparison = compare(trace, **settings)
-    if steps:
-        with writing(steps) as file:
-            write_steps(comparison, file)
-    if "-" in (steps, schedule):
-        return
-    if as_json:
-        print_json(comparison.as_json())
-    else:
-        print_costs(comparison)
+        plan = lambda: traces.write(exact.schedule(trace), schedule)  # noqa: E731
+        job.parts.insert(0, Part(plan, "--schedule", compiled=False))
+    try:
+        with writing(steps) if steps else nullcontext() as file:
+            if file:
+                rows, shorter = partial(write_steps, job, file), "--limit N, or no --steps"
+                job.parts.append(Part(rows, "--steps", shorter, False, job.prediction))
+            comparison = job.run()
+    except progress.Stopped as stop:
+        if stop.finished.results or stop.finished.opt:
+            show(stop.finished)
+        raise
+    show(comparison)

@@ -41,6 +41,10 @@ class Batch(NamedTuple):
         swaps = counts * self.to + counts * (counts - 1) // 2 - np.diff(sums[self.starts - first])
         return np.asarray(swaps, np.int64)
 
+    def effort(self, scanning: bool) -> float:
+        """For a progress bar. A scan is slower for late items, which start far back in the list."""
+        return self.size + (int(self.items.sum(dtype=np.int64)) / 300 if scanning else 0)
+
     def part(self, start: int, stop: int) -> "Batch":
         items, to = self.items[start:stop], self.to[start:stop]
         return Batch(self.first + start, items, to, self.starts[start : stop + 1], self.dropped)

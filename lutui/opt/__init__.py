@@ -3,7 +3,9 @@
 from fractions import Fraction
 from typing import NamedTuple
 
+from lutui import progress
 from lutui.algorithms.classical import Mtf, Timestamp
+from lutui.engine.rule import Rule
 from lutui.engine.trace import Trace
 from lutui.opt import exact
 from lutui.opt.pairs import pairs_bound
@@ -40,11 +42,21 @@ def bracket(trace: Trace, patience: float = PATIENCE) -> Bracket:
     if exact.seconds_for(trace) <= patience:
         cost = exact.optimum(trace)
         return Bracket(cost, cost)
-    m = len(trace)
-    costs = [predict(rule, trace).raw_cost.total for rule in (Mtf(), Timestamp(), Frequency())]
-    mtf = costs[0]
-    if mtf <= LOOKAHEAD_BUDGET:
-        costs.append(predict(Lookahead(), trace).raw_cost.total)
-    if trace.n * (m + trace.n) <= PAIRS_BUDGET:
-        return Bracket(m + pairs_bound(trace), min(costs))
-    return Bracket(m + (mtf - m + 1) // 2, min(costs))  # MTF pays at most twice on each pair
+    m, pairs = len(trace), trace.n * (len(trace) + trace.n)
+    # Rough nanoseconds, for the bar.
+    rule, scans = m * min(20 + trace.n / 50, 200), min(m * trace.n / 5, LOOKAHEAD_BUDGET)
+    table = pairs / 4 if pairs <= PAIRS_BUDGET else 0
+    with progress.task("Bounding OPT", 3 * rule + scans + table) as advance:
+
+        def cost_of(schedule: Rule, effort: float) -> int:
+            with progress.portion(advance, effort):
+                return predict(schedule, trace).raw_cost.total
+
+        mtf = cost_of(Mtf(), rule)
+        upper = min(mtf, cost_of(Timestamp(), rule), cost_of(Frequency(), rule))
+        if mtf <= LOOKAHEAD_BUDGET:
+            upper = min(upper, cost_of(Lookahead(), scans))
+        if not table:
+            return Bracket(m + (mtf - m + 1) // 2, upper)  # MTF pays at most twice on each pair
+        with progress.portion(advance, table):
+            return Bracket(m + pairs_bound(trace), upper)

@@ -29,7 +29,7 @@ class Prediction:
 def predict(rule: Rule, trace: Trace, seed: int = 0) -> Prediction:
     whole = Batch(0, trace.requests, np.empty(len(trace), np.int32))
     memory = rule.memory_for(trace, seed)
-    with progress.task("Predicting", len(trace)) as advance:
+    with progress.task("Predicting", whole.effort(rule.scans)) as advance:
         if rule.reorder is None:
             return _free(RuleRunner(rule, trace.n, 2, memory), whole, Coins(2, seed), advance)
         return _lazy(_kernel(rule.reorder, rule.target), memory, trace.n, whole, advance)
@@ -41,7 +41,7 @@ def _free(runner: RuleRunner, whole: Batch, coins: Coins, advance: progress.Adva
     for batch in whole.chunks(runner.scanned):
         faces = runner.roll(coins, batch.first, batch.first + batch.size)
         access += int(runner.moves(batch, faces, batch.to).access.sum())
-        advance(batch.size)
+        advance(batch.effort(runner.rule.scans))
     return Prediction(whole, Cost(access))
 
 
@@ -54,7 +54,7 @@ def _lazy(kernel: Any, memory: Memory, n: int, whole: Batch, advance: Any) -> Pr
         serve = fast(kernel, work_of(batch.size * (1 + n // 50), n))
         raw_cost = raw_cost.plus(Cost(*serve(lists, memory, batch, counts, dropped)))
         parts.append(dropped[: counts.sum()].copy())
-        advance(batch.size)
+        advance(batch.effort(scanning=True))
     np.cumsum(starts, out=starts)
     return Prediction(whole._replace(starts=starts, dropped=np.concatenate(parts)), raw_cost)
 

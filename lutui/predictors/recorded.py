@@ -69,6 +69,8 @@ class Gaps(Rule):
     less those due sooner. An overdue item is expected to stay away as long again as it has been.
     """
 
+    scans = True
+
     def memory_for(self, trace: Trace, seed: int) -> Memory:
         # By position: when its item is due, and when it was last requested.
         return np.full(trace.n + 1, np.inf), np.zeros(trace.n + 1), trace.gaps

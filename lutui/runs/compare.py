@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from lutui.engine.algorithm import Algorithm
 from lutui.engine.batch import Cost
 from lutui.engine.cost_model import CostModel
 from lutui.engine.epsilon import Eps
+from lutui.engine.rule import Rule
 from lutui.engine.trace import Trace
 from lutui.opt import Bracket
 from lutui.runs.expectation import (
@@ -20,8 +22,10 @@ from lutui.runs.expectation import (
     confidence_interval,
     exact_costs,
     require_repeatable,
-    sample_costs,
+    sample_into,
+    shares_of,
 )
+from lutui.runs.jobs import Part, run_parts
 from lutui.runs.scenario import Scenario
 from lutui.spec import Named, canonical, is_users, name_of, require, split_specs
 
@@ -46,6 +50,7 @@ class Comparison:
     results: dict[str, Result]
     raw_predictor: Cost | None  # what the predictor's own list paid, where PRED's differs
     opt: Bracket | None
+    unfinished: tuple[str, ...] = ()  # what Ctrl-C cut short
 
     @property
     def error(self) -> tuple[Fraction, Fraction] | None:
@@ -86,7 +91,7 @@ class Comparison:
             "first_requests": dict(zip(("requests", "cost"), self.first_requests, strict=True)),
             "results": results,
             "error": self.error and [float(end) for end in self.error],
-        }
+        } | ({"unfinished": self.unfinished} if self.unfinished else {})
 
 
 def _result_json(result: Result) -> dict[str, Any]:
@@ -110,47 +115,131 @@ def compare(
     exact: bool = False,
 ) -> Comparison:
     """What each algorithm pays on the trace. By default all the built-in ones run, and OPT."""
-    names = _by_name(algorithms)
-    policies = {name: algorithm_named(spec) for name, spec in names.items() if name != OPT}
     scenario = Scenario.of(trace, eps, predictor, seed)
-    model = CostModel.named(cost_model)
+    return ComparisonJob(scenario, algorithms, cost_model, runs, exact).run()
 
-    def in_model(cost: Any) -> Any:
-        return model.convert(cost, len(trace))
 
-    require(runs >= 1, "runs must be at least 1")
+class ComparisonJob:
+    """A comparison as the parts of one job, to which a caller may add its own."""
 
-    results = {}
-    for name, policy in policies.items():
-        runner = scenario.start(policy)
-        access, swaps = scenario.cost(policy, runner=runner, label=name)
-        results[name] = Result(Cost(in_model(access), swaps), runner.randomized)
-        if exact or runs > 1:
-            require_repeatable(scenario, policy, None, access + swaps)
-        if exact and runner.randomized:
-            expected = in_model(sum(exact_costs(scenario, policy), Fraction(0)))
-            results[name] = replace(results[name], expected=expected)
-        if runs > 1 and runner.randomized:
-            # Unless the trace fixes coins, the run above is the first of the independent ones.
-            done = [access + swaps] if trace.coins is None else []
-            totals = done + sample_costs(scenario, policy, range(len(done), runs))
-            interval = confidence_interval([in_model(total) for total in totals])
-            results[name] = replace(results[name], interval=interval)
+    def __init__(
+        self,
+        scenario: Scenario,
+        algorithms: str | Sequence[Named] | None,
+        cost_model: str,
+        runs: int,
+        exact: bool,
+    ) -> None:
+        require(runs >= 1, "runs must be at least 1")
+        names = _by_name(algorithms)
+        self.scenario, self.model, self.runs = scenario, CostModel.named(cost_model), runs
+        self.algorithms = {n: algorithm_named(spec) for n, spec in names.items() if n != OPT}
+        self.results: dict[str, Result] = {}
+        self.samples: dict[str, dict[int, int]] = {name: {} for name in self.algorithms}
+        self.bracket: Bracket | None = None
+        self.patience = opt.PATIENCE if algorithms is None else PATIENCE_IF_ASKED
+        self.exact_opt = OPT in names and opt.exact.seconds_for(scenario.trace) <= self.patience
 
-    raw = None
-    if "pred" in results:
-        access, swaps = scenario.prediction.raw_cost
-        raw = Cost(in_model(access), swaps)
-        raw = None if raw == results["pred"].cost else raw
+        self.parts: list[Part] = []
+        self.prediction = None
+        if any(algorithm.uses_pred for algorithm in self.algorithms.values()):
+            self.prediction = self._add(
+                lambda: scenario.prediction,
+                "the prediction",
+                "--limit N, or another --predictor",
+                isinstance(scenario.predictor, Rule),
+            )
+        without = "--limit N, or --algorithms without {}" if len(names) > 1 else "--limit N"
+        first_runs = {
+            name: self._add(
+                partial(self._run_once, name),
+                name,
+                without,
+                algorithm.compiles,
+                self.prediction if algorithm.uses_pred else None,
+            )
+            for name, algorithm in self.algorithms.items()
+        }
+        if OPT in names:
+            self._add(self._bound_opt, OPT, without, not self.exact_opt)
+        for name, first_run in first_runs.items() if exact or runs > 1 else ():
+            self._add_means(name, first_run, exact)
 
-    bracket = None
-    if OPT in names:
-        lower, upper = opt.bracket(trace, opt.PATIENCE if algorithms is None else PATIENCE_IF_ASKED)
-        bracket = Bracket(in_model(lower), in_model(upper))
-        bracket = bracket.at_most(*(result.cost.total for result in results.values()))
-        if algorithms is None and not bracket.exact and trace.n < opt.exact.MAX_ITEMS:
+    def run(self) -> Comparison:
+        """On Ctrl-C, raises `progress.Stopped` with the comparison so far."""
+        try:
+            run_parts("Running", self.parts, self.scenario.worth_threads)
+        except KeyboardInterrupt:
+            raise progress.Stopped(self._so_far()) from None
+        return self._so_far()
+
+    def _add(self, *fields: Any) -> Part:
+        self.parts.append(Part(*fields))
+        return self.parts[-1]
+
+    def _add_means(self, name: str, first_run: Part, exact: bool) -> None:
+        algorithm = self.algorithms[name]
+        if not algorithm.compiles:
+            again = partial(self._repeat, name)
+            first_run = self._add(again, f"the second run of {name}", "--limit N", False, first_run)
+        if exact and algorithm.uses_coins:
+            expect, shorter = partial(self._expect, name), "--runs N in place of --exact"
+            self._add(expect, f"the expectation of {name}", shorter, False, first_run)
+        if self.runs > 1 and algorithm.uses_coins:
+            # Unless the trace fixes coins, the run shown is the first of the independent ones.
+            runs = range(self.scenario.trace.coins is None, self.runs)
+            for share in shares_of(self.scenario, algorithm, runs):
+                sample, label = partial(self._sample, name, share), f"the runs of {name}"
+                self._add(sample, label, "fewer --runs", algorithm.compiles, first_run, len(share))
+
+    def _run_once(self, name: str) -> None:
+        runner = self.scenario.start(self.algorithms[name])
+        access, swaps = self.scenario.cost(self.algorithms[name], runner=runner)
+        self.samples[name][0] = access + swaps
+        self.results[name] = Result(Cost(self._in_model(access), swaps), runner.randomized)
+        progress.preview(f"{name:<14} {self.results[name].cost.total:>22,}")
+
+    def _repeat(self, name: str) -> None:
+        require_repeatable(self.scenario, self.algorithms[name], None, self.samples[name][0])
+
+    def _expect(self, name: str) -> None:
+        if self.results[name].randomized:
+            expected = sum(exact_costs(self.scenario, self.algorithms[name]), Fraction(0))
+            self.results[name] = replace(self.results[name], expected=self._in_model(expected))
+
+    def _sample(self, name: str, runs: range) -> None:
+        if self.results[name].randomized:
+            sample_into(self.samples[name], self.scenario, self.algorithms[name], runs)
+
+    def _bound_opt(self) -> None:
+        trace = self.scenario.trace
+        self.bracket = Bracket(*map(self._in_model, opt.bracket(trace, self.patience)))
+        lower, upper = self.bracket
+        progress.preview(f"{OPT:<14} {lower:>22,}" + f" to {upper:,}" * (lower < upper))
+
+    def _in_model(self, cost: Any) -> Any:
+        return self.model.convert(cost, len(self.scenario.trace))
+
+    def _so_far(self) -> Comparison:
+        unfinished = tuple(dict.fromkeys(part.name for part in self.parts if not part.finished))
+        results = {name: self.results[name] for name in self.algorithms if name in self.results}
+        for name, result in results.items():
+            if 1 < self.runs == len(self.samples[name]) and f"the runs of {name}" not in unfinished:
+                totals = [self._in_model(self.samples[name][run]) for run in range(self.runs)]
+                results[name] = replace(result, interval=confidence_interval(totals))
+        raw = None
+        if "pred" in results:
+            access, swaps = self.scenario.prediction.raw_cost
+            raw = Cost(self._in_model(access), swaps)
+            raw = None if raw == results["pred"].cost else raw
+        bracket = self.bracket and self.bracket.at_most(*(r.cost.total for r in results.values()))
+        within_reach = (
+            self.patience < PATIENCE_IF_ASKED and self.scenario.trace.n < opt.exact.MAX_ITEMS
+        )
+        if bracket and not bracket.exact and within_reach:
             progress.notice("Exact OPT is slow on this trace; name opt in --algorithms to wait")
-    return Comparison(scenario, model, runs, policies, results, raw, bracket)
+        settings = self.scenario, self.model, self.runs, self.algorithms
+        return Comparison(*settings, results, raw, bracket, unfinished)
 
 
 def _by_name(algorithms: str | Sequence[Named] | None) -> dict[str, Named]:

@@ -2,12 +2,9 @@
 
 import math
 import statistics
-import threading
 from collections.abc import Hashable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
-from functools import cache
-from itertools import takewhile
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +16,7 @@ from lutui.engine.machine import cores
 from lutui.engine.runner import Runner
 from lutui.engine.user.policy import UserPolicy
 from lutui.errors import TooLarge
+from lutui.runs.jobs import Part, run_parts
 from lutui.runs.scenario import Scenario
 from lutui.spec import require
 
@@ -84,24 +82,28 @@ def require_repeatable(
 
 
 def sample_costs(scenario: Scenario, algorithm: Algorithm, runs: range) -> list[int]:
-    """The total costs of independent runs. Long runs of built-in policies use every core."""
+    """The total costs of independent runs. Long runs of built-in algorithms use every core."""
     scenario.batch_for(algorithm)  # predict once, before the threads start
-    threaded = len(scenario.trace) >= 20_000 and algorithm.compiles
-    stopped, totals = threading.Event(), []
+    totals: dict[int, int] = {}
+    shares = shares_of(scenario, algorithm, runs)
+    work = (partial(sample_into, totals, scenario, algorithm, share) for share in shares)
+    run_parts("Runs", [Part(each, compiled=algorithm.compiles) for each in work], len(shares) > 1)
+    return [totals[run] for run in runs]
 
-    def total(run: int) -> int:
-        chunks = takewhile(lambda _: not stopped.is_set(), scenario.charges(algorithm, run))
-        return sum(charges.cost.total for charges in chunks)
 
-    with ThreadPoolExecutor(cores()) as pool, progress.task("Runs", len(runs)) as advance:
-        try:
-            for cost in pool.map(total, runs) if threaded else map(total, runs):
-                totals.append(cost)
-                advance(1)
-        finally:
-            stopped.set()
-            pool.shutdown(cancel_futures=True)
-    return totals
+def shares_of(scenario: Scenario, algorithm: Algorithm, runs: range) -> list[range]:
+    """The runs for each thread."""
+    count = min(cores(), len(runs)) if scenario.worth_threads and algorithm.compiles else 1
+    return [runs[first::count] for first in range(count)]
+
+
+def sample_into(
+    totals: dict[int, int], scenario: Scenario, algorithm: Algorithm, runs: range
+) -> None:
+    with progress.task("Runs", len(runs)) as advance:
+        for run in runs:
+            with progress.portion(advance, 1):
+                totals[run] = scenario.cost(algorithm, run).total
 
 
 class Interval(NamedTuple):

@@ -4,6 +4,7 @@ Each part first runs for a moment, which measures it. From then on one core serv
 the most time left, so that the job ends soonest, and the others take the quickest parts first.
 """
 
+import math
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -21,9 +22,12 @@ class Part:
     """Its `work` reports through one `progress.task`, and keeps its own result."""
 
     work: Callable[[], object]
-    shorter: str = "--limit N"  # the option that would shorten it
+    name: str = ""
+    shorter: str = "--limit N"  # the option that would shorten it; {} is the slow parts' names
     compiled: bool = True  # else it holds Python's lock or runs a user's code, and gets no thread
     after: "Part | None" = None  # one that must finish first, and is listed earlier
+    times: float = 1  # as long as that one, until it is measured itself
+    finished: bool = False
 
 
 def run_parts(label: str, parts: Sequence[Part], threads: bool = True) -> None:
@@ -40,17 +44,26 @@ class _Progress:
     """How far a part is, and how long that took while it had a core."""
 
     def __init__(self) -> None:
-        self.finished, self.done, self.seconds = False, 0.0, 0.0
-        self.first_step: float | None = None  # which is not timed, since it may have compiled
+        self.done, self.seconds = 0.0, 0.0
+        self.recent_done, self.recent_seconds = 0.0, 0.0
         self.thread: threading.Thread | None = None
         self.turn = threading.Event()
+
+    def step(self, amount: float, seconds: float) -> None:
+        """The first is not timed, since it may have compiled. Old ones fade, as paces change."""
+        if self.done:
+            self.seconds += seconds
+            kept = math.exp(-seconds / (1 + self.seconds / 4))
+            self.recent_done = kept * self.recent_done + amount
+            self.recent_seconds = kept * self.recent_seconds + seconds
+        self.done += amount
 
     @property
     def left(self) -> float | None:
         """Seconds, once that is measured."""
-        if self.first_step is None or self.seconds < TICK or self.done <= self.first_step:
+        if self.seconds < TICK or self.recent_done <= 0:
             return None
-        return self.seconds * (1 - self.done) / (self.done - self.first_step)
+        return (1 - self.done) * self.recent_seconds / self.recent_done
 
 
 class _Job:
@@ -81,9 +94,9 @@ class _Job:
                     state.thread.join(0.5)  # only a compile takes longer
 
     def _wait_for(self, parts: list[Part]) -> None:
-        while not all(self.parts[part].finished for part in parts):
+        while not all(part.finished for part in parts):
             with self.changed:
-                if not all(self.parts[part].finished for part in parts):
+                if not all(part.finished for part in parts):
                     self.changed.wait(TICK)
             self._tick()
 
@@ -92,17 +105,13 @@ class _Job:
 
         def advance(amount: float) -> None:
             nonlocal resumed
-            state.done += amount
-            if state.first_step is not None:
-                state.seconds += time.monotonic() - resumed
-            elif amount:
-                state.first_step = state.done
+            state.step(amount, time.monotonic() - resumed)
             pause()
             resumed = time.monotonic()
 
         with progress.listening(progress.Portion(advance, 1)):
             part.work()
-        state.finished = True
+        part.finished = True
         self._schedule()
 
     def _work_in_thread(self, part: Part) -> None:
@@ -124,8 +133,7 @@ class _Job:
             ready = [
                 part
                 for part in self.threaded
-                if not self.parts[part].finished
-                and (part.after is None or self.parts[part.after].finished)
+                if not part.finished and (part.after is None or part.after.finished)
             ]
             left = {part: self.parts[part].left for part in ready}
             measured = sorted((p for p in ready if left[p] is not None), key=lambda p: left[p] or 0)
@@ -154,19 +162,31 @@ class _Job:
             self._schedule()
             if any(left.values()):
                 share = (now - self.started) / (now - self.started + self._makespan(left))
-                self.listener.advise(max(left, key=left.__getitem__).shorter)
+                self.listener.advise(_advice(left))
         self.advance(share - self.shown)
         self.shown = share
 
     def _seconds_left(self) -> dict[Part, float]:
         """Until it is measured, a part counts as the one it waits for, or else as the average."""
-        measured = ((p, s) for p, s in self.parts.items() if s.finished or s.left)
-        known = {part: state.seconds + (state.left or 0) for part, state in measured}
-        usual = sum(known.values()) / max(len(known), 1)
-        unfinished = (part for part, state in self.parts.items() if not state.finished)
-        return {p: self.parts[p].left or known.get(p.after or p, usual) for p in unfinished}
+        lengths = {
+            p: s.seconds + (s.left or 0) for p, s in self.parts.items() if p.finished or s.left
+        }
+        usual = sum(lengths.values()) / max(len(lengths), 1)
+        left = {}
+        for part, state in self.parts.items():
+            guess = part.times * (lengths[part.after] if part.after else usual)
+            lengths.setdefault(part, guess)
+            if not part.finished:
+                left[part] = state.left or guess
+        return left
 
     def _makespan(self, left: dict[Part, float]) -> float:
         one_by_one = sum(seconds for part, seconds in left.items() if part not in self.threaded)
         chains = (seconds + (left.get(p.after, 0) if p.after else 0) for p, seconds in left.items())
         return max(sum(left.values()) / self.cores, one_by_one, *chains)
+
+
+def _advice(left: dict[Part, float]) -> str:
+    longest = max(left, key=left.__getitem__)
+    slow = (p for p in left if p.shorter == longest.shorter and left[p] >= left[longest] / 10)
+    return longest.shorter.format(", ".join(dict.fromkeys(part.name for part in slow)))

@@ -11,6 +11,7 @@ from lutui.engine.algorithm import Algorithm
 from lutui.engine.batch import Batch, Charges, Cost
 from lutui.engine.coins import Coins
 from lutui.engine.epsilon import DEFAULT_K, Eps, parse_eps
+from lutui.engine.machine.kernels import work_of
 from lutui.engine.rule import Rule
 from lutui.engine.runner import Runner
 from lutui.engine.trace import Trace
@@ -89,9 +90,11 @@ class Scenario:
     ) -> Iterator[Charges]:
         """Each request's cost, a chunk of the trace at a time."""
         runner, coins = runner or self.start(algorithm), self.coins(run)
+        return (runner.serve(batch, coins) for batch in self._pieces(algorithm, runner))
+
+    def _pieces(self, algorithm: Algorithm, runner: Runner) -> Iterator[Batch]:
         size = 1 if algorithm.compiles else 2**16  # plain Python is far slower
-        for batch in self.batch_for(algorithm).chunks(max(runner.scanned, size)):
-            yield runner.serve(batch, coins)
+        return self.batch_for(algorithm).chunks(max(runner.scanned, size))
 
     def cost(
         self,
@@ -101,10 +104,14 @@ class Scenario:
         label: str = "",
     ) -> Cost:
         """The cost of one run, in the full model."""
-        self.batch_for(algorithm)
-        cost = Cost()
-        with progress.task(label or "Serving", len(self.trace)) as advance:
-            for charges in self.charges(algorithm, run, runner):
-                cost = cost.plus(charges.cost)
-                advance(len(charges.access))
+        whole, runner = self.batch_for(algorithm), runner or self.start(algorithm)
+        cost, coins, scanning = Cost(), self.coins(run), runner.scanned == self.trace.n > 1000
+        with progress.task(label or "Serving", whole.effort(scanning)) as advance:
+            for batch in self._pieces(algorithm, runner):
+                cost = cost.plus(runner.serve(batch, coins).cost)
+                advance(batch.effort(scanning))
         return cost
+
+    @property
+    def worth_threads(self) -> bool:
+        return work_of(len(self.trace), self.trace.n) >= 20_000

@@ -10,26 +10,24 @@ from lutui.algorithms.pred import Pred
 from lutui.engine.algorithm import Algorithm
 from lutui.engine.cost_model import CostModel
 from lutui.opt import exact
-from lutui.runs.compare import OPT, PATIENCE_IF_ASKED, Comparison
+from lutui.runs.compare import OPT, ComparisonJob
 from lutui.runs.scenario import Scenario
 from lutui.text import spreadsheet_safe
 
 
-def write_steps(comparison: Comparison, file: IO[str]) -> None:
-    """A row a request. OPT has a column only if its schedule can be computed."""
-    scenario, model = comparison.scenario, comparison.cost_model
-    trace = scenario.trace
-    columns = {
-        name: _costs(scenario, algorithm, model) for name, algorithm in comparison.policies.items()
-    }
-    if comparison.opt and comparison.opt.exact and exact.seconds_for(trace) <= PATIENCE_IF_ASKED:
-        columns[OPT] = _costs(Scenario.of(exact.schedule(trace)), Pred(), model)
-    names = [spreadsheet_safe(name) for name in trace.names]
-    rows = zip(count(1), map(names.__getitem__, trace.requests), *columns.values())
-    writer = csv.writer(file)
-    writer.writerow(["request", "item", *map(spreadsheet_safe, columns)])
-    with progress.task("Writing the steps", len(trace)) as advance:
-        while some := list(islice(rows, 50_000)):
+def write_steps(job: ComparisonJob, file: IO[str]) -> None:
+    """A row a request. OPT has a column only if it is exact."""
+    scenario, model, trace = job.scenario, job.model, job.scenario.trace
+    columns = {name: _costs(scenario, each, model) for name, each in job.algorithms.items()}
+    with progress.task("Writing the steps", len(trace) * (1 + job.exact_opt)) as advance:
+        if job.exact_opt:
+            with progress.portion(advance, len(trace)):
+                columns[OPT] = _costs(Scenario.of(exact.schedule(trace)), Pred(), model)
+        names = [spreadsheet_safe(name) for name in trace.names]
+        rows = zip(count(1), map(names.__getitem__, trace.requests), *columns.values())
+        writer = csv.writer(file)
+        writer.writerow(["request", "item", *map(spreadsheet_safe, columns)])
+        while some := list(islice(rows, 2_000)):
             writer.writerows(some)
             advance(len(some))
 

@@ -13,6 +13,7 @@ from lutui import InputError
 from lutui.algorithms import ALGORITHMS
 from lutui.engine.epsilon import parse_eps
 from lutui.predictors import PREDICTORS
+from lutui.runs.scenario import Scenario
 from lutui.spec import split_specs
 from lutui.traces import GENERATORS
 from verifier.bounds import bound_at
@@ -112,3 +113,34 @@ def test_a_full_disk_is_one_line():
         command = [sys.executable, "-m", "lutui", "run", "--requests", "ab"]
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert (done.returncode, done.stderr) == (2, "lutui: No space left on device\n")
+
+
+@pytest.fixture
+def stopping(tmp_path):
+    """An algorithm on whose third request Ctrl-C comes."""
+    source = (
+        "class Stop:\n"
+        "    def serve(self, request):\n"
+        "        if request.number == 3:\n"
+        "            raise KeyboardInterrupt\n"
+    )
+    (tmp_path / "stop.py").write_text(source, "utf-8")
+    return "stop.py:Stop"
+
+
+def test_ctrl_c_prints_what_is_finished_and_writes_no_file(cli, stopping):
+    whole = cli("run", "zipf", "--algorithms", "mtf,bit", "--json").json["results"]
+    options = "run", "zipf", "--algorithms", f"mtf,bit,{stopping},opt", "--runs", "3"
+    stopped = cli(*options, "--json", "--steps", "steps.csv")
+    assert stopped.status == 130 and stopped.json["results"] == whole
+    assert {stopping, "opt", "the runs of bit", "--steps"} < set(stopped.json["unfinished"])
+    assert not Path("steps.csv").exists()
+    table = cli(*options).out
+    assert f"{whole['mtf']['cost']:,}" in table and f"Not finished: {stopping}, opt" in table
+
+
+def test_threads_change_no_result(cli, monkeypatch):
+    options = "run", "phases", "--runs", "5", "--json"
+    alone = cli(*options).json
+    monkeypatch.setattr(Scenario, "worth_threads", True)
+    assert cli(*options).json == alone
