@@ -88,7 +88,7 @@ class Track:
             budget = CHECKPOINT_BYTES * (1 + len(algorithm.steers_by))
             count = max(4, budget // (bytes_in(start.runner.state) + 1000))
         self._stride = max(SHORTEST_STRIDE, size // count)
-        self.step = max(SHORTEST_STRIDE, min(2**15, 2**27 // self._trace.n))  # soon over
+        self.step = max(SHORTEST_STRIDE, min(2**15, 2**27 // start.runner.scanned))  # soon over
         self._indexing, self._front = threading.Lock(), start
         self.indexed = 0  # the arrays below are filled in up to this request
         self.totals = np.zeros(size + 1, np.int64)  # the cost so far, by request number
