@@ -52,6 +52,9 @@ class Canvas:
 
     def paste(self, x: int, y: int, other: "Canvas") -> None:
         for row, cells in enumerate(other.rows, y):
+            if 0 <= row < self.height and 0 <= x <= self.width - other.width:
+                self.rows[row][x : x + other.width] = cells
+                continue
             column = x
             for text, style in stretches(cells):
                 column = self.put(column, row, text, style)
