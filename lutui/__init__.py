@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from lutui.engine.user.request import PolicyRequest, Request
     from lutui.errors import InputError
     from lutui.runs.compare import compare
+    from lutui.runs.live import LiveList
     from lutui.sweeps.sweep import sweep
     from lutui.traces import from_keys, generate, read, write
 
@@ -18,6 +19,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "InputError",
+    "LiveList",
     "PolicyRequest",
     "Request",
     "Trace",
@@ -31,6 +33,7 @@ __all__ = [
 
 _HOMES = {
     "InputError": "errors",
+    "LiveList": "runs.live",
     "PolicyRequest": "engine.user.request",
     "Request": "engine.user.request",
     "Trace": "engine.trace",

@@ -9,7 +9,7 @@ from lutui.spec import Named, is_users
 # These fill the catalogue, in the order in which tables and help list its entries.
 from . import learning, clairvoyant  # noqa: F401  # isort: skip
 
-__all__ = ["PREDICTORS", "predictor_named"]
+__all__ = ["PREDICTORS", "foresight", "predictor_named"]
 
 DEFAULT_PREDICTOR = "decay"
 OWN_PREDICTION = "trace"  # the name of the prediction that a trace records
@@ -19,3 +19,10 @@ def predictor_named(spec: Named) -> Rule | UserClass:
     if isinstance(spec, str) and not is_users(spec):
         return PREDICTORS.build(spec)
     return own_class(spec, "predict")
+
+
+def foresight(predictor: Rule | UserClass) -> str:
+    """What the predictor knows that no real one could, if anything."""
+    if isinstance(predictor, clairvoyant.TrueOrder):
+        return "knows the distribution"
+    return "sees the future" if isinstance(predictor, Rule) and predictor.sees_future else ""

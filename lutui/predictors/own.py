@@ -1,50 +1,54 @@
 """Running a user's predictor: a class with `predict(self, request)`."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import count
 
 import numpy as np
 
-from lutui import progress
 from lutui.engine.batch import Batch, Cost
 from lutui.engine.coins import Coins
 from lutui.engine.machine.columns import item_column
 from lutui.engine.machine.kernels import fast
-from lutui.engine.trace import Trace
 from lutui.engine.user.instance import Instance
 from lutui.engine.user.loading import FAILURES, UserClass
 from lutui.engine.user.request import Names, Request, nothing_returned
-from lutui.predictors.prediction import Prediction, trail
-
-TURN = 256  # requests; then another thread may run the user's code
+from lutui.predictors.prediction import Predicting, trail
 
 
-def predict_with(user: UserClass, trace: Trace, seed: int) -> Prediction:
-    instance, names, coins = Instance(user), Names(trace.names), Coins(2, seed)
-    instance.seed(coins)
-    toss = partial(_toss, coins, count())
-    raw, pred = item_column(trace.n), item_column(trace.n)
-    marks, scratch = np.zeros(trace.n, np.uint8), np.empty(trace.n, np.int32)
-    to, starts = np.empty(len(trace), np.int32), np.zeros(len(trace) + 1, np.int64)
-    dropped, cost = array("i"), Cost()
-    with progress.task("Predicting", len(trace)) as advance:
-        for start in range(0, len(trace), TURN):
-            with instance.running() as predictor:
-                for t, item in enumerate(trace.requests[start : start + TURN].tolist(), start):
-                    request = Request(t + 1, item, raw, names, toss)
-                    try:
-                        nothing_returned(predictor.predict(request), "predict")
-                    except FAILURES as error:
-                        raise user.explain(error, t + 1) from error
-                    cost = cost.plus(Cost(request._accessed(), request._swaps))
-                    to[t], size = fast(trail, 1 + trace.n / 100)(raw, pred, marks, item, scratch)
-                    dropped.frombytes(scratch[:size].tobytes())
-                    starts[t + 1] = len(dropped)
-                    advance(1)
-    return Prediction(Batch(0, trace.requests, to, starts, np.array(dropped, np.int32)), cost)
+class UserPredicting(Predicting):
+    scanned, scans = 2**17, False  # short batches, between which another thread may run the class
+
+    def __init__(self, user: UserClass, names: Sequence[str], seed: int) -> None:
+        self.instance, self.names, coins = Instance(user), Names(names), Coins(2, seed)
+        self.instance.seed(coins)
+        self.toss = partial(_toss, coins, count())
+        self.raw, self.pred = item_column(len(names)), item_column(len(names))
+        self.marks = np.zeros(len(self.raw), np.uint8)
+
+    def add_item(self, name: str) -> None:
+        self.raw, self.pred = self.names.add(name, self.raw, self.pred)
+        if len(self.marks) < len(self.raw):
+            self.marks = np.zeros(len(self.raw), np.uint8)
+
+    def moves(self, batch: Batch) -> Batch:
+        n, lists = len(self.names.of), (self.raw, self.pred, self.marks)
+        starts, dropped, scratch = np.zeros(batch.size + 1, np.int64), array("i"), np.empty(n, "i")
+        with self.instance.running() as predictor:
+            for t, item in enumerate(batch.items.tolist()):
+                number = batch.first + t + 1
+                request = Request(number, item, self.raw, self.names, self.toss)
+                try:
+                    nothing_returned(predictor.predict(request), "predict")
+                except FAILURES as error:
+                    raise self.instance.user.explain(error, number) from error
+                self.raw_cost = self.raw_cost.plus(Cost(request._accessed(), request._swaps))
+                batch.to[t], size = fast(trail, 1 + n / 100)(*lists, item, scratch)
+                dropped.frombytes(scratch[:size].tobytes())
+                starts[t + 1] = len(dropped)
+        return batch._replace(starts=starts, dropped=np.array(dropped, np.int32))
 
 
 def _toss(coins: Coins, numbers: Iterator[int], chance: Fraction | None) -> bool:

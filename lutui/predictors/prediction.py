@@ -1,5 +1,6 @@
 """From a predictor to PRED's moves. These depend on neither ALG, ε nor the coins."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -26,37 +27,69 @@ class Prediction:
     raw_cost: Cost  # what the predictor's own list paid
 
 
-def predict(rule: Rule, trace: Trace, seed: int = 0) -> Prediction:
-    whole = Batch(0, trace.requests, np.empty(len(trace), np.int32))
+class Predicting(ABC):
+    """A predictor part-way through a trace."""
+
+    raw_cost = Cost()  # what its own list has paid
+    scanned: int  # sizes a batch, as a runner's does
+    scans: bool  # whether a request takes time in proportion to its position
+
+    @abstractmethod
+    def moves(self, batch: Batch) -> Batch:
+        """The next requests with lazy PRED's moves. It fills in the batch's own `to`."""
+
+    def through(self, trace: Trace) -> Prediction:
+        whole = Batch(0, trace.requests, np.empty(len(trace), np.int32))
+        starts, dropped = np.zeros(len(trace) + 1, np.int64), []  # unused pages cost nothing
+        with progress.task("Predicting", whole.effort(self.scans)) as advance:
+            for batch in map(self.moves, whole.chunks(self.scanned)):
+                if len(batch.starts):
+                    part = starts[batch.first : batch.first + batch.size + 1]
+                    part[:] = part[0] + batch.starts
+                    dropped.append(batch.dropped)
+                advance(batch.effort(self.scans))
+        if dropped:
+            whole = whole._replace(starts=starts, dropped=np.concatenate(dropped))
+        return Prediction(whole, self.raw_cost)
+
+
+def predicting(rule: Rule, trace: Trace, seed: int = 0) -> Predicting:
     memory = rule.memory_for(trace, seed)
-    with progress.task("Predicting", whole.effort(rule.scans)) as advance:
-        if rule.reorder is None:
-            return _free(RuleRunner(rule, trace.n, 2, memory), whole, Coins(2, seed), advance)
-        return _lazy(_kernel(rule.reorder, rule.target), memory, trace.n, whole, advance)
+    if rule.reorder is None:
+        return _FreePredicting(RuleRunner(rule, trace.n, 2, memory), Coins(2, seed))
+    return _LazyPredicting(_kernel(rule.reorder, rule.target), memory, trace.n)
 
 
-def _free(runner: RuleRunner, whole: Batch, coins: Coins, advance: progress.Advance) -> Prediction:
+def predict(rule: Rule, trace: Trace, seed: int = 0) -> Prediction:
+    return predicting(rule, trace, seed).through(trace)
+
+
+class _FreePredicting(Predicting):
     """The lazy step leaves a predictor that pays for no swaps as it is."""
-    access = 0
-    for batch in whole.chunks(runner.scanned):
-        faces = runner.roll(coins, batch.first, batch.first + batch.size)
-        access += int(runner.moves(batch, faces, batch.to).access.sum())
-        advance(batch.effort(runner.rule.scans))
-    return Prediction(whole, Cost(access))
+
+    def __init__(self, runner: RuleRunner, coins: Coins) -> None:
+        self.runner, self.coins = runner, coins
+        self.scanned, self.scans = runner.scanned, runner.rule.scans
+
+    def moves(self, batch: Batch) -> Batch:
+        faces = self.runner.roll(self.coins, batch.first, batch.first + batch.size)
+        access = self.runner.moves(batch, faces, batch.to).access
+        self.raw_cost = Cost(self.raw_cost.access + int(access.sum()))
+        return batch
 
 
-def _lazy(kernel: Any, memory: Memory, n: int, whole: Batch, advance: Any) -> Prediction:
-    lists = item_column(n), item_column(n), np.zeros(n, np.uint8)
-    starts, parts, raw_cost = np.zeros(whole.size + 1, np.int64), [whole.dropped], Cost()
-    for batch in whole.chunks(n):
-        counts = starts[batch.first + 1 : batch.first + batch.size + 1]
+class _LazyPredicting(Predicting):
+    def __init__(self, kernel: Any, memory: Memory, n: int) -> None:
+        self.kernel, self.memory, self.scanned, self.scans = kernel, memory, n, True
+        self.lists = item_column(n), item_column(n), np.zeros(n, np.uint8)
+
+    def moves(self, batch: Batch) -> Batch:
+        n, starts = self.scanned, np.zeros(batch.size + 1, np.int64)
         dropped = np.empty(batch.size * n, np.int32)  # at worst; unused pages cost nothing
-        serve = fast(kernel, work_of(batch.size * (1 + n // 50), n))
-        raw_cost = raw_cost.plus(Cost(*serve(lists, memory, batch, counts, dropped)))
-        parts.append(dropped[: counts.sum()].copy())
-        advance(batch.effort(scanning=True))
-    np.cumsum(starts, out=starts)
-    return Prediction(whole._replace(starts=starts, dropped=np.concatenate(parts)), raw_cost)
+        serve = fast(self.kernel, work_of(batch.size * (1 + n // 50), n))
+        cost = Cost(*serve(self.lists, self.memory, batch, starts[1:], dropped))
+        self.raw_cost, starts = self.raw_cost.plus(cost), starts.cumsum()
+        return batch._replace(starts=starts, dropped=dropped[: starts[-1]].copy())
 
 
 @jitable

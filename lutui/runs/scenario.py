@@ -17,7 +17,7 @@ from lutui.engine.runner import Runner
 from lutui.engine.trace import Trace
 from lutui.engine.user.loading import UserClass
 from lutui.predictors import DEFAULT_PREDICTOR, OWN_PREDICTION, predictor_named
-from lutui.predictors.own import predict_with
+from lutui.predictors.own import UserPredicting
 from lutui.predictors.prediction import PREDICTORS, Prediction, predict
 from lutui.predictors.recorded import recorded_in
 from lutui.spec import Named, name_of, require
@@ -65,7 +65,7 @@ class Scenario:
         """Anew. Other threads do not wait for this, as they do for any `cached_property`."""
         if isinstance(self.predictor, Rule):
             return predict(self.predictor, self.trace, self.seed)
-        return predict_with(self.predictor, self.trace, self.seed)
+        return UserPredicting(self.predictor, self.trace.names, self.seed).through(self.trace)
 
     @property
     def sees_future(self) -> bool:

@@ -6,12 +6,12 @@ from typing import Any
 
 from lutui.engine.trace import Trace
 from lutui.engine.user.loading import UserClass
-from lutui.predictors import OWN_PREDICTION, PREDICTORS
+from lutui.predictors import OWN_PREDICTION, PREDICTORS, foresight
 from lutui.progress import notice
 from lutui.runs.expectation import Interval
 from lutui.spec import require
 from lutui.sweeps.figures import Chart, Figure, Panel, predictor_label
-from lutui.sweeps.grid import Grid, Point, foresight
+from lutui.sweeps.grid import Grid, Point
 from lutui.sweeps.results import Results
 
 EPS = "1/2,1/5,1/10,1/20,1/50"

@@ -8,9 +8,10 @@ import math
 from statistics import fmean
 
 from lutui.engine.claims import robustness_bound, smoothness_bound
+from lutui.predictors import foresight
 from lutui.spec import require
 from lutui.sweeps.figures import Chart, Figure, Panel, predictor_label
-from lutui.sweeps.grid import ACCESSES, OPT_LOWER, OPT_UPPER, Point, foresight
+from lutui.sweeps.grid import ACCESSES, OPT_LOWER, OPT_UPPER, Point
 from lutui.sweeps.results import Results, mean_ratio
 
 # From well informed, through random (a noise of 1), to hostile.

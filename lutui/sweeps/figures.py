@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from lutui.predictors import foresight
 from lutui.runs.expectation import Interval
 from lutui.spec import Spec, require
-from lutui.sweeps.grid import Grid, Point, foresight
+from lutui.sweeps.grid import Grid, Point
 from lutui.sweeps.results import Results, parameters
 
 Series = dict[str, list[Interval | None]]

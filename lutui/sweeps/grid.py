@@ -14,7 +14,6 @@ from lutui.engine.rule import Rule
 from lutui.engine.trace import Trace
 from lutui.engine.user.loading import UserClass
 from lutui.predictors import DEFAULT_PREDICTOR, OWN_PREDICTION, PREDICTORS, predictor_named
-from lutui.predictors.clairvoyant import TrueOrder
 from lutui.runs.compare import OPT
 from lutui.runs.scenario import Scenario
 from lutui.spec import Specs, canonical, expand, is_users, parse_fraction, require
@@ -117,13 +116,6 @@ def algorithm_name(spec: str) -> str:
     names = [name for name, _ in _algorithms(spec)]
     require(len(names) == 1, f"name one algorithm, not {', '.join(names) or 'none'}")
     return names[0]
-
-
-def foresight(predictor: Predictor) -> str:
-    """What the predictor knows that no real one could, if anything."""
-    if isinstance(predictor, TrueOrder):
-        return "knows the distribution"
-    return "sees the future" if isinstance(predictor, Rule) and predictor.sees_future else ""
 
 
 def _predictor(spec: str, trace: Trace | None) -> tuple[str, Predictor]:

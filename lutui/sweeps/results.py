@@ -7,10 +7,11 @@ from itertools import product
 from typing import IO, Any, Literal
 
 from lutui import __version__
+from lutui.predictors import foresight
 from lutui.runs.expectation import Interval, confidence_interval
 from lutui.spec import Spec, require
 from lutui.sweeps.cells import Cell, Outcome, cell_at
-from lutui.sweeps.grid import Grid, Point, foresight
+from lutui.sweeps.grid import Grid, Point
 from lutui.text import spreadsheet_safe
 
 Part = Literal["whole", "accesses", "first", "held out"]

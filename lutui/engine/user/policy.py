@@ -53,6 +53,9 @@ class UserRunner(Runner):
         self.randomized = False  # until it asks for a coin
         self.clock = 0  # once it has asked for a request's number, time is part of its state
 
+    def add_item(self, name: str) -> None:
+        self.list, self.pred = self.names.add(name, self.list, self.pred)
+
     def step(self, request: Batch, coins: Coins) -> list[Move]:
         moves: list[Move] = []
         self.serve(request, coins, moves)

@@ -32,10 +32,22 @@ class Names:
 
     def __init__(self, names: Sequence[str]) -> None:
         self.of = list(names)
+        self._spare = 0
 
     @cached_property
     def numbers(self) -> dict[str, int]:
         return {name: number for number, name in enumerate(self.of)}
+
+    def add(self, name: str, *orders: Column) -> list[Column]:
+        """A new item, at the back of these lists. They have spare items behind it, to grow into."""
+        n = self.numbers[name] = len(self.of)
+        self.of.append(name)
+        if not self._spare:
+            self._spare = n + 1
+            back = np.arange(n, n + self._spare)
+            orders = tuple(column([*order[1 : n + 1], *back], filler=-1) for order in orders)
+        self._spare -= 1
+        return list(orders)
 
     def listed(self, order: Column) -> list[str]:
         return [self.of[item] for item in order[1 : len(self.of) + 1].tolist()]
