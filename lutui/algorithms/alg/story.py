@@ -101,8 +101,7 @@ class AlgStory(Story):
         log = self.episode.log
         lazy = [row for row in log if LINES[row.line].after_paid_swap]
         by_line = {line: list(rows) for line, rows in groupby(log[len(lazy) :], lambda m: m.line)}
-        for turn, move in enumerate(lazy, 1):
-            yield Frame(move.line, [move], (), turn, len(lazy))
+        yield from self.loop(PRED_SWAP, lazy) if lazy else ()
         lines = [ACCESS, PRED_MOVE]
         lines += [FOLLOW] * (PRED_MOVE in by_line or FOLLOW in by_line)
         lines += [REPAIR_II] * (FOLLOW in by_line)

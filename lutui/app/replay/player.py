@@ -27,7 +27,7 @@ PATIENCE = 0.05  # seconds that a key waits for its moment before the screen car
 ROOMY = 110, 32  # a smaller terminal starts with no panels
 TALL = 40  # rows, from which the parts have margins
 FIXED_ROWS = 4  # of the heading, the requests, the timeline and the footer
-FEWEST_PANEL_ROWS = 9
+USUAL_PANEL_ROWS, FEWEST_PANEL_ROWS = 9, 7
 JUMPS = {"repair": travel.to_paid_swap, "heads": travel.to_heads, "call": travel.to_closest_call}
 
 
@@ -114,10 +114,16 @@ class Player(PlaybackScreen):
         free = height - FIXED_ROWS - 3 * (height >= TALL) - self.query_one(Adversary).display
         free -= sum(prose.fit(width, height // 3) for prose in self._prose)
         lists, legend = len(view.run.lists), 1 + (view.selected is not None)
-        titled, bare = TITLED * lists + legend, BARE * min(lists, 4) + legend
-        bare += view.run.trace.n > 12  # for an overview
+        overview = view.run.trace.n > 12
+        roomy, four, three = (
+            free - legend - rows
+            for rows in (
+                (TITLED + 1) * lists,
+                *(BARE * min(lists, most) + overview for most in (4, 3)),
+            )
+        )
         wanted = self._desk.rows_wanted(view, width)
-        rows = min(wanted, max(free - titled - lists, min(free - bare, FEWEST_PANEL_ROWS)))
+        rows = min(wanted, max(roomy, min(four, USUAL_PANEL_ROWS), min(three, FEWEST_PANEL_ROWS)))
         self._desk.display, self._desk.styles.height = rows > 1, max(rows, 0)
 
     def choose_panels(self, names: tuple[str, ...]) -> None:

@@ -63,14 +63,20 @@ class Story:
         return ACCESS if getattr(self.cast.algorithm, "uses_eps_coin", False) else None
 
     def frames(self) -> Iterator[Frame]:
-        for line, rows in groupby(self.episode.log, lambda row: row.line):
+        """PRED's paid swaps, with the answers to them, make one loop."""
+        lazy = {key for key, line in self.cast.algorithm.lines.items() if line.after_paid_swap}
+        for line, rows in groupby(
+            self.episode.log, lambda r: PRED_SWAP if r.line in lazy else r.line
+        ):
             yield from self.loop(line, rows)
 
     def loop(self, line: int, rows: Iterable[Move]) -> list[Frame]:
         """A frame for each move of a line, or one frame if it makes none."""
         rows = list(rows)
         moves = [row for row in rows if row.item != NOTE and row.source != row.target]
-        frames = [Frame(line, [move], (), turn, len(moves)) for turn, move in enumerate(moves, 1)]
+        frames = [
+            Frame(each.line, [each], (), turn, len(moves)) for turn, each in enumerate(moves, 1)
+        ]
         last = frames.pop() if frames else Frame(line)
         return [*frames, last._replace(notes=[row for row in rows if row.item == NOTE])]
 
