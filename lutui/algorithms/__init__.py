@@ -6,7 +6,7 @@ from lutui.engine.user.policy import UserPolicy
 from lutui.spec import Named, is_users
 
 # These fill the catalogue, in the order in which tables and help list its entries.
-from . import alg, pred, classical  # noqa: F401  # isort: skip
+from . import alg, switching, pred, classical  # noqa: F401  # isort: skip
 
 __all__ = ["ALGORITHMS", "algorithm_named"]
 

@@ -32,7 +32,7 @@ from lutui.files import writing
     metavar="N",
     help="Add the mean of N runs, with its 95% confidence interval.",
 )
-@click.option("--exact", is_flag=True, help="Add exact expected costs. For short lists.")
+@click.option("--exact", is_flag=True, help="Add expected costs: on short lists, or hedge's.")
 @click.option("--steps", metavar="FILE.csv", help="Write each request's costs.")
 @click.option("--schedule", metavar="FILE", help="Write the trace with OPT as its prediction.")
 @force

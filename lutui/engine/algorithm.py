@@ -1,13 +1,11 @@
 """What an algorithm declares. The verifier, the app and sweeps read this, and name none."""
 
 from collections.abc import Callable, Mapping, Sequence
-from fractions import Fraction
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from lutui.engine.batch import Batch
-from lutui.engine.claims import PAPERS_BOUNDS, Proposition
+from lutui.engine.claims import PAPERS_BOUNDS, Arithmetic, Proposition
 from lutui.engine.moves import ACCESS, FREE_MOVE, PAID_MOVE
 from lutui.engine.recount import Recount
 from lutui.engine.runner import Runner
@@ -82,6 +80,7 @@ class Algorithm:
     twin: ClassVar[type[Twin] | None] = None
     adversaries: ClassVar[Mapping[str, Adversary]] = {}
     mutants: ClassVar[Mapping[str, Mutant]] = {}
+    arithmetic: ClassVar[Arithmetic | None] = None
     answers_paid_swaps: ClassVar[bool] = False  # so the fuzzer lets PRED pay, unless told not to
     packed_search: ClassVar[bool] = False  # the state search made for ALG's lists; not inherited
 
@@ -91,10 +90,6 @@ class Algorithm:
 
     def start(self, names: Sequence[str], k: int) -> Runner:
         raise NotImplementedError
-
-    def expected_costs(self, batch: Batch, n: int, k: int) -> Sequence[Fraction | float] | None:
-        """Each request's, in the full model, if a formula spares following every coin."""
-        return None
 
 
 ALGORITHMS: Catalogue[Algorithm] = Catalogue("algorithm")

@@ -1,6 +1,6 @@
 """The kinds of claim that an algorithm can declare. Their texts are for display only."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
@@ -149,6 +149,7 @@ class Conformance(Proposition):
 
     ID: ClassVar[str] = "conformance"
     requirements: Sequence[Requirement] = ()
+    expected_cost: Callable[[Facts], Any] | None = None  # what its runner's formula must give
 
 
 def conformance(*requirements: Requirement, **more: Any) -> Conformance:
@@ -159,6 +160,16 @@ def conformance(*requirements: Requirement, **more: Any) -> Conformance:
 @dataclass(frozen=True)
 class FairCoin(Proposition):
     """The die's faces come with the chances that the proofs assume."""
+
+
+class Arithmetic(NamedTuple):
+    """A check of the steps on numbers alone, which covers every list whose numbers are in range."""
+
+    statement: str
+    scope: str
+    steps: Callable[[], Iterable[Facts]]
+    inequalities: Sequence[Inequality]
+    complete: bool  # whether the steps are all that there are in the scope
 
 
 def smoothness_bound(k: int) -> Fraction:

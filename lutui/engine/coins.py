@@ -14,6 +14,8 @@ from lutui.engine.trace import UNSET
 
 Faces = NDArray[Any]  # of a die, one for each request
 
+DRAWS = 2**53  # the faces of the die that stands for a uniform number from 0 to 1
+
 
 @dataclass(frozen=True, eq=False)
 class Coins:
@@ -36,18 +38,26 @@ class Coins:
             return np.zeros(stop - start, np.uint8)
         return self._below(list(accumulate(chances[:0:-1])), 1, start, stop)
 
+    def draws(self, start: int, stop: int) -> Faces:
+        """For each request, a whole number below DRAWS."""
+        words = self._source(2).advance(start).random_raw(stop - start)
+        words >>= np.uint64(11)
+        return words.view(np.int64)
+
     def toss(self, chance: Fraction, label: str) -> bool:
         """One more coin, independent of those with other labels."""
         digest = hashlib.blake2b(f"{self.seed} {self.run} {label}".encode(), digest_size=16)
         return int.from_bytes(digest.digest()) * chance.denominator < chance.numerator << 128
+
+    def _source(self, stream: int) -> np.random.PCG64:
+        return np.random.PCG64(np.random.SeedSequence(self.seed, spawn_key=(self.run, stream, 0)))
 
     def _below(self, marks: list[Fraction], stream: int, start: int, stop: int) -> Faces:
         """For each request, how many of the marks a uniform number in [0, 1) falls below.
 
         Its first 16 bits nearly always decide, and drawing only those is four times as fast.
         """
-        source = np.random.PCG64(np.random.SeedSequence(self.seed, spawn_key=(self.run, stream, 0)))
-        words = source.advance(start // 4).random_raw(stop // 4 - start // 4 + 1)
+        words = self._source(stream).advance(start // 4).random_raw(stop // 4 - start // 4 + 1)
         draws = words.astype("<u8", copy=False).view("<u2")[start % 4 :][: stop - start]
         count = np.zeros(stop - start, np.uint8)
         for mark in marks:

@@ -161,7 +161,7 @@ class Recount:
 
 
 def row_of(facts: Facts, play: int) -> Facts:
-    return type(facts)(*(values[play].item() for values in facts))
+    return type(facts)(*(values[play].tolist() for values in facts))
 
 
 def _read(

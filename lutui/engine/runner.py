@@ -64,6 +64,10 @@ class Runner(ABC):
         """
         raise NotImplementedError
 
+    def expected_costs(self, batch: Batch) -> NDArray[np.float64] | None:
+        """If a formula spares following every coin: serve the batch, and give each request's."""
+        return None
+
     @abstractmethod
     def order(self) -> NDArray[Any]:
         """The items, front to back."""

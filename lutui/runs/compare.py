@@ -20,7 +20,7 @@ from lutui.opt import Bracket
 from lutui.runs.expectation import (
     Interval,
     confidence_interval,
-    exact_costs,
+    expected_cost,
     require_repeatable,
     sample_into,
     shares_of,
@@ -37,7 +37,7 @@ PATIENCE_IF_ASKED = 600  # seconds that exact OPT may take when it is named, not
 class Result:
     cost: Cost  # of the one run that the seed, or the trace's own coins, pick
     randomized: bool = False
-    expected: Fraction | None = None  # exact, over all coins
+    expected: Fraction | float | None = None  # over all coins; a float if a formula gave it
     interval: Interval | None = None  # the mean of several runs, with its 95% interval
 
 
@@ -97,7 +97,8 @@ class Comparison:
 def _result_json(result: Result) -> dict[str, Any]:
     entry: dict[str, Any] = {**result.cost._asdict(), "cost": result.cost.total}
     if result.expected is not None:
-        entry["expected_cost"] = str(result.expected)
+        exact = isinstance(result.expected, Fraction)
+        entry["expected_cost"] = str(result.expected) if exact else f"{result.expected:.6f}"
     if result.interval is not None:
         entry |= {"mean_cost": result.interval.mean, "interval": list(result.interval[1:])}
     return entry
@@ -204,7 +205,7 @@ class ComparisonJob:
 
     def _expect(self, name: str) -> None:
         if self.results[name].randomized:
-            expected = sum(exact_costs(self.scenario, self.algorithms[name]), Fraction(0))
+            expected = expected_cost(self.scenario, self.algorithms[name])
             self.results[name] = replace(self.results[name], expected=self._in_model(expected))
 
     def _sample(self, name: str, runs: range) -> None:

@@ -2,12 +2,13 @@
 
 import math
 import statistics
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lutui import progress
 from lutui.engine.algorithm import Algorithm
@@ -52,10 +53,28 @@ class Distribution:
         return expected
 
 
+def expected_cost(scenario: Scenario, algorithm: Algorithm) -> Fraction | float:
+    """Of the whole trace. A float comes from the algorithm's formula, which suits any size."""
+    sums = [float(part.sum()) for part in _by_formula(scenario, algorithm)]
+    return math.fsum(sums) if sums else sum(exact_costs(scenario, algorithm), Fraction(0))
+
+
+def _by_formula(scenario: Scenario, algorithm: Algorithm) -> Iterator[NDArray[np.float64]]:
+    runner = scenario.start(algorithm)
+    with progress.task("Adding up expected costs", len(scenario.trace)) as advance:
+        for batch in scenario.batch_for(algorithm).chunks(runner.scanned):
+            if (costs := runner.expected_costs(batch)) is None:
+                return
+            yield costs
+            advance(batch.size)
+
+
 def exact_costs(
     scenario: Scenario, algorithm: Algorithm, budget: int = MAX_BRANCHES
-) -> list[Fraction]:
+) -> list[Fraction] | list[float]:
     """Each request's expected cost. Refuses once going on at this rate would pass `budget`."""
+    if by_formula := [cost for part in _by_formula(scenario, algorithm) for cost in part.tolist()]:
+        return by_formula
     runner, length = scenario.start(algorithm), len(scenario.trace)
     distribution, costs = Distribution(runner), []
     # Fractions grow by a few bits a request, and on long traces that is most of the work.

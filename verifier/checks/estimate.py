@@ -1,5 +1,6 @@
 """Deciding whether a policy's expected cost on a trace is above or below a number."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -31,7 +32,7 @@ class Estimate:
         self, scenario: Scenario, algorithm: Algorithm, branches: int, most_runs: int
     ) -> None:
         self.scenario, self.algorithm, self.most_runs = scenario, algorithm, most_runs
-        self.per_request: list[Fraction] | list[int] | None = None  # expected costs, if exact
+        self.per_request: Sequence[Fraction | float] | None = None  # expected costs, if exact
         runner = scenario.start(algorithm)
         first = np.concatenate([c.totals for c in scenario.charges(algorithm, 0, runner)])
         self.runs = [int(first.sum())]

@@ -103,7 +103,9 @@ class CheckedSteps:
         self.lines = Counter[int]()  # how often each ran
         self.requests = 0  # that were checked
         self._subject, self._items, self._coins = subject, scenario.trace.requests, scenario.coins()
-        self._logging, self._serving = (scenario.start(subject.tested) for _ in range(2))
+        self._logging, self._serving, self._expecting = (
+            scenario.start(subject.tested) for _ in range(3)
+        )
         self._recount = subject.algorithm.recount(scenario.trace.n, scenario.k)
         with progress.task("Checking each step", len(scenario.trace)) as advance:
             for batch in scenario.batch_for(subject.tested).chunks(8 * scenario.trace.n):
@@ -114,11 +116,14 @@ class CheckedSteps:
 
     def _follow(self, batch: Batch) -> None:
         costs, faces = [], []
+        formula = self._from_the_engine(batch, lambda: self._expecting.expected_costs(batch))
         logs = self._logging.logs(batch, self._coins)
         while (log := self._from_the_engine(batch, lambda: next(logs, None))) is not None:
             plays = plays_of(log)
             facts = self._recount.read(log, self._items[plays.t])
             self.closest.weigh(facts, plays, batch if self._subject.algorithm.steers_by else None)
+            if formula is not None:
+                self._compare_with_the_formula(formula[plays.t - batch.first], facts, plays)
             self.lines.update(lines_run(log))
             self.requests = int(plays.t[-1]) + 1
             costs.append(facts.cost[plays.fell == 1])
@@ -127,6 +132,14 @@ class CheckedSteps:
                 return
         if not self.closest.broken:
             self._compare_with_a_run(batch, np.concatenate(costs), np.concatenate(faces))
+
+    def _compare_with_the_formula(self, promised: Any, facts: Facts, plays: Plays) -> None:
+        claim = self._subject.claims.get(Conformance.ID)
+        if isinstance(claim, Conformance) and claim.expected_cost and not self.closest.broken:
+            due = claim.expected_cost(facts)
+            for play in np.flatnonzero(~np.isclose(promised, due, rtol=1e-9, atol=0))[:1]:
+                text = f"its formula expects {promised[play]:,g}, and its moves {due[play]:,g}"
+                self.closest.fault(plays.t[play], plays.face[play], text)
 
     def _compare_with_a_run(self, batch: Batch, costs: Any, faces: Any) -> None:
         """Runs and totals use the engine's loop over a batch, which logs nothing."""

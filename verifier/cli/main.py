@@ -182,6 +182,16 @@ def lower_bounds(eps: str | None, algorithm: str | None) -> Job:
     return measure(algorithm, _k(eps))
 
 
+@verify.command(cls=with_policies)
+@algorithm
+@reported
+def arithmetic(algorithm: str | None) -> Job:
+    """Check thrifty's and hedge's steps on all small numbers, for lists of any length."""
+    from verifier.arithmetic import verify_arithmetic
+
+    return verify_arithmetic(algorithm)
+
+
 @verify.command()
 @options.seed
 @reported

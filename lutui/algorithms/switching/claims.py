@@ -1,0 +1,240 @@
+"""What is claimed of thrifty and hedge. The results are ours: docs/switching.md proves them."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from lutui.algorithms.switching.hedge import CHANCE, FARTHEST, UNIT, Q, expected_cost
+from lutui.algorithms.switching.lists import AWAY, DISTANCE
+from lutui.algorithms.switching.recount import SwitchFacts
+from lutui.algorithms.switching.thrifty import LEAD, MARGIN, SAVINGS, STAKE
+from lutui.engine.claims import (
+    Base,
+    CostBound,
+    Inequality,
+    Requirement,
+    Setting,
+    StepBound,
+    conformance,
+    if_pred_pays,
+    on_every_step,
+    on_the_total,
+)
+from lutui.engine.coins import DRAWS
+
+FACT_1 = StepBound(
+    "fact-1",
+    "ours, Fact 1",
+    "D ≤ PRED, and D ≤ PRED's paid swaps + what OPT must pay for first requests",
+    inequalities=[
+        Inequality("D", "PRED", lambda f: (f.next_farthest, f.pred)),
+        Inequality(
+            "D",
+            "PRED's swaps + first requests",
+            lambda f: (f.next_farthest, f.all_pred_swaps + f.firsts),
+        ),
+    ],
+)
+FACT_2 = on_every_step(
+    "fact-2",
+    "ours, Fact 2",
+    Inequality(
+        "d′ − d",
+        "s + min(y, z) − 1",
+        lambda f: (f.next_d - f.d, f.pred_swaps + np.minimum(f.y, f.z) - 1),
+    ),
+)
+
+
+def _unless_opt_could_pay(setting: Setting) -> str | None:
+    affordable = not setting.pred_swaps or setting.pred_swaps <= setting.opt()
+    return None if affordable else "PRED's paid swaps are not known to be at most OPT"
+
+
+Factor = tuple[str, Callable[[Setting], float]]
+
+
+def _totals(left: str, free: Factor, paid: Factor) -> list[CostBound]:
+    """Each holds in both cost models, and smoothness for any predictor."""
+    bound, if_few = partial(on_the_total, left=left), "ours, if PRED's paid swaps ≤ OPT"
+    return [
+        bound("smoothness", "ours", "(1+ε)", lambda s: 1 + Fraction(1, s.k), Base.PRED),
+        bound("robustness", "ours", *free, Base.OPT, not_applicable=if_pred_pays),
+        bound("robustness-paid", if_few, *paid, Base.OPT, not_applicable=_unless_opt_could_pay),
+    ]
+
+
+def _after(f: SwitchFacts, variable: int) -> Any:
+    return np.asarray(f.after)[..., variable]
+
+
+def _before(f: SwitchFacts, variable: int) -> Any:
+    return np.asarray(f.before)[..., variable]
+
+
+def _must(what: str, holds: Callable[[SwitchFacts], Any]) -> Requirement:
+    return Requirement(lambda f: ~holds(f), lambda f: f"it is not true that {what}")
+
+
+_KEEPS_TO_A_LIST = (
+    _must("MTF has the item in front", lambda f: f.z_after == 1),
+    _must("its d is the distance between the lists", lambda f: _after(f, DISTANCE) == f.next_d),
+    _must(
+        "its list is PRED's at home, and MTF's away",
+        lambda f: np.where(_after(f, AWAY), f.from_mtf, f.from_pred) == 0,
+    ),
+)
+
+
+# Thrifty. Savings, stake and margin are times k.
+
+
+def savings(f: SwitchFacts) -> Any:
+    return f.pred + f.k * (f.pred - f.total)
+
+
+def t1(saved: Callable[[Any], Any]) -> list[Inequality]:
+    def only(away: bool, f: Any, left: Any, right: Any) -> tuple[Any, Any]:
+        applies = _after(f, AWAY) == away
+        return left * applies, right * applies
+
+    times_k = partial(Inequality, times_k=True)
+    return [
+        times_k("ε·lead", "savings", lambda f: only(False, f, _after(f, LEAD), saved(f))),
+        times_k("0", "margin", lambda f: only(True, f, 0, _after(f, MARGIN))),
+        times_k(
+            "d + margin",
+            "savings",
+            lambda f: only(True, f, f.k * f.next_d + _after(f, MARGIN), saved(f)),
+        ),
+    ]
+
+
+T1 = StepBound(
+    "t1",
+    "ours, T1",
+    "at home ε·lead ≤ savings; away 0 ≤ margin and d + margin ≤ savings",
+    inequalities=t1(savings),
+    implies="smoothness",
+)
+T2 = on_every_step(
+    "t2",
+    "ours, T2",
+    Inequality(
+        "cost",
+        "(3/ε+5)·MTF + (3/ε+2)·D + 2·PRED's swaps",
+        lambda f: (
+            f.total,
+            (3 * f.k + 5) * f.mtf + (3 * f.k + 2) * f.next_farthest + 2 * f.all_pred_swaps,
+        ),
+    ),
+)
+
+
+def _follows_thriftys_table(f: SwitchFacts) -> Any:
+    """Its lines again, from recounted numbers and on whole columns."""
+    k, was_away = f.k, _before(f, AWAY) == 1
+    margin = np.minimum(_before(f, STAKE), _before(f, MARGIN) + k * (f.p - f.z - f.next_d + f.d))
+    returns = was_away & (margin < 0)
+    home = ~was_away | returns
+    lead = np.maximum(0, _before(f, LEAD) * ~returns + f.p - f.z)
+    leaves = home & (_after(f, AWAY) == 1)
+    funds = np.minimum(k * lead, savings(f) + k * f.next_d * leaves)
+    stake = np.where(leaves, funds - 2 * k * f.next_d, _before(f, STAKE))
+    return (
+        (_after(f, AWAY) == (~home | ((funds > 0) & (funds >= 3 * k * f.next_d))))
+        & (f.cost == returns * f.d + np.where(home, f.p, f.z) + leaves * f.next_d)
+        & (_after(f, SAVINGS) == savings(f))
+        & (~home | (_after(f, LEAD) == lead))
+        & (_after(f, STAKE) == stake)
+        & ((_after(f, AWAY) == 0) | (_after(f, MARGIN) == np.where(leaves, stake, margin)))
+    )
+
+
+THRIFTY_CLAIMS = (
+    FACT_1,
+    FACT_2,
+    T1,
+    T2,
+    *_totals("cost", ("(9/ε+12)", lambda s: 9 * s.k + 12), ("(12/ε+16)", lambda s: 12 * s.k + 16)),
+    conformance(
+        *_KEEPS_TO_A_LIST,
+        _must("it decided and paid as its lines say", _follows_thriftys_table),
+    ),
+)
+
+
+# Hedge. Here p and z are partial costs.
+
+TOLERANCE = 1e-11  # of 1 + D + p + z on each request, for q is a float
+
+
+def _chances(f: SwitchFacts) -> tuple[Any, Any]:
+    return _before(f, Q) / UNIT, _after(f, Q) / UNIT
+
+
+def _slack(f: SwitchFacts) -> Any:
+    return TOLERANCE * (1 + f.next_farthest + f.p + f.z)
+
+
+def _with_potential(f: SwitchFacts, potential: Callable[[Any, Any], Any]) -> Any:
+    q, next_q = _chances(f)
+    grown = potential(next_q, f.next_farthest) - potential(np.maximum(q, 0.25 / f.k), f.farthest)
+    return expected_cost(q, next_q, f.d, f.p - 1, f.z - 1) + grown
+
+
+def _h1(f: SwitchFacts) -> tuple[Any, Any]:
+    right = f.p - 1 + 0.25 / f.k * (f.z - 1 + 2 * (f.next_farthest - f.farthest))
+    return _with_potential(f, lambda q, far: 2 * q * far), right + _slack(f)
+
+
+def _h2(f: SwitchFacts) -> tuple[Any, Any]:
+    right = 5 * (f.z - 1) + (10 + 3 * np.log(4 * f.k)) * (f.next_farthest - f.farthest)
+    with np.errstate(all="ignore"):  # a q of 0 fails as it should
+        return _with_potential(f, lambda q, far: -3 * far * np.log(q)), right + _slack(f)
+
+
+H1 = on_every_step("h1", "ours, H1", Inequality("c + 2·Δ(qD)", "p + (ε/4)·(z + 2g)", _h1))
+H2 = on_every_step(
+    "h2", "ours, H2", Inequality("c + 3·Δ(D·ln(1/q))", "5z + (10 + 3·ln(4/ε))·g", _h2)
+)
+
+
+def _follows_hedges_table(f: SwitchFacts) -> Any:
+    """Its lines again, from recounted numbers and on whole columns."""
+    (q, next_q), far, was_away = _chances(f), f.farthest, _before(f, AWAY) == 1
+    u, chance = f.p - f.z - 2 * (f.next_farthest - far), _after(f, CHANCE) / UNIT
+    with np.errstate(all="ignore"):
+        risen = np.where(u >= 3 * far, 1, np.minimum(1, q * 3 * far / (3 * far - u)))
+        due = np.maximum(0.25 / f.k, np.select([u > 0, u < 0], [risen, q * far / (far - u)], q))
+    moved = np.maximum(np.where(was_away, q - next_q, next_q - q), 0)  # the share that must change
+    changes = _after(f, AWAY) != was_away
+    return (
+        (np.abs(next_q - due) <= TOLERANCE * due)
+        & (np.abs(chance * np.where(was_away, q, 1 - q) - moved) <= 1e-15)
+        & np.where(changes, f.draw < chance * DRAWS + 1, f.draw >= chance * DRAWS)
+        & (f.cost == changes * f.d + np.where(_after(f, AWAY), f.z, f.p))
+        & (_after(f, FARTHEST) == f.next_farthest)
+    )
+
+
+HEDGE_CLAIMS = (
+    FACT_1,
+    FACT_2,
+    H1,
+    H2,
+    *_totals(
+        "E[cost]",
+        ("(20+3·ln(4/ε))", lambda s: 20 + 3 * math.log(4 * s.k)),
+        ("(30+6·ln(4/ε))", lambda s: 30 + 6 * math.log(4 * s.k)),
+    ),
+    conformance(
+        *_KEEPS_TO_A_LIST,
+        _must("it tossed and paid as its lines say", _follows_hedges_table),
+        expected_cost=lambda f: expected_cost(*_chances(f), f.d, f.p, f.z),
+    ),
+)

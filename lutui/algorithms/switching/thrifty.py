@@ -1,0 +1,118 @@
+"""Thrifty: deterministic, (1+ε)-smooth and O(1/ε)-robust. docs/switching.md has the proofs.
+
+Its savings are ε·(PRED − requests) + PRED − its own cost. It goes away once MTF's lead over PRED
+and those savings would pay for the way there and back, and comes home while they still would.
+Savings, funds, stake and margin are kept times k = 1/ε, so that they are whole.
+"""
+
+from typing import Any
+
+from lutui.algorithms.switching.lists import (
+    AWAY,
+    DISTANCE,
+    Prospect,
+    SwitchingRunner,
+    TwoLists,
+    change_list,
+    look_ahead,
+    serve,
+    serving_as_line,
+    two_lists,
+)
+from lutui.engine.algorithm import Line
+from lutui.engine.batch import Batch, Charges
+from lutui.engine.coins import Faces
+from lutui.engine.machine.columns import Column, get, put
+from lutui.engine.machine.kernels import jitable
+from lutui.engine.moves import (
+    FIRST_OWN_LINE,
+    Log,
+    note,
+)
+from lutui.errors import TooLarge
+
+VARIABLES = ("away", "d", "savings", "lead", "stake", "margin", "funds")
+SAVINGS, LEAD, STAKE, MARGIN, FUNDS = range(2, 7)
+
+WEIGH_STAYING, GO_HOME, SAVE, WEIGH_LEAVING, GO_AWAY = range(FIRST_OWN_LINE, FIRST_OWN_LINE + 5)
+
+LINES = {
+    WEIGH_STAYING: Line("1", "if away: margin ← min(stake, margin + p − z − (d′ − d))"),
+    GO_HOME: Line("1.1", "  if margin < 0: go home, paying d; lead ← 0"),
+    **serving_as_line("2"),
+    SAVE: Line("2g", "  savings grow by ε·(p − 1) + p − what it paid"),
+    WEIGH_LEAVING: Line("3", "if home: lead ← max(0, lead + p − z); funds ← min(lead, savings)"),
+    GO_AWAY: Line("3.1", "  if funds > 0 and ≥ 3d′: go away for d′; stake, margin ← funds − 2d′"),
+}
+
+
+@jitable
+def serve_request(lists: TwoLists, batch: Batch, t: int, face: int, log: Log | None) -> Any:
+    request, swaps = look_ahead(lists, batch, t), 0
+    if must_go_home(lists.numbers, lists.k, request, log):
+        swaps += change_list(lists, GO_HOME, log)
+        note(log, GO_HOME, AWAY, 0)
+    access, paid = serve(lists, batch, t, request, log)  # line 2
+    if can_go_away(lists.numbers, lists.k, request, log):
+        swaps += change_list(lists, GO_AWAY, log)
+        note(log, GO_AWAY, AWAY, 1)
+    return access, swaps + paid
+
+
+@jitable
+def must_go_home(account: Column, k: int, request: Prospect, log: Log | None) -> bool:
+    """Lines 1 and 1.1, but for the change of list."""
+    s, y, z, d, next_d = request
+    if not get(account, AWAY):
+        return False
+    margin = min(get(account, STAKE), get(account, MARGIN) + k * (s + y - z - (next_d - d)))
+    _set(account, MARGIN, margin, WEIGH_STAYING, log)
+    if margin >= 0:
+        return False
+    _set(account, SAVINGS, get(account, SAVINGS) - k * d, GO_HOME, log)
+    _set(account, LEAD, 0, GO_HOME, log)
+    return True
+
+
+@jitable
+def can_go_away(account: Column, k: int, request: Prospect, log: Log | None) -> bool:
+    """The savings from line 2, and lines 3 and 3.1 but for the change of list."""
+    s, y, z, _, next_d = request
+    p, away = s + y, get(account, AWAY)
+    savings = get(account, SAVINGS) + (p - 1) + (k * (p - z) if away else 0)
+    note(log, SAVE, DISTANCE, next_d)
+    _set(account, SAVINGS, savings, SAVE, log)
+    if away:
+        return False
+    lead = max(0, get(account, LEAD) + p - z)
+    funds = min(k * lead, savings)
+    _set(account, LEAD, lead, WEIGH_LEAVING, log)
+    note(log, WEIGH_LEAVING, FUNDS, funds)
+    if funds < max(1, 3 * k * next_d):
+        return False
+    _set(account, SAVINGS, savings - k * next_d, GO_AWAY, log)
+    _set(account, STAKE, funds - 2 * k * next_d, GO_AWAY, log)
+    _set(account, MARGIN, get(account, STAKE), GO_AWAY, log)
+    return True
+
+
+@jitable
+def _set(account: Column, variable: int, value: int, line: int, log: Log | None) -> None:
+    put(account, variable, value)
+    note(log, line, variable, value)
+
+
+class ThriftyRunner(SwitchingRunner):
+    serve_request = serve_request
+
+    def __init__(self, n: int, k: int) -> None:
+        super().__init__(two_lists(n, k, numbers=FUNDS))
+
+    def play(self, batch: Batch, faces: Faces) -> Charges:
+        _, d, savings, lead, *_ = self.state.numbers.tolist()
+        if max(savings, self.state.k * max(lead, 3 * d)) > 2**61:
+            raise TooLarge("thrifty's savings no longer fit 64 bits; use a larger --eps")
+        return super().play(batch, faces)
+
+    def rows_for(self, batch: Batch) -> int:
+        return super().rows_for(batch) + len(LINES)

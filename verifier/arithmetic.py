@@ -1,0 +1,48 @@
+"""`verify arithmetic`: an algorithm's steps on all small numbers, whatever the lists are."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from lutui import progress
+from lutui.algorithms import ALGORITHMS
+from lutui.engine.claims import Facts
+from lutui.spec import Named, require
+from lutui.verdicts import Claim, Finding, Report, Verdict
+from verifier.subject import Subject
+
+
+def verify_arithmetic(algorithm: Named | None = None) -> Iterator[Report]:
+    """By default, of every algorithm that declares its arithmetic."""
+    declaring = [name for name, kind in ALGORITHMS.entries.items() if kind.arithmetic]
+    report = Report()
+    for subject in map(Subject.named, [algorithm] if algorithm else declaring):
+        offered = ", ".join(declaring)
+        require(bool(subject.algorithm.arithmetic), f"only {offered} come down to a few numbers")
+        report = replace(report, findings=[*report.findings, _check(subject)])
+        yield report
+
+
+def _check(subject: Subject) -> Finding:
+    declared, tested = subject.algorithm.arithmetic, subject.tested.arithmetic
+    assert declared is not None and tested is not None
+    claim, steps = Claim(f"{subject.name}: arithmetic", "ours", declared.statement), 0
+    with progress.task(f"Trying {subject.name}'s steps") as advance:
+        for facts in tested.steps():
+            for inequality in declared.inequalities:
+                left, right = inequality.sides(facts)
+                if (failing := ~(left <= right)).any():
+                    row = _row(facts, int(failing.argmax()))
+                    given = ", ".join(f"{name} = {value}" for name, value in row._asdict().items())
+                    detail = f"{inequality.with_numbers(row)}, where {given}"
+                    return Finding(claim, Verdict.REFUTED, declared.scope, detail)
+            steps += len(failing)
+            advance(len(failing))
+    verdict = Verdict.PROVED if declared.complete else Verdict.HELD
+    return Finding(claim, verdict, f"{steps:,} steps: {declared.scope}")
+
+
+def _row(facts: Facts, index: int) -> Facts:
+    """A number stands for a whole column of it."""
+    return type(facts)(*(each[index].tolist() if np.ndim(each) else each for each in facts))
