@@ -260,6 +260,10 @@ def test_a_users_predictor_and_policy(drive):
         assert "mine.py:Broken" not in user.moment.costs
         await user.answer("g", 6)
         assert user.moment.costs["mine.py:Broken"].total == 6 + 8 + 11 + 10 + 8 + 6
+        await user.press("end")
+        await user.answer("A", "mine.py:Broken")
+        assert (user.run.star, user.moment.number) == ("mine.py:Broken", 6)
+        assert failure in user.text
 
 
 def witnessed(algorithm):

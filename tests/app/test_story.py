@@ -12,8 +12,12 @@ import pytest
 from lutui import traces
 from lutui.algorithms import ALGORITHMS
 from lutui.algorithms.alg.lines import ORDER_JPQ, ORDER_JQP, REPAIR_I, REPAIR_II, SWAP_QJ
+from lutui.algorithms.classical import Transpose
 from lutui.app.model import readings, travel
 from lutui.app.model.run import Play, Setup, course
+from lutui.engine.algorithm import Line
+from lutui.engine.claims import Inequality, on_every_step
+from lutui.engine.moves import FREE_MOVE
 from lutui.engine.story import PRED, QUOTE, Moment, Readings, Tone
 from lutui.runs.compare import compare
 from lutui.runs.scenario import Scenario
@@ -264,6 +268,24 @@ def test_a_deterministic_algorithm_over_its_bound_is_not_called_unlucky():
         if "PRED 1.78 >" in gauge.statement
     ]
     assert tones == [Tone.BAD]
+
+
+def test_an_algorithm_is_explained_from_its_declaration_alone(monkeypatch):
+    cheap = Inequality("cost", "n − 1", lambda facts: (facts.cost, facts.n - 1))
+
+    class Toy(Transpose):
+        lines = Transpose.lines | {FREE_MOVE: Line("9", "step", "{item} creeps to {target}.")}
+        claims = (on_every_step("cheap", "ours", cheap),)
+
+    monkeypatch.setitem(ALGORITHMS.entries, "toy", Toy)
+    run = Setup(lambda seed: traces.from_keys("bdab", "abcd"), algorithm="toy").open()
+    moment = run.at(2)
+    assert moment.sentence.replace(QUOTE, "") == "d creeps to 3."
+    (listing,) = moment.story.listings()
+    assert [row.label for row in listing.lines if moment.frame.line in row.lit] == ["9"]
+    (gauge,) = readings.gauges(run, moment, Readings(None, readings.plays(run, moment)))
+    assert (gauge.statement, gauge.tone) == ("cost = 4 > n − 1 = 3", Tone.BAD)
+    assert travel.to_closest_call(run, run.at(0), 1).number == 2
 
 
 def test_the_course_is_numbered_and_has_every_scene():

@@ -269,7 +269,15 @@ class Run:
 
     def at(self, number: int) -> Moment:
         """The end of that request, or of the nearest that there is."""
-        return Moment(self.episode(max(0, min(number, len(self.trace)))))
+        number, own = max(0, min(number, len(self.trace))), self.tracks[self.star]
+        self.forecast.until(number)
+        try:
+            return Moment(self.episode(number))
+        except InputError:
+            own.index_on(number)
+            if own.failure is None:
+                raise
+            return Moment(self.episode(own.indexed))  # `alarms` tells why it gets no further
 
     def moments(self, first: int, last: int) -> Iterator[Moment]:
         """Every frame of these requests and those between, as stepping by line shows them."""
