@@ -64,7 +64,7 @@ def single(index: int, item: int, to: int, dropped: Sequence[int] = ()) -> Batch
 
 def spans(length: int, n: int) -> Iterator[tuple[int, int]]:
     """Cut a trace into pieces that fit the processor's cache and end soon enough for Ctrl-C."""
-    step = max(16, min(2**15, 2**25 // n))
+    step = max(16, min(2**17, 2**25 // n))
     return ((start, min(start + step, length)) for start in range(0, length, step))
 
 

@@ -3,6 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import nullcontext
 from fractions import Fraction
 from functools import cache
 from typing import Any, ClassVar, NamedTuple, Self
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from lutui.engine.batch import Batch, Charges, Cost
 from lutui.engine.coins import Coins, Faces
 from lutui.engine.machine.chunks import Chunks
-from lutui.engine.machine.columns import clone, column, get, put
+from lutui.engine.machine.columns import clone, column, get, narrowed, put
 from lutui.engine.machine.kernels import fast, work_of
 from lutui.engine.machine.orders import items_of
 from lutui.engine.moves import (
@@ -33,6 +34,7 @@ from lutui.errors import TooLarge
 
 MAX_LOGGED_SWAPS = 15_000_000  # of PRED's, on one request; each takes up to 120 bytes
 SPARE_ROWS = 2**13  # in a log, so that it holds many requests and still fits the cache
+WORTH_NARROWING = 500  # requests
 
 
 class Branch(NamedTuple):
@@ -182,6 +184,7 @@ class LoggingRunner(KernelRunner):
     # (state, batch, t, face, log or None) -> the access cost and the paid swaps
     serve_request: ClassVar[Callable[..., tuple[int, int]]]
     copy_state: ClassVar[Callable[..., None]]  # (source, target)
+    fits_bytes = False  # all its arrays are columns of numbers below 256, which is quicker
 
     def tried_faces(self) -> Faces:
         """Those that `logs` plays on a copy, unless they fell."""
@@ -189,8 +192,11 @@ class LoggingRunner(KernelRunner):
 
     def play(self, batch: Batch, faces: Faces) -> Charges:
         charges = Charges.blank(batch.size)
-        kernel = fast(_serving(type(self).serve_request), work_of(batch.size, self.n))
-        kernel(self.state, batch, faces, charges)
+        plain = _serving(type(self).serve_request)
+        kernel = fast(plain, work_of(batch.size, self.n))
+        in_bytes = self.fits_bytes and kernel is not plain and batch.size >= WORTH_NARROWING
+        with narrowed(self.state, self.n) if in_bytes else nullcontext(self.state) as state:
+            kernel(state, batch, faces, charges)
         return charges
 
     def logs(self, batch: Batch, coins: Coins) -> Iterator[Log]:

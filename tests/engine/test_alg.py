@@ -14,6 +14,7 @@ from lutui.engine.batch import Cost
 from lutui.engine.machine.kernels import running
 from lutui.engine.moves import ACCESS, PRED_SWAP, list_of
 from lutui.runs.scenario import Scenario
+from lutui.traces import generate
 from tests.strategies import traces as any_trace
 
 FORMS = ["plain", "compiled"]
@@ -117,3 +118,15 @@ def test_chunking_never_changes_a_run():
         cost = cost.plus(runner.serve(part, scenario.coins()).cost)
     assert cost == scenario.cost(Alg())
     assert cost != scenario.cost(Alg(), run=1)
+
+
+@pytest.mark.parametrize("n", [31, 255, 256])
+@pytest.mark.parametrize(("predictor", "eps"), [("hostile", "1/2"), ("window:w=90", "1/300")])
+def test_plain_and_compiled_agree_around_the_limit_of_8_bits(n, predictor, eps):
+    scenario = Scenario.of(generate(f"uniform:n={n},m=600"), eps, predictor)
+    ends = []
+    for form in FORMS:
+        with running(form):
+            runner = scenario.start(Alg())
+            ends.append((scenario.cost(Alg(), runner=runner), runner.key()))
+    assert ends[0] == ends[1]

@@ -18,7 +18,7 @@ from lutui.engine.machine.columns import (
     reinsert,
     rotate,
     store,
-    where,
+    within,
 )
 from lutui.engine.machine.kernels import jitable
 from lutui.engine.moves import MTF_MOVE, PRED_MOVE, PRED_SWAP, Log, record
@@ -78,8 +78,8 @@ def _swap(lists: Lists, x: int) -> None:
 def _slide(lists: Lists, source: int, target: int) -> None:
     y, inv = get(lists.y, source), get(lists.inv, source) - (source - target)
     for start in blocks(target, source):
-        x = positions(lists.y, start)
-        newly_inverted = (x >= target) & (x < source) & (load(lists.y, start) < y)
+        passed = within(positions(lists.y, start), target, source)
+        newly_inverted = passed & (load(lists.y, start) < y)
         store(lists.inv, start, load(lists.inv, start) + newly_inverted)
         inv += count(newly_inverted)
     rotate(lists.item, source, target)
@@ -93,16 +93,18 @@ def pred_moves(lists: Lists, x: int, target: int, log: Log | None) -> None:
     """PRED moves the item that ALG has at `x` forward to `target`."""
     source, inv = get(lists.y, x), get(lists.inv, x)
     record(log, PRED_MOVE, get(lists.item, x), source, target, 0)
-    unseen = source - target + 1
+    unseen = source - target
     for start in blocks(1, lists.n):
-        y, at = load(lists.y, start), positions(lists.y, start)
-        passed = (y >= target) & (y < source)
-        store(lists.y, start, where(at == x, target, y + passed))
-        store(lists.inv, start, load(lists.inv, start) - (passed & (at > x)))
-        inv += count(passed & (at < x))
-        unseen -= count((y >= target) & (y <= source))
+        y = load(lists.y, start)
+        passed = within(y, target, source)
+        no_longer_inverted = passed & (positions(lists.y, start) > x)
+        store(lists.y, start, y + passed)
+        store(lists.inv, start, load(lists.inv, start) - no_longer_inverted)
+        inv += count(passed) - count(no_longer_inverted)
+        unseen -= count(passed)
         if unseen == 0:
             break
+    put(lists.y, x, target)
     put(lists.inv, x, inv)
 
 
@@ -126,7 +128,7 @@ def mtf_moves(lists: Lists, x: int, log: Log | None) -> None:
     unseen = source - 1
     for start in blocks(1, lists.n):
         z = load(lists.z, start)
-        passed = (z >= 1) & (z < source)
+        passed = within(z, 1, source)
         store(lists.z, start, z + passed)
         unseen -= count(passed)
         if unseen == 0:

@@ -23,6 +23,7 @@ class AlgRunner(LoggingRunner):
 
     def __init__(self, n: int, k: int) -> None:
         super().__init__(n, starting_lists(n, k), eps_coin(k))
+        self.fits_bytes = n < 256
 
     @staticmethod
     @jitable

@@ -6,6 +6,8 @@ Positions count from 1; index 0 and the padding behind the last position hold a 
 The operations that take an `Order` also work on a long list that is kept in `chunks`.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
@@ -50,6 +52,16 @@ def clone(state: State) -> State:
     result = _aligned(state.size, state.dtype).reshape(state.shape)
     result[...] = state
     return cast(State, result)
+
+
+@contextmanager
+def narrowed(state: Any, n: int) -> Iterator[Any]:
+    """A named tuple with its columns as bytes, for a list of under 256 items. Changes are kept."""
+    names = [name for name, part in state._asdict().items() if isinstance(part, np.ndarray)]
+    narrow = {name: getattr(state, name).astype(np.uint8) for name in names}
+    yield state._replace(**narrow)
+    for name in names:
+        getattr(state, name)[1 : n + 1] = narrow[name][1 : n + 1]
 
 
 def bytes_in(state: object) -> int:
@@ -158,6 +170,11 @@ def store(column: Column, start: int, block: Block) -> None:
 
 def positions(column: Column, start: int) -> Block:
     return np.arange(start, len(column))
+
+
+def within(block: Block, first: int, stop: int) -> Block:
+    """Which entries are from `first` to before `stop`, which is not less than `first`."""
+    return (block >= first) & (block < stop)
 
 
 def where(mask: Block, yes: Block | int, no: Block) -> Block:

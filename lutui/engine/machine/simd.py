@@ -258,6 +258,11 @@ def _blocks(first: int, last: int) -> range:
     return range(first & -LANES, last + 1, LANES)
 
 
+@compiled_form(columns.within, BlockType)
+def _within(block: Any, first: int, stop: int) -> Any:
+    return block - first < stop - first  # what is below `first` wraps around
+
+
 @compiled_form(columns.find)
 def _find(column: Column, value: int) -> Any:
     for start in range(0, len(column), LANES):
@@ -299,7 +304,7 @@ def _reinsert(column: Column, source: int, target: int, value: int) -> None:
     for start in blocks(target, source):
         block, at = load(column, start), positions(column, start)
         rotated = where(at == target, value, slide(previous, block))
-        store(column, start, where((at >= target) & (at <= source), rotated, block))
+        store(column, start, where(at - target <= source - target, rotated, block))
         previous = block
 
 
