@@ -3,7 +3,8 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, ClassVar
 
@@ -14,6 +15,7 @@ from textual.filter import LineFilter
 from textual.keys import format_key
 from textual.screen import Screen
 from textual.theme import ThemeProvider
+from textual.widget import Widget
 
 from lutui.app.closing import ClosesOnce
 from lutui.app.themes import DARK, LIGHT, SixteenColours
@@ -62,10 +64,30 @@ class Shell(App[None]):
             self.register_theme(theme)
         self.theme = DARK.name
         few = self.console.color_system in ("standard", "windows") and not self.no_color
-        self._own_filters = [SixteenColours()] * few
+        self._sixteen = SixteenColours(enabled=few)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        return [*super().get_line_filters(), *self._own_filters]
+        return [*super().get_line_filters(), *[self._sixteen] * self._sixteen.enabled]
+
+    def export_screenshot(self, *, title: str | None = None, simplify: bool = False) -> str:
+        """In full colour, whatever the terminal has."""
+        with self.in_full_colour():
+            return super().export_screenshot(title=title, simplify=simplify)
+
+    @contextmanager
+    def in_full_colour(self) -> Iterator[None]:
+        def switch(enabled: bool) -> None:
+            self._sixteen.enabled = enabled
+            for screen in self.screen_stack:
+                for widget in screen.walk_children(Widget, with_self=True):
+                    widget.refresh()
+
+        was = self._sixteen.enabled
+        switch(False)
+        try:
+            yield
+        finally:
+            switch(was)
 
     def get_default_screen(self) -> Screen[Any]:
         return self._first

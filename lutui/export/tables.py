@@ -173,4 +173,4 @@ def _tex_text(text: str) -> str:
     tex = "".join(
         "".join(map(written, piece)) + r"\allowbreak{}" * (len(piece) == 8) for piece in pieces
     )
-    return re.sub(r"([-,'])(?=\1)", r"\1{}", tex)
+    return re.sub(r"([-,'])(?=\1)", r"\1\\kern0pt{}", tex)

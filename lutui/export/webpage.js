@@ -121,7 +121,7 @@ function fit() {
   const lying = (stage.clientWidth - 104) / slots;
   const upright = stage.classList.toggle("upright", lying < 9 * letters + 20);
   const width = upright ? (stage.clientWidth - 38) / lists.length : Math.min(lying, 160);
-  room = Math.max(Math.floor((width - 12) / 7.5), 3);
+  room = Math.max(Math.floor((width - 12) / 8.2), 3);
   show(now);
 }
 

@@ -57,3 +57,14 @@ def test_every_role_has_the_contrast_that_wcag_asks_of_text(theme, monkeypatch):
     for style in styles(theme, "truecolor", monkeypatch):
         darker, lighter = sorted(map(luminance, (style.color, style.bgcolor)))
         assert lighter / darker >= 4.5
+
+
+def test_a_screenshot_has_the_full_colours_on_any_terminal(monkeypatch):
+    async def image(system):
+        monkeypatch.setattr(constants, "COLOR_SYSTEM", system)
+        async with Shell(Screen()).run_test() as pilot:
+            await pilot.app.screen.mount(Swatches())
+            await pilot.pause()
+            return pilot.app.image()
+
+    assert asyncio.run(image("standard")) == asyncio.run(image("truecolor"))

@@ -3,9 +3,9 @@
 from textual.binding import Binding
 
 _FOOTER = {  # the keys that it lists, from each width on
-    0: ("right", "tab", "s", "a", "l", "question_mark", "q", "escape"),
+    0: ("right", "tab", "s", "a", "V", "l", "question_mark", "q", "escape"),
     90: ("space",),
-    115: ("o", "A", "V"),
+    115: ("o", "A"),
     190: ("right_square_bracket", "plus", "r", "k", "w"),
 }
 
