@@ -14,7 +14,7 @@ _KEY_NAME = re.compile(
 )
 _WEAK_NAMES = {"id", "request", "requests", "items", "keys", "urls", "paths", "query", "sku"}
 _BETWEEN_WORDS = re.compile(r"(?<=[^\W\d])[\s_.-]+(?=[^\W\d_])|(?<=[^\W\d_])[\s_](?=\d)")
-_LOGGED_REQUEST = '"[A-Z]+ (?:https?://[^/ ]*)?([^ ?"]+)'  # as a --pattern, gives the path
+LOGGED_PATH = '"[A-Z]+ (?:https?://[^/ ]*)?([^ ?"]+)'  # as a --pattern, gives the path
 
 
 def plain(name: str) -> str:
@@ -41,6 +41,10 @@ def names_column(name: str, options: ReadOptions) -> bool:
     return plain(name) in map(plain, wanted) and name != "" if wanted else names_key(name)
 
 
+def holds_requests(lines: Sequence[str]) -> bool:
+    return any(re.search(f"{LOGGED_PATH}.* HTTP/", line[:2000]) for line in lines)
+
+
 class Columns:
     """A table's column names ("" if it has none) and first rows."""
 
@@ -54,7 +58,7 @@ class Columns:
         keys = [self.find(name, source) for name in options.column]
         keys = keys or [self._guess(options, source)]
         report.column = " + ".join(map(self._label, keys))
-        if not options.pattern and (advice := self._log_advice(keys)):
+        if options.column and not options.pattern and (advice := self._log_advice(keys)):
             report.warn(advice)
         if options.prediction is None:
             for name in self.names:
@@ -79,7 +83,7 @@ class Columns:
             if names_key(self.names[i]) and len(set(values)) < len(values)
         ]
         found = named or weakly or filled or [0]
-        advice = "" if options.pattern or len(self.names) == 1 else self._log_advice(found)
+        advice = "" if options.pattern or self.names == [""] else self._log_advice(found)
         if len(found) != 1 or advice:
             start = f"Its {advice}. Or choose" if advice else "Choose"
             raise InputError(
@@ -90,9 +94,9 @@ class Columns:
 
     def _log_advice(self, columns: Sequence[int]) -> str:
         for index in columns:
-            if any(re.search(f"{_LOGGED_REQUEST}.* HTTP/", v[:2000]) for v in self.values[index]):
+            if holds_requests(self.values[index]):
                 name = self._label(index)
-                option = shell_command("--column", name, "--pattern", _LOGGED_REQUEST)
+                option = shell_command("--column", name, "--pattern", LOGGED_PATH)
                 return f"column {name} holds lines of a web log, and {option} takes their paths"
         return ""
 

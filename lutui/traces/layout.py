@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
 from typing import NamedTuple
 
 from lutui.read_options import ReadOptions
@@ -19,6 +20,8 @@ SAMPLE = 300  # the lines or rows that a file is judged by
 
 _NUMBER_OR_TIME = re.compile(r"(\w+=)?[\[(]?([+-]?\d[\d:.,/TZ+-]*|0x[0-9a-fA-F]+)[\]):]?")
 _RARE_SEPARATOR = re.compile(r"::+|[~^\x01-\x08\x1c-\x1f]+")
+_IPV6 = re.compile(r"([\da-f]{1,4}:){2,}[\da-f:]*|fe80:.*|::.*")
+_NO_WORD = re.compile(r".*[\d/_=].*")
 _CELL = re.compile(r'\s*"([^"]|"")*("\s*)?|[^"]*"')  # quoted, or the start or end of that
 _REMARK = re.compile(r"sep=.|```.*|# .*")
 _LONGEST_TITLE = 20  # rows
@@ -50,8 +53,10 @@ class Layout:
 
     @cached_property
     def ragged(self) -> float:
-        """The share of rows that have another number of cells."""
-        return sum(not fits(row.cells, self.width) for row in self.rows) / len(self.rows)
+        """The share of rows that have another number of cells, or at spaces, several lines."""
+        spans = [self.separator == " " and "\n" in "".join(row.cells) for row in self.rows]
+        uneven = [not fits(row.cells, self.width) for row in self.rows]
+        return sum(map(max, spans, uneven)) / len(self.rows)
 
     @property
     def format(self) -> str:
@@ -128,40 +133,46 @@ def find_layout(head: list[str], options: ReadOptions) -> Layout:
     tables = [_lay_out(head, each, True, options) for each in _separators(head, options.format)]
     tables = sorted((table for table in tables if table.width > 1), key=lambda table: table.ragged)
     for table in tables:
-        plausible = table.ragged < 0.1 or not (table.separator == " " or lines.named)
-        if table.named and plausible and (table.separator in SEPARATORS.values() or options.column):
+        if table.named and (column_names(options) or _has_plausible_header(table, lines)):
             return table
     if lines.named:
         return lines
-    evident = [table for table in tables if _is_even(table) or _holds_records(table)]
-    if evident:
-        return min(evident, key=lambda table: table.separator == " ")
+    if evident := [table for table in tables if _holds_records(table)]:
+        # Spaces turn up within cells too, so they need to split better than any other separator.
+        first, *others = evident
+        rivals = (other for other in others if first.ragged or other.width >= first.width)
+        return next(rivals, first) if first.separator == " " else first
     return tables[0] if tables and (options.format or options.column) else lines
 
 
 def _separators(head: list[str], format: str | None) -> list[str]:
     if format is None:
-        rare = Counter(_RARE_SEPARATOR.findall("".join(head[:SAMPLE]))).most_common(1)
-        return [*SEPARATORS.values(), *dict(rare)]
+        text = "\n".join(filterfalse(_IPV6.fullmatch, head[:SAMPLE]))
+        return [*SEPARATORS.values(), *dict(Counter(_RARE_SEPARATOR.findall(text)).most_common(1))]
     return [] if format == "lines" else [";", ","] if format == "csv" else [SEPARATORS[format]]
 
 
-def _is_even(table: Layout) -> bool:
-    """Whether the rows have one length. Phrases may too, so at spaces, words alone do not count."""
+def _has_plausible_header(table: Layout, lines: Layout) -> bool:
+    """A list of phrases may start with one such as `file manager`."""
     if table.separator != " ":
-        return table.separator in SEPARATORS.values() and table.ragged <= 0.25
-    odd = re.compile(r".*[\d/_=].*")
-    even = table.ragged <= (0.25 if table.width > 2 else 0)
-    return even and any(_mostly(odd, column) for column in table.columns)
+        return table.separator in SEPARATORS.values() and (table.ragged < 0.1 or not lines.named)
+    recurs = any(row.cells == table.rows[0].cells for row in table.rows[1:])
+    return table.ragged < 0.1 and (not recurs or _holds_records(table))
 
 
 def _holds_records(table: Layout) -> bool:
-    """Whether some fields are numbers or times, and one repeats far more than the lines do."""
+    """Whether the lines are rows of fields, and not keys or phrases that happen to split."""
+    if table.separator == "\t" or (table.separator in (";", ",", "|") and table.ragged <= 0.25):
+        return True
     lines = len({tuple(row.cells) for row in table.rows})
+    distinct = lines > len(table.rows) / 2
     columns = [*table.columns, [row.cells[-1] for row in table.rows]]
     numeric = [_mostly(_NUMBER_OR_TIME, column) for column in columns]
-    least = 1 if table.width > 2 else 2  # `item 1`, `item 2`, … are keys with one prefix
+    least = 1 if distinct and table.width > 2 else 2  # `item 1`, `item 2`, … share a mere prefix
     repeats = any(least <= len(set(column) - {""}) <= lines / 2 for column in columns)
+    even = table.separator == " " and table.ragged <= (0.25 if table.width > 2 else 0)
+    if even and any(_mostly(_NO_WORD, column) for column in columns):
+        return all(numeric) or repeats or distinct
     return all(numeric) or (any(numeric) and repeats)
 
 

@@ -141,6 +141,12 @@ def test_a_quoted_cell_may_hold_the_separator_if_the_row_is_too_long_otherwise(k
     assert found[:4] == ["a", 'b"', f"c{separator}d", "e"]
 
 
+def test_a_stray_quote_in_a_ragged_tsv_does_not_make_it_a_table_of_spaces(keys):
+    rows = "u\ta\tsong 1\tx\n" * 3
+    content = f'{rows}u\tb\t"Open\nu\tc\tsong\nu\td\tsong\nu\te\tmix 12"\tx y\n{rows}'
+    assert "".join(keys(content, column=2)) == "aaabcdeaaa"
+
+
 def records(shape):
     return "".join(shape.format(t=1000 + t, k=f"k{key}") + "\n" for t, key in enumerate(ORDER))
 
@@ -174,6 +180,11 @@ def test_records_are_never_read_as_lines_and_the_column_offered_is_right(keys, r
         ("# keys\na\n# more\nb\n", "--pattern '^[^#].*'", "a b"),
         ('a\n"b\nc\n', "--format lines", 'a "b c'),
         ('{"url": "/a?1"}\n{"url": "/a?2"}\n', "--column url keeps", "/a?1 /a?2"),
+        (
+            "".join(f"0:0{t} idle {t}\n" for t in range(9)) + '0:10 r="GET /a?q HTTP/1.1"\n',
+            """--pattern '"[A-Z]+ (?:https?://[^/ ]*)?([^ ?"]+)'""",
+            "/a",
+        ),
         ("\0\1", "--format bytes", "0x00 0x01"),
     ],
 )

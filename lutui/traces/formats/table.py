@@ -17,7 +17,7 @@ from lutui.read_options import ReadOptions
 from lutui.spec import require
 from lutui.text import counted, shell_command
 from lutui.traces import limits
-from lutui.traces.columns import Columns, column_names, names_column
+from lutui.traces.columns import LOGGED_PATH, Columns, column_names, holds_requests, names_column
 from lutui.traces.keys import Cells, KeyBatch, Skip, overlapped
 from lutui.traces.layout import (
     WHOLE_LINE,
@@ -38,6 +38,7 @@ from lutui.traces.text import Block, Text
 if TYPE_CHECKING:
     import polars as pl
 
+_RULE = re.compile(r":?---[-+:]*")
 _AS_LINES = "--format lines takes each whole line as a key"
 _BY_PATTERN = "--pattern REGEX takes the key from the lines that have one"
 
@@ -59,13 +60,16 @@ class _TableReader:
         self.header = None if commented or not self._has_header(layout) else first.cells
         report.header = bool(self.header or commented)
 
-        title = layout.title[-1].end if layout.title else 0
+        # Markdown and SQL clients draw a rule under the header.
+        rule = [row for row in rest[:1] if self.header and _RULE.fullmatch("".join(row.cells))]
+        top = [*layout.title, *[first] * bool(self.header), *rule]
+        above = top[-1].end if top else 0
         report.skip("of title", len(layout.title), text.start)
-        above = first.end if self.header else title
-        report.skip("blank", above - len(layout.title) - bool(self.header), None)
+        report.skip("under the header", len(rule), text.start - 1 + above)
+        report.skip("blank", above - len(top), None)
         self.above = text.start - 1 + above
 
-        body = [row.cells for row in (rest if self.header else layout.rows)]
+        body = [row.cells for row in (rest[len(rule) :] if self.header else layout.rows)]
         if by_line:
             layout = Layout(WHOLE_LINE, False, [], [first._replace(cells=[""])], False)
         report.format, self.separator, self.quotes = layout.format, layout.separator, layout.quotes
@@ -75,7 +79,10 @@ class _TableReader:
         if not report.header and layout.ragged:  # offer the columns that every row has
             lengths = list(map(len, body))
             names = [""] * (max(lengths) if options.column else max(2, min(lengths)))
-        columns = Columns(names, body, hint=f". Or {_BY_PATTERN}, and {_AS_LINES}")
+        hint = f". Or --separator TEXT splits elsewhere, {_BY_PATTERN}, and {_AS_LINES}"
+        if holds_requests(text.head):
+            hint += f". {shell_command('--pattern', LOGGED_PATH)} takes its requests' paths"
+        columns = Columns(names, body, hint)
         self.columns = [0] if by_line else columns.choose(options, report)
         self.keys = self.columns[: len(options.column) or 1]
         self.uneven = False  # whether a row of another length has been met
