@@ -135,9 +135,10 @@ def handed_over(tmp_path, written, monkeypatch):
 
 
 def costs(mine, **settings):
-    """As a policy, over several runs, and then twice as a predictor."""
+    """As a policy, over several runs, and then as a predictor."""
     (policy,) = lutui.compare(TRACE, [mine], runs=4, **settings).results.values()
-    return policy, *(lutui.compare(TRACE, "pred", predictor=mine).raw_predictor for _ in "12")
+    predicted = (lutui.compare(TRACE, "pred", predictor=mine, seed=seed) for seed in (0, 1, 2, 0))
+    return policy, *(comparison.results["pred"].cost for comparison in predicted)
 
 
 @pytest.mark.parametrize("way", COPYABLE)
@@ -157,6 +158,11 @@ def test_what_cannot_be_copied_is_made_afresh_or_refused(written, handed_over, w
         costs(mine, exact=True)
     with pytest.raises(lutui.InputError, match="make it in __init__"):
         costs(handed_over(UNCOPYABLE[way]))
+
+
+def test_the_state_shows_in_every_cost(written):
+    counting, stateless = costs(written(IN_SELF)), costs(written(("", "", "seen = 1"), "still.py"))
+    assert counting[0] != stateless[0] and counting[1:] != stateless[1:]
 
 
 def test_a_notebooks_values_are_read_as_they_stand_and_left_so(handed_over):

@@ -1,7 +1,7 @@
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from types import SimpleNamespace
 
@@ -135,11 +135,16 @@ def test_cells_from_other_code_are_not_used(measured, monkeypatch):
 
 
 def stopped(*args, **settings):
-    """A sweep that is stopped just after it has saved its last cell."""
-    forget = store.Store.forget
-    with pytest.MonkeyPatch.context() as patch, suppress(ZeroDivisionError):
-        steps = iter([forget, lambda *_: 1 / 0])
-        patch.setattr(store.Store, "forget", lambda *args: next(steps)(*args))
+    """A sweep that is stopped once it has saved the second seed of a user's class."""
+    save = store.Store.save
+
+    def save_and_stop(self, outcomes):
+        save(self, outcomes)
+        if any(cell.seed == 1 and ".py" in cell.algorithm + cell.predictor for cell in outcomes):
+            raise KeyboardInterrupt
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(store.Store, "save", save_and_stop)
         sweep(*args, **settings)
 
 
@@ -151,7 +156,7 @@ def test_resuming_sees_edits_to_users_code(measured, gate, tmp_path, edited, aga
             file.write("# edited\n")
     measured.clear()
     sweep("zipf:n=8,m=30", gate, resume=True)
-    assert [cell.algorithm for cell in measured] == [gate] * again
+    assert [cell.algorithm for cell in measured].count(gate) == again
 
 
 MODELLED = """
