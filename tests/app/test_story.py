@@ -2,9 +2,10 @@
 
 import random
 import re
+from bisect import bisect
 from dataclasses import replace
 from fractions import Fraction
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from lutui import traces
 from lutui.algorithms import ALGORITHMS
 from lutui.algorithms.alg.lines import ORDER_JPQ, ORDER_JQP, REPAIR_I, REPAIR_II, SWAP_QJ
 from lutui.algorithms.classical import Transpose
+from lutui.algorithms.switching import thrifty
 from lutui.app.model import readings, travel
 from lutui.app.model.run import Play, Setup, course
 from lutui.engine.algorithm import Line
@@ -116,6 +118,14 @@ class Reader:
         alg, pred, name = self.order("ALG"), self.order("PRED"), name.strip(QUOTE)
         return set(alg[: alg.index(name)]) & set(pred[pred.index(name) :])
 
+    def distance(self):
+        pred, mtf = self.order("PRED"), self.order("MTF")
+        return sum(mtf.index(a) > mtf.index(b) for a, b in combinations(pred, 2))
+
+    def savings(self):
+        pred, own = (self.moment.costs[spec].total for spec in (PRED, "thrifty"))
+        return (pred - self.moment.number + (not self.moment.accessed)) / self.run.k + pred - own
+
     def charged(self, label):
         spec = self.specs[label]
         return self.moment.costs[spec].total - self.earlier.costs[spec].total
@@ -163,6 +173,14 @@ class Reader:
             r"near enough to PRED's|breaks nothing": lambda: all(
                 k * len(self.wrongly_ahead(e)) < x for x, e in enumerate(self.order("ALG"), 1)
             ),
+            rf"{who} goes \w+: it pays {n} to put its list in {who}'s order": lambda w, c, v: (
+                self.order(w) == self.order(v) and self.charged(w) == c == self.distance()
+            ),
+            rf"way \w+ would cost {n}": lambda d: d == self.distance(),
+            rf"now order {n} pairs? differently": lambda d: d == self.distance(),
+            r"savings are now (\d+(?:\.\d+)?)": lambda amount: (
+                abs(float(amount) - self.savings()) < 0.01
+            ),
             rf"past {n} items? that": lambda c: c == self.moment.frame.swaps,
             rf"(?:request cost|,) {who} {n}(?=[,.])": lambda w, c: (
                 self.moment.paid_now(self.specs[w]) == c
@@ -193,7 +211,7 @@ def test_every_sentence_is_true_of_its_frame():
         for moment in [*run.moments(1, len(run.trace)), *list(by_swap(run))[1:40]]:
             earlier = travel.by_swap(run, Moment(moment.episode, moment.index, 1), -1)
             statements, rest = (reader := Reader(run, earlier, moment)).check()
-            assert not re.search(r"position \d|from \d|pays \d", rest), rest
+            assert not re.search(r"position \d|from \d+ to|pays \d", rest), rest
             found |= statements
     assert len(found) == len(reader.statements())
 
@@ -317,6 +335,25 @@ def test_the_scenes_do_what_their_captions_say():
     run = scene("paid")
     assert [fired(each)[:1] for each in episodes(run)] == [[], [ORDER_JPQ], [SWAP_QJ], [ORDER_JQP]]
     assert run.at(1).board.orders["predictor"].tolist() == run.trace.orders[0].tolist()
+
+
+def test_the_switching_scenes_do_what_their_captions_say():
+    run = scene("thrifty")
+    changes = [(each.number, *fired(each)) for each in episodes(run) if fired(each)]
+    assert changes == [(10, thrifty.GO_AWAY), (19, thrifty.GO_HOME)]  # a frame for each
+    assert (paid(run, "thrifty")[10:15], paid(run, PRED)[10:15]) == ([1] * 5, [8] * 5)
+
+    def tips(algorithm, eps):
+        setup = Setup(lambda seed: traces.from_keys("b" * 70, "ab"), eps=eps, predictor="static")
+        run = replace(setup, algorithm=algorithm).open()
+        return bisect(range(70), False, key=lambda t: readings.odds(run, t).last[1] < 0.5)
+
+    assert [tips("hedge", "1/100"), tips(MTF, "1/100"), tips("hedge", "1/1000")] == [15, 69, 20]
+    run = scene("three")
+    assert run.trace.requests.tolist() == scene("thrifty").trace.requests.tolist()
+    assert [run.at(11).board.position(spec, 7) for spec in run.lists] == [8, 2, 1, 1]
+    assert run.at(16).board.position(ALG, 7) == 1
+    assert sum(paid(run, ALG)) == min(sum(paid(run, spec)) for spec in run.lists)
 
 
 def test_the_deterministic_adversary_requests_the_last_item():

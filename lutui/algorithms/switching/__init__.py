@@ -27,6 +27,7 @@ class Thrifty(Switching):
     """Follows PRED, and changes to MTF's list when its savings pay for the way there and back."""
 
     role = "PRED's list or MTF's"
+    story = "lutui.algorithms.switching.story:ThriftyStory"
     lines = thrifty.LINES
     variables = thrifty.VARIABLES
     claims = THRIFTY_CLAIMS
@@ -46,6 +47,7 @@ class Hedge(Switching):
     """Has PRED's list or MTF's, and leans by chance towards the one that is doing better."""
 
     role = "PRED's list or MTF's"
+    story = "lutui.algorithms.switching.story:HedgeStory"
     lines = hedge.LINES
     variables = hedge.VARIABLES
     claims = HEDGE_CLAIMS

@@ -11,6 +11,7 @@ from lutui.engine.story import Board, Mark, Tone
 from lutui.text import visible
 
 THIN, THICK, DOUBLE = "╭─╮│╰╯", "┏━┓┃┗┛", "╔═╗║╚╝"
+PAID_SWAP = "paid swaps"
 Legend = dict[str, tuple[str, str]]  # for each meaning, its glyph and style
 
 
@@ -29,6 +30,8 @@ class Lane:
         self.ruler = self.grid.tops[self.spec] + (self.grid.rows > BARE)
         self.row = self.ruler + 1 + (self.grid.rows == BOXED)  # of the items' names
         self.positions = range(self.first, self.first + self.grid.cells)
+        moves = (m for m in self.moment.moves if self.moment.cast.moved_by(m.line) == self.spec)
+        self.paid_for = {move.item for move in moves if move.paid}
         self.detailed = bool({"code", "item"} & set(self.view.panels))
 
     def draw(self, origin: Board, phase: float) -> None:
@@ -124,7 +127,7 @@ class Lane:
         if move is None:
             return
         line, style = ("═", PAID) if move.paid else ("╌", FREE)
-        self._explained(f"◀{line}", style, "paid swap" if move.paid else "free move")
+        self._explained(*(("◀$", style, PAID_SWAP) if move.paid else ("◀╌", style, "free move")))
         head, tail = (self._ruled(at - self.first) for at in (move.target, move.source))
         start, stop = max(head, grid.left), min(tail, grid.column(grid.cells) - 1)
         self.canvas.put(start, self.ruler, line * (stop - start), style)
@@ -157,15 +160,15 @@ class Lane:
 
     def _look(self, item: int) -> tuple[str, str]:
         """An item's mark and style."""
-        moment, move = self.moment, self.moment.move_in(self.spec)
+        moment = self.moment
         mark = moment.story.item_mark(moment, self.spec, item, self.view.inspected, self.detailed)
         if mark is not None and mark.tone is Tone.BAD:
             glyph, style = self._marked(mark)
         elif item == moment.episode.item:
             glyph, _ = self._marked(mark) if mark else self._explained("▸", "bold", "requested")
             style = self.colour
-        elif move is not None and move.item == item and move.paid:
-            glyph, style = " ", PAID
+        elif item in self.paid_for:
+            glyph, style = self._explained("$", PAID, PAID_SWAP)
         else:
             return (" ", "") if mark is None else self._marked(mark)
         return glyph, f"bold reverse {style}"

@@ -79,7 +79,7 @@ def paint_gauges(canvas: Canvas, view: View, readings: Readings) -> None:
         canvas.put(0, 1, "None to show here.", MUTED)
     pitch = 3 if canvas.height > 3 * len(every) else 2
     shown = every[: max((canvas.height - 1) // pitch, 1)]
-    if len(shown) < len(every):
+    if any(gauge.shares for gauge in every[len(shown) :]):
         canvas.put_right(width, 0, f" {len(shown)} of {len(every)} fit", MUTED)
     for index, gauge in enumerate(shown):
         y = 1 + index * pitch

@@ -91,6 +91,8 @@ class Stage(Panel):
                 canvas.put(1, height - 1, "all of", MUTED)
                 x = canvas.put(8, height - 1, view.run.labels[spec], lane.colour)
                 lane.overview(height - 1, range(x, canvas.width))
+        if hidden := sum(spec not in grid.tops for spec in view.run.lists):
+            legend[f"{'list' if hidden == 1 else 'lists'} with no room"] = f"+{hidden}", "bold"
         _legend(canvas, legend)
         self.painted.set()
 

@@ -101,6 +101,8 @@ def cost_gauge(moment: Moment, claim: CostBound, optimum: Optimum | None) -> Gau
     sign, tone = "≤" if high <= bound else "vs", Tone.GOOD
     if low > bound and moment.episode.after.randomized:
         sign, tone, note = ">", Tone.WARY, "over; a bound on the mean"
+    elif low > bound and claim.base is not Base.OPT and not moment.ends_request:
+        sign, tone, note = ">", Tone.WARY, "the request is not over"
     elif low > bound:
         sign, tone, note = ">", Tone.BAD, note or "over the bound"
     statement = f"{moment.cast.labels[star]}/{claim.base} {ratio} {sign} {number(bound)}"

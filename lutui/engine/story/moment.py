@@ -140,7 +140,7 @@ class Moment:
         self.accessed = self.index >= episode.access
         self.coin = episode.heads if self.index >= episode.toss else None
 
-        moves = list(frame.first_swaps(self.swaps))
+        self.moves = moves = list(frame.first_swaps(self.swaps))
         self.move = moves[-1] if moves and (self.midway or len(moves) == 1) else None
         earlier = episode.moves_before(self.index)
         now = [(self.cast.moved_by(move.line), move) for move in moves]
