@@ -1,7 +1,7 @@
 """`verify lower-bounds`: the two constructions, played out. No run proves an Ω; these measure."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
@@ -10,13 +10,15 @@ import numpy as np
 from lutui import opt, progress
 from lutui.algorithms import ALGORITHMS, algorithm_named
 from lutui.engine.algorithm import Algorithm
+from lutui.engine.claims import Base, Setting
+from lutui.engine.cost_model import CostModel
 from lutui.engine.trace import Trace, numbered
 from lutui.errors import TooLarge
 from lutui.runs.expectation import sample_costs
 from lutui.runs.scenario import Scenario
 from lutui.verdicts import Report, Table
+from verifier.doubling import Doubling
 from verifier.fuzz.adversaries import last_item, likelier_tail
-from verifier.tradeoffs import Doubling, Thrifty
 
 ITEMS, REQUESTS = 32, 20_000  # far more than n² requests, so that reversing the list is cheap
 PAIR_REQUESTS = 120
@@ -42,6 +44,7 @@ def deterministic(policy: Algorithm, k: int) -> Row | None:
         "to_opt_at_most": float(high),
         "to_reversed_list": cost / reversed_list,
         "curve": k,
+        "proved": _proved(policy, Setting(ITEMS, k)),
     }
 
 
@@ -53,7 +56,17 @@ def randomized(policy: Algorithm, k: int) -> Row | None:
         return None
     paid = np.cumsum(np.array(costs) - 1)
     pred, best = np.cumsum(trace.requests), np.cumsum(np.array(list(opt.exact.rises(trace))) - 1)
-    return {"to_pred": _worst(paid, pred), "to_opt": _worst(paid, best), "curve": math.log2(k)}
+    return {
+        "to_pred": _worst(paid, pred),
+        "to_opt": _worst(paid, best),
+        "curve": math.log2(k),
+        "proved": _proved(policy, Setting(2, k, CostModel.PARTIAL)),
+    }
+
+
+def _proved(policy: Algorithm, setting: Setting) -> float | None:
+    ratio = policy.guarantee(Base.OPT, setting)
+    return None if ratio is None else float(ratio)
 
 
 def _worst(costs: np.ndarray, bases: np.ndarray) -> float:
@@ -77,19 +90,13 @@ def on_bursts(policy: Algorithm, k: int) -> Row:
 def measure(algorithm: str | None = None, k: int | None = None) -> Iterator[Report]:
     names = [algorithm] if algorithm else list(ALGORITHMS.entries)
     policies = {name: algorithm_named(name) for name in names}
-    parts: list[
-        tuple[str, Callable[[Algorithm, int], Row | None], dict[str, Algorithm], list[int]]
-    ] = [
-        ("deterministic", deterministic, {"thrifty": algorithm_named(Thrifty)}, [2, 4, 8, 16]),
-        (
-            "randomized",
-            randomized,
-            {"doubling": algorithm_named(Doubling)},
-            [2, 8, 64, 1024, 65536],
-        ),
+    example = {} if algorithm else {"doubling": algorithm_named(Doubling)}
+    parts = [
+        ("deterministic", deterministic, {}, [2, 4, 8, 16]),
+        ("randomized", randomized, example, [2, 8, 64, 1024, 65536]),
     ]
     figures: dict[str, list[Row]] = {"deterministic": [], "randomized": [], "mtf_eps": []}
-    with progress.task("Playing the constructions", 2 * len(policies) + 2) as advance:
+    with progress.task("Playing the constructions", 2 * len(policies) + len(example)) as advance:
         for kind, play, family, ks in parts:
             for name, policy in (family | policies).items():
                 sensitive = policy.uses_eps
@@ -134,7 +141,8 @@ def _report(figures: dict[str, list[Row]]) -> Report:
     report = Report(figures=dict(figures))
     for kind, (title, curve) in _TABLES.items():
         if rows := figures[kind]:
-            headings = {k: v for k, v in (_HEADINGS | {"curve": curve}).items() if k in rows[0]}
+            ends = {"curve": curve, "proved": "proved ≤"}
+            headings = {k: v for k, v in (_HEADINGS | ends).items() if k in rows[0]}
             cells = [[_cell(row[key]) for key in headings] for row in rows]
             report.tables.append(Table(title, list(headings.values()), cells))
     return report

@@ -19,7 +19,7 @@ from lutui.cli.source import Source, force, listing_all, source_options
     "--algorithms",
     metavar="LIST",
     help="Any of those below, all, opt, accesses, or your own mine.py:Name.  "
-    "[default: the paper's; all when choosing]",
+    "[default: the paper's, thrifty and hedge; all when choosing]",
 )
 @click.option("--predictor", metavar="LIST", help="Predictors, or your own mine.py:Name.")
 @click.option("--eps", metavar="LIST", help="Values of ε, as 0.5,0.1 or 1/2,1/10.")

@@ -18,12 +18,13 @@ from lutui.cli.console import console, print_json
 from lutui.cli.outputs import check_outputs
 from lutui.cli.sweep_chart import draw
 from lutui.cli.sweep_plan import Plan
-from lutui.engine.rule import Rule
+from lutui.engine.algorithm import Algorithm
+from lutui.engine.claims import Base, Setting
 from lutui.files import writing
 from lutui.runs.expectation import Interval
 from lutui.spec import require
 from lutui.sweeps import images
-from lutui.sweeps.choice import Choice, choices
+from lutui.sweeps.choice import Choice, choices, contenders
 from lutui.sweeps.figures import Chart, Figure, method, predictor_label
 from lutui.sweeps.grid import Point
 from lutui.sweeps.results import Results
@@ -119,9 +120,12 @@ def _print_choice(out: Console, results: Results, choice: Choice) -> None:
     run, spread = results.runs(choice.point, name)[0], len(grid.seeds) > 1
     ks = sorted({point.k for point in grid.points}, reverse=True)
     out.print(visible(f"{trace}: {run.requests:,} requests, {run.items:,} items"), style="bold")
+    out.print()
 
     first = run.requests - run.held_out_requests
-    out.print(f"\nChoosing on the first {first:,} requests: {visible(name)} ÷ mtf")
+    others = [other for other in contenders(grid) if other != name]
+    beaten = f", which did at least as well as {' and '.join(others)}" * bool(others)
+    out.print(visible(f"Choosing on the first {first:,} requests: {name} ÷ mtf{beaten}"))
     rows = [["predictor", *(f"ε = 1/{each} " for each in ks)]]
     for spec in grid.predictors:
         points = [Point(trace, spec, each) for each in ks]
@@ -142,11 +146,10 @@ def _print_choice(out: Console, results: Results, choice: Choice) -> None:
 
     verdict = f"With --predictor {predictor} --eps 1/{k}, {name} {_verdict(choice.held_out[name])}."
     out.print(visible(verdict), style="bold", soft_wrap=True)
-    if name == "alg" and run.items <= k:
-        out.print(f"With at most 1/ε = {k} items, alg simply follows the prediction.")
-    elif name == "alg" and k == ks[0] != ks[-1]:
+    algorithm = grid.algorithms[name]
+    if algorithm and k == ks[0] != ks[-1] and algorithm.guarantee(Base.OPT, Setting(run.items, k)):
         out.print("That is the smallest ε tried, and the least guarded against a bad prediction.")
-    rivals = [other for other in choice.held_out if isinstance(grid.algorithms[other], Rule)]
+    rivals = [other for other in choice.held_out if not _follows(grid.algorithms[other])]
     rival = min(rivals, key=lambda other: choice.held_out[other].mean)
     if rival != "mtf" and choice.held_out[rival].high < choice.held_out[name].low:
         out.print(f"Better still is {rival} on its own: it {_verdict(choice.held_out[rival])}.")
@@ -159,6 +162,10 @@ def _print_choice(out: Console, results: Results, choice: Choice) -> None:
         if "pred" in own.held_out and own.algorithm != "pred":
             told += f"; following it blindly {_verdict(own.held_out['pred'])}"
         out.print(visible(told + "."))
+
+
+def _follows(algorithm: Algorithm | None) -> bool:
+    return algorithm is None or algorithm.uses_pred
 
 
 def _verdict(ratio: Interval) -> str:

@@ -9,7 +9,7 @@ from lutui.engine.trace import Trace
 from lutui.predictors import OWN_PREDICTION
 from lutui.spec import parse_fraction, require
 from lutui.sweeps import choice, error_curve, figures, paper
-from lutui.sweeps.grid import OPT_UPPER, Grid, algorithm_name
+from lutui.sweeps.grid import OPT_UPPER, Grid, algorithm_name, guarded
 from lutui.sweeps.results import Results
 
 
@@ -60,7 +60,7 @@ def _error_plan(source: Source, given: dict[str, Any]) -> Plan:
     defaults = {
         "predictor": error_curve.PREDICTORS,
         "eps": error_curve.EPS,
-        "algorithms": error_curve.ALGORITHMS,
+        "algorithms": [*guarded(), *error_curve.RIVALS],
     }
     grid = _grid(source, defaults | given).measuring("pred,opt")
     return Plan(grid, lambda results: [error_curve.error_figure(results)], OPT_UPPER)
@@ -81,7 +81,7 @@ def _choice_plan(source: Source, given: dict[str, Any]) -> Plan:
         "seeds": 2 if choice.is_heavy(trace) else None,
     }
     grid = _grid(source, defaults | given, trace).measuring("pred,mtf")
-    choice.subject(grid)
+    choice.contenders(grid)
     return Plan(grid, lambda results: [choice.choice_figure(results)], "mtf")
 
 

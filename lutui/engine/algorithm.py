@@ -1,11 +1,12 @@
 """What an algorithm declares. The verifier, the app and sweeps read this, and name none."""
 
 from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from lutui.engine.claims import PAPERS_BOUNDS, Arithmetic, Proposition
+from lutui.engine.claims import PAPERS_BOUNDS, Arithmetic, Base, CostBound, Proposition, Setting
 from lutui.engine.moves import ACCESS, FREE_MOVE, PAID_MOVE
 from lutui.engine.recount import Recount
 from lutui.engine.runner import Runner
@@ -87,6 +88,13 @@ class Algorithm:
     @property
     def summary(self) -> str:
         return (self.__doc__ or "").partition("\n")[0]
+
+    def guarantee(self, base: Base, setting: Setting) -> Fraction | None:
+        """The lowest ratio to PRED or OPT that it claims as its own in this setting, if any."""
+        bounds = [c for c in self.claims if isinstance(c, CostBound) and c not in PAPERS_BOUNDS]
+        strict = (bound for bound in bounds if bound.base is base and not bound.additive(setting))
+        met = (bound for bound in strict if not bound.not_applicable(setting))
+        return min((Fraction(bound.factor(setting)) for bound in met), default=None)
 
     def start(self, names: Sequence[str], k: int) -> Runner:
         raise NotImplementedError

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from lutui import opt
 from lutui.engine.algorithm import Algorithm
 from lutui.engine.epsilon import DEFAULT_K
+from lutui.engine.rule import Rule
 from lutui.engine.trace import Trace
 from lutui.engine.user.loading import UserClass
 from lutui.engine.user.policy import UserPolicy
@@ -47,7 +48,9 @@ def cell_at(grid: Grid, point: Point, seed: int, algorithm: str) -> Cell:
     eps, pred, coins = False, algorithm == ACCESSES, False
     if policy is not None:
         eps, pred, coins = policy.uses_eps, policy.uses_pred, policy.uses_coins
-    seeded = grid.generated or pred or coins  # a predictor may toss coins too
+    predictor = grid.predictors[point.predictor]
+    noisy = not isinstance(predictor, Rule) or predictor.uses_coins or predictor.sees_future
+    seeded = grid.generated or coins or (pred and noisy)
     return Cell(point.trace, seed * seeded, point.predictor * pred, point.k * eps, algorithm)
 
 

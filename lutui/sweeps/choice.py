@@ -1,6 +1,7 @@
-"""Which predictor and ε for this trace? Chosen on its first part, and judged on the rest."""
+"""Which algorithm, predictor and ε? Chosen on a trace's first part, and judged on the rest."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 from statistics import fmean
 from typing import Any
 
@@ -55,14 +56,14 @@ def candidates(trace: Trace | None) -> list[str]:
     return own + [spec for name in real if name not in slow for spec in _TRIED.get(name, [name])]
 
 
-def subject(grid: Grid) -> str:
-    """The algorithm to choose for: the first that uses the prediction. Refuses a vain choice."""
+def contenders(grid: Grid) -> list[str]:
+    """The algorithms to choose from. Refuses a vain choice."""
     require(
         not all(map(foresight, grid.predictors.values())),
         "every predictor given knows too much to be chosen; add --holdout 0 to compare them",
     )
     users = {name: one for name, one in grid.algorithms.items() if one and one.uses_pred}
-    return min(users, key=lambda name: not users[name].uses_eps)
+    return [name for name, one in users.items() if one.uses_eps] or list(users)
 
 
 def choices(results: Results) -> list[Choice]:
@@ -77,10 +78,13 @@ def choices(results: Results) -> list[Choice]:
 
 
 def _best(results: Results, trace: str, predictors: list[str]) -> Choice:
-    grid, algorithm = results.grid, subject(results.grid)
+    grid = results.grid
     points = [p for p in grid.points if p.trace == trace and p.predictor in predictors]
     # A tie goes to the larger ε, which is the more robust.
-    best = min(points, key=lambda p: (fmean(results.costs(p, algorithm, "first")), p.k))
+    best, algorithm = min(
+        product(points, contenders(grid)),
+        key=lambda pair: (fmean(results.costs(*pair, "first")), pair[0].k),
+    )
     policies = [name for name, policy in grid.algorithms.items() if policy]
     ratios = {name: results.ratio(best, name, "mtf", "held out") for name in policies}
     require(all(ratios.values()), "MTF pays nothing on the part that is held out")
@@ -100,6 +104,6 @@ def choice_figure(results: Results) -> Figure:
             for name in grid.predictors
         }
         panel = Panel("ε", [f"1/{each}" for each in ks], series)
-        note = f"Chosen on the first part: {predictor}, ε = 1/{k}."
+        note = f"Chosen on the first part: {choice.algorithm}, {predictor}, ε = 1/{k}."
         charts.append(Chart(trace, f"{choice.algorithm} ÷ mtf, held out", [panel], [note]))
     return Figure("", charts)

@@ -1,25 +1,25 @@
-"""Cost against the prediction's error, with the paper's guarantee.
+"""Cost against the prediction's error, with each algorithm's guarantee.
 
 OPT is usually only bracketed, so both axes are in units of its upper bound, the cheapest schedule
-known. In those units the guarantee is still a theorem: ALG ≤ 3/ε² × OPT ≤ 3/ε² × that schedule.
+known. In those units a guarantee is still a theorem: cost ≤ c × OPT ≤ c × that schedule.
 """
 
 import math
 from statistics import fmean
 
-from lutui.engine.claims import robustness_bound, smoothness_bound
+from lutui.engine.claims import Base, Setting
 from lutui.predictors import foresight
 from lutui.spec import require
 from lutui.sweeps.figures import Chart, Figure, Panel, predictor_label
-from lutui.sweeps.grid import ACCESSES, OPT_LOWER, OPT_UPPER, Point
+from lutui.sweeps.grid import ACCESSES, OPT_LOWER, OPT_UPPER, Grid, Point
 from lutui.sweeps.results import Results, mean_ratio
 
 # From well informed, through random (a noise of 1), to hostile.
 PREDICTORS = "lookahead:noise=0,0.5,1,hostile:noise=0.5,0.2,0.05,0.01,0.002,0"
-# Long enough that 3/ε² can bite, and skewed enough that a hostile predictor can do harm.
+# Long enough that 3/ε² can matter, and skewed enough that a hostile predictor can do harm.
 TRACE = "zipf:n=1000,m=50000,s=2"
 EPS = "1/2,1/5"
-ALGORITHMS = "alg,mtf,mtf-eps,pred"
+RIVALS = ["mtf", "mtf-eps", "pred"]
 
 
 def error_figure(results: Results) -> Figure:
@@ -65,14 +65,17 @@ def _chart(
         unit, gap = "best known", max(high / low for low, high in zip(lower, upper, strict=True))
         percent = math.ceil(1000 * (gap - 1)) / 10
         notes.append(f"OPT is bracketed: the best schedule known is at most {percent:g}% above it.")
-    if pays or grid.cost_model != "full":
-        reason = "PRED pays for swaps" if pays else "this is the partial cost model"
-        notes.append(f"No guarantee is drawn: {reason}.")
-    else:
-        slope, cap = float(smoothness_bound(k)), robustness_bound(k)
+    items = results.runs(points[0], "pred")[0].items
+    guarantees = _guarantees(grid, Setting(items, k, grid.cost_model, pred_swaps=int(pays)))
+    if guarantees:
+        drawn, (slope, cap) = next(iter(guarantees.items()))
         knee = [cap / slope] if xs[0] < cap / slope < xs[-1] else []
         corners = [(x, min(slope * x, cap)) for x in (xs[0], *knee, xs[-1])]
-        notes.append(f"ALG's guarantee is min{{(1+6ε)(1+δ), 3/ε²}} = min{{{slope:g}(1+δ), {cap}}}.")
+        each = (f"{name} min{{{s:.3g}(1+δ), {c:.3g}}}" for name, (s, c) in guarantees.items())
+        notes.append(f"Guarantees: {'; '.join(each)}. The one drawn is {drawn}'s.")
+    else:
+        reason = "PRED pays for swaps" if pays else "none of these algorithms has one here"
+        notes.append(f"No guarantee is drawn: {reason}.")
 
     # When every predictor knows the same, say so once.
     known = {foresight(grid.predictors[point.predictor]) for point in points}
@@ -81,6 +84,17 @@ def _chart(
     x_label = "1 + δ = PRED ÷ OPT" if lower == upper else "PRED ÷ best known (at most 1 + δ)"
     panel = Panel(x_label, ticks, series, xs=xs, guarantee=corners, remarks=remarks)
     return Chart(f"{trace}, ε = 1/{k}", f"cost ÷ {unit}", [panel], notes)
+
+
+def _guarantees(grid: Grid, setting: Setting) -> dict[str, tuple[float, float]]:
+    """The ratios to PRED and to OPT, of the algorithms that are proved to have both."""
+    found = {}
+    for name, algorithm in grid.algorithms.items():
+        smooth = algorithm and algorithm.guarantee(Base.PRED, setting)
+        robust = algorithm and algorithm.guarantee(Base.OPT, setting)
+        if smooth and robust:
+            found[name] = float(smooth), float(robust)
+    return found
 
 
 def _range(low: float, high: float) -> str:

@@ -19,7 +19,7 @@ from lutui.runs.scenario import Scenario
 from lutui.spec import Specs, canonical, expand, is_users, parse_fraction, require
 from lutui.traces import GENERATORS, generate
 
-PAPERS_ALGORITHMS = "alg,mtf,mtf-eps,timestamp,bit"
+PAPERS_RIVALS = ["mtf", "mtf-eps", "timestamp", "bit"]
 MAX_ROWS = 2_000_000
 
 # These are measured like algorithms, but are not policies.
@@ -85,7 +85,8 @@ class Grid:
             predictor = OWN_PREDICTION if own and own.has_prediction else DEFAULT_PREDICTOR
         predictors = dict(_predictor(spec, own) for spec in expand(predictor))
         ks = [(own and own.k) or DEFAULT_K] if eps is None else _ks(eps)
-        policies = dict(_algorithms(PAPERS_ALGORITHMS if algorithms is None else algorithms))
+        algorithms = [*guarded(), *PAPERS_RIVALS] if algorithms is None else algorithms
+        policies = dict(_algorithms(algorithms))
         count = (5 if own else 20) if seeds is None else seeds
         sizes = {"trace": len(traces), "predictor": len(predictors), "ε": len(ks), "seed": count}
         rows = 1
@@ -109,6 +110,11 @@ class Grid:
         """The same with more algorithms, such as a baseline."""
         more = self.algorithms | dict(_algorithms(algorithms))
         return replace(self, algorithms=more)
+
+
+def guarded() -> list[str]:
+    """The algorithms that follow a prediction, as far as ε lets them."""
+    return [name for name, kind in ALGORITHMS.entries.items() if kind.uses_pred and kind.uses_eps]
 
 
 def algorithm_name(spec: str) -> str:

@@ -20,7 +20,7 @@ FORMATS = ("png", "svg", "pdf")
 MAX_CHARTS = 36
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
-_COLOURS = ("#D55E00", "#0072B2", "#999999", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+_COLOURS = ("#D55E00", "#0072B2", "#009E73", "#999999", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "osv^DPX*<"
 
 

@@ -94,10 +94,11 @@ def _chart(results: Results, model: Model, title: str, predictor: str, baseline:
 def _score(results: Results, points: list[Point]) -> list[str]:
     """The paper's claim, counted. A win or a loss needs its whole interval on one side of 1."""
     names = results.grid.algorithms
-    rivals = [name for name in names if name not in ("alg", "pred", ACCESSES)]
+    rivals = [name for name, one in names.items() if one and not one.uses_pred]
     if "alg" not in names or not rivals or len(results.grid.seeds) == 1:
         return []
     ratios = [[results.ratio(point, "alg", rival) for rival in rivals] for point in points]
     wins = sum(all(ratio and ratio.high < 1 for ratio in each) for each in ratios)
     losses = sum(any(ratio and ratio.low > 1 for ratio in each) for each in ratios)
-    return [f"Of {len(points)} points, ALG beats every rival at {wins}, and is beaten at {losses}."]
+    count = len(points)
+    return [f"Of {count} points, ALG beats every classical rival at {wins}, and loses at {losses}."]
