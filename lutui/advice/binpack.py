@@ -12,8 +12,8 @@ from typing import Any
 
 from lutui.advice.bins import FirstFitBins, Items, Packing, SizeClass, bracket, first_fit
 from lutui.advice.runs import (
+    AdviceBound,
     AdviceRun,
-    CostBound,
     ErrorMeasures,
     Number,
     NumberRange,
@@ -136,7 +136,7 @@ class PackRun(AdviceRun):
             "first_fit": self._first_fit_cost,
         }
 
-    def bounds(self) -> list[CostBound["PackRun"]]:
+    def bounds(self) -> list[AdviceBound["PackRun"]]:
         return BOUNDS
 
     @property
@@ -208,27 +208,27 @@ def _robustness(run: PackRun, opt: Number) -> Fraction:
 
 FEASIBLE = Claim("pack-feasible", "Bin packing", "every item is packed and no bin overflows")
 
-BOUNDS: list[CostBound[PackRun]] = [
-    CostBound(
+BOUNDS: list[AdviceBound[PackRun]] = [
+    AdviceBound(
         Claim("pack-first-fit", "First-Fit", "ALG ≤ 1.7·OPT"),
         FIRST_FIT,
         lambda run, opt: Fraction(17, 10) * opt,
     ),
-    CostBound(
+    AdviceBound(
         Claim("pack5-printed", "Theorem 1", "room 1/6, c right: ALG ≤ 1.5·OPT + 1", erratum=True),
         RESERVE,
         _theorem_1,
         lambda run: run.room == PRINTED_ROOM and is_right(run),
         asymptotic=True,
     ),
-    CostBound(
+    AdviceBound(
         Claim("pack5", "Theorem 1", "room 1/3, c right: ALG ≤ 1.5·OPT + 1"),
         RESERVE,
         _theorem_1,
         lambda run: run.room == ROOM and is_right(run),
         asymptotic=True,
     ),
-    CostBound(
+    AdviceBound(
         Claim(
             "pack6-consistency-printed",
             "Theorem 2",
@@ -240,7 +240,7 @@ BOUNDS: list[CostBound[PackRun]] = [
         lambda run: run.room == ROOM and is_right(run) and run.alpha > HIGHEST_CONSISTENT_ALPHA,
         asymptotic=True,
     ),
-    CostBound(
+    AdviceBound(
         Claim(
             "pack6-consistency",
             "Theorem 2",
@@ -251,7 +251,7 @@ BOUNDS: list[CostBound[PackRun]] = [
         lambda run: run.room == ROOM and is_right(run) and run.alpha <= HIGHEST_CONSISTENT_ALPHA,
         asymptotic=True,
     ),
-    CostBound(
+    AdviceBound(
         Claim("pack6-robustness", "Theorem 2", "ALG ≤ (1.5 + max{1/4, 9α/(8−6α)})·OPT + 5/4"),
         ROBUST,
         _robustness,

@@ -62,7 +62,7 @@ class AdviceRun(ABC):
         """The keys of the JSON that only this problem has. What may be a fraction is a string."""
 
     @abstractmethod
-    def bounds(self) -> "Iterable[CostBound[Self]]":
+    def bounds(self) -> "Iterable[AdviceBound[Self]]":
         """All that is claimed about the problem."""
 
     @property
@@ -79,7 +79,7 @@ class AdviceRun(ABC):
 
 
 @dataclass(frozen=True)
-class CostBound(Generic[R]):
+class AdviceBound(Generic[R]):
     """A claim, as the most that a run of one algorithm may cost."""
 
     claim: Claim
@@ -99,7 +99,7 @@ class BoundStatus(StrEnum):
 
 
 class BoundCheck(NamedTuple):
-    bound: CostBound[Any]
+    bound: AdviceBound[Any]
     cost: int
     limit: NumberRange
 

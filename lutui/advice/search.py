@@ -10,8 +10,8 @@ from itertools import pairwise
 from typing import Any
 
 from lutui.advice.runs import (
+    AdviceBound,
     AdviceRun,
-    CostBound,
     ErrorMeasures,
     Number,
     NumberRange,
@@ -122,7 +122,7 @@ class SearchRun(AdviceRun):
             "probes": self.probes,
         }
 
-    def bounds(self) -> list[CostBound["SearchRun"]]:
+    def bounds(self) -> list[AdviceBound["SearchRun"]]:
         return BOUNDS
 
 
@@ -162,24 +162,24 @@ def _doubling_limit(run: SearchRun, opt: Number) -> int:
 
 FINDS = Claim("search-finds", "Search", "the last probe is at the request")
 
-BOUNDS: list[CostBound[SearchRun]] = [
-    CostBound(
+BOUNDS: list[AdviceBound[SearchRun]] = [
+    AdviceBound(
         Claim("search-consistency", "Algorithm 1", "p right: 1 probe"),
         "1",
         lambda run, opt: opt,
         is_right,
     ),
-    CostBound(
+    AdviceBound(
         Claim("search-robustness", "Algorithm 1", "probes ≤ 1 + ⌈log₂ n⌉"),
         "1",
         lambda run, opt: 1 + ceil_log2(run.n),
     ),
-    CostBound(
+    AdviceBound(
         Claim("search-doubling", "Doubling", "probes ≤ 2⌈log₂ η⌉ + 1, or η + 1 if η < 2"),
         "doubling",
         _doubling_limit,
     ),
-    CostBound(
+    AdviceBound(
         Claim("search-binary", "Binary search", "probes ≤ ⌈log₂(n+1)⌉"),
         "binary",
         lambda run, opt: ceil_log2(run.n + 1),

@@ -19,7 +19,7 @@ class _Cancelled(BaseException):
     """Like Ctrl-C, this is no Exception, which would be blamed on a user's class."""
 
 
-class _Job(progress.Listener):
+class _BackgroundWork(progress.Listener):
     """Work on a thread of its own, which stops at its next step once `cancelled` is set."""
 
     def __init__(self, work: Callable[[], Any], label: str, owner: Widget) -> None:
@@ -56,8 +56,10 @@ class _Job(progress.Listener):
             share = f"{min(done / total, 1):.0%}" if total else f"{done:,.0f}" if done else ""
             self.status = f"{label} {share}".rstrip()
 
+        outer = self.status
         advance(0)
         yield advance
+        self.status = outer
 
 
 class Worker:
@@ -68,7 +70,7 @@ class Worker:
 
     def __init__(self, owner: Widget) -> None:
         self._owner = owner
-        self._job: _Job | None = None
+        self._job: _BackgroundWork | None = None
 
     @property
     def status(self) -> str | None:
@@ -90,7 +92,7 @@ class Worker:
     ) -> None:
         """`then` gets the result on the UI thread: at once, if ready in `patience` seconds."""
         self.cancel()
-        self._job = job = _Job(work, label, self._owner)
+        self._job = job = _BackgroundWork(work, label, self._owner)
 
         def deliver() -> None:
             if self._job is not job:

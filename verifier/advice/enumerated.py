@@ -7,7 +7,7 @@ from itertools import product
 
 from lutui import progress
 from lutui.advice import search, ski
-from lutui.advice.runs import CostBound, Number, R, rounded, spell
+from lutui.advice.runs import AdviceBound, Number, R, rounded, spell
 from lutui.verdicts import Finding, Verdict
 
 LONGEST = 33  # one past a power of two, where the logarithms step
@@ -63,7 +63,7 @@ def _seasons(algorithms: Mapping[str, ski.BuyingRule], dearest: int) -> Iterator
 
 
 def _judge(
-    bounds: list[CostBound[R]],
+    bounds: list[AdviceBound[R]],
     runs: Iterable[R],
     scope: Callable[[str], str],
     command: Callable[[R], str],

@@ -26,7 +26,7 @@ from lutui.advice.binpack import (
 )
 from lutui.advice.bins import bracket
 from lutui.advice.reading import read_sizes
-from lutui.advice.runs import CostBound, Number, NumberRange, rounded
+from lutui.advice.runs import AdviceBound, Number, NumberRange, rounded
 from lutui.verdicts import Finding, Verdict
 from verifier.advice.families import InputFamily, families
 
@@ -52,14 +52,14 @@ class PackingTrial:
     sizes: str
     run: PackRun
 
-    def limit(self, bound: CostBound[PackRun]) -> Number:
+    def limit(self, bound: AdviceBound[PackRun]) -> Number:
         return bound.limit(self.run, self.run.opt.upper)
 
-    def share(self, bound: CostBound[PackRun]) -> float:
+    def share(self, bound: AdviceBound[PackRun]) -> float:
         return self.run.cost / float(self.limit(bound))
 
     def finding(
-        self, bound: CostBound[PackRun], verdict: Verdict, scope: str, detail: str
+        self, bound: AdviceBound[PackRun], verdict: Verdict, scope: str, detail: str
     ) -> Finding:
         share, replay = self.share(bound), None if verdict is Verdict.HELD else self.command
         return Finding(
@@ -119,7 +119,7 @@ def _fault(run: PackRun) -> str | None:
 
 
 def _judge(
-    bound: CostBound[PackRun],
+    bound: AdviceBound[PackRun],
     trials: list[PackingTrial],
     scope: str,
     algorithms: Mapping[str, Packer],
