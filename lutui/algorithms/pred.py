@@ -38,7 +38,7 @@ class Pred(Algorithm):
 
     label = "PRED"
     role = "follows the predictor"
-    uses_eps = uses_coins = False
+    uses_eps = uses_coins = scans = False
 
     def start(self, names: Sequence[str], k: int) -> Runner:
         return PredRunner(len(names))

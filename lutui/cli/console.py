@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from rich.live import Live
 
 QUIET_SECONDS = 0.5  # shorter work shows no bar
-SETTLED_SECONDS = 3  # by now an estimate is worth writing down
+SETTLED_SECONDS = 5  # by now an estimate is worth writing down
 LONG_SECONDS = 20  # longer work says what would shorten it
 MAX_PREVIEWS = 16
 
@@ -73,21 +73,26 @@ class _Bar:
         self.label, self.total, self.shorter = label, total, ""
         self.previews: list[str] = []
         self.started, self.done, self.elapsed = time.monotonic(), 0.0, 0.0
-        self.on_terminal, self.told = sys.stderr.isatty(), False
+        self.on_terminal, self.told, self.told_at = sys.stderr.isatty(), 0.0, 0.0
         self.live: Live | None = None
 
     def advance(self, amount: float) -> None:
         self.done, self.elapsed = self.done + amount, time.monotonic() - self.started
-        if not self.on_terminal:  # a log gets one line
-            if not self.told and self.elapsed >= SETTLED_SECONDS and self.left() >= LONG_SECONDS:
-                self.told = True
-                line = f"{self.label}: {self.estimate()}. {self.advice()}"
-                print(visible(line.strip()), file=sys.stderr)
+        if not self.on_terminal:
+            self._log()
         elif not self.live and (self.total is None or self.elapsed >= QUIET_SECONDS):
             from rich.live import Live
 
             self.live = Live(self, console=console(True), transient=True, redirect_stdout=False)
             self.live.start(refresh=True)
+
+    def _log(self) -> None:
+        """A log gets one line, and another only if the estimate turns out far off."""
+        whole = self.elapsed + self.left()
+        settled = self.elapsed >= max(SETTLED_SECONDS, 2 * self.told_at)
+        if settled and self.left() >= LONG_SECONDS and not self.told / 2 < whole < self.told * 2:
+            self.told, self.told_at = whole, self.elapsed
+            print(visible(f"{self.label}: {self.estimate()}. {self.advice()}"), file=sys.stderr)
 
     def close(self) -> None:
         if self.live:

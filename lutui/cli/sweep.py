@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from lutui import progress
 from lutui.cli import options
 from lutui.cli.source import Source, force, listing_all, source_options
 
@@ -91,4 +92,9 @@ def sweep(
     plan = plan_for(source, **settings)
     destinations = Destinations(output, plot, plan.figure_count, as_json)
     destinations.check(store)
-    destinations.deliver(plan, run(plan.grid, workers, scheduler, store, fresh, resume))
+    try:
+        results = run(plan.grid, workers, scheduler, store, fresh, resume)
+    except progress.Stopped as stop:
+        destinations.deliver_so_far(stop.finished)
+        raise
+    destinations.deliver(plan, results)

@@ -77,6 +77,32 @@ class Destinations:
                 images.save(figure, method(results.grid), path)
                 progress.notice(f"Drew {path}")
 
+    def deliver_so_far(self, results: Results) -> None:
+        """After Ctrl-C. No file is written, since it would pass for a whole sweep's."""
+        if self.as_json:
+            print_json({"version": __version__, "unfinished": True, "rows": results.rows()})
+        elif self.output == "-":
+            with writing(self.output) as file:
+                results.write_csv(file)
+        else:
+            _print_so_far(results)
+
+
+def _print_so_far(results: Results) -> None:
+    grid, out = results.grid, _console()
+    points = {point: results.so_far(point) for point in grid.points}
+    names = [name for name in grid.algorithms if any(name in each[1] for each in points.values())]
+    out.print("Not finished. The mean costs so far, on the whole trace:", style="bold")
+    for trace in grid.traces:
+        rows = [
+            [f"{predictor_label(grid, predictor)}, ε = 1/{k}", str(seeds)]
+            + [f"{costs[name]:,.0f}" if name in costs else "–" for name in names]
+            for (source, predictor, k), (seeds, costs) in points.items()
+            if source == trace and costs
+        ]
+        if rows:
+            _print_table(out, [[trace, "seeds", *names], *rows])
+
 
 def _as_json(plan: Plan, results: Results) -> dict[str, Any]:
     grid = results.grid

@@ -72,6 +72,7 @@ class Algorithm:
     uses_eps_coin: ClassVar[bool] = False  # its die is the coin that a trace can record; 1 is heads
 
     compiles: ClassVar[bool] = True  # else it runs as plain Python, however much work there is
+    scans: ClassVar[bool] = True  # a request takes time in proportion to its item's position
 
     # How the app explains it, if its lines do not say enough: a `Story`, or its "module:Name".
     story: ClassVar[Any] = None

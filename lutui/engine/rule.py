@@ -37,9 +37,9 @@ class Rule(Algorithm):
 
     chances: ClassVar[Sequence[Fraction]] = (Fraction(1),)  # of the die rolled for each request
     sees_future: ClassVar[bool] = False
-    scans: ClassVar[bool] = False  # it passes over the list anyway, which then stays a flat column
 
     uses_pred = False
+    scans = False  # if it does, its list stays a flat column, however long
 
     # For a rule that pays for swaps: a jitable `reorder(order, memory, item, t) -> swaps`, which
     # rearranges the list before the access, and counts the pairs that changed order.

@@ -11,20 +11,26 @@ import pickle
 import subprocess
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from queue import LifoQueue, SimpleQueue
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
+from lutui import progress
 from lutui.errors import InputError
+
+REPORT_SECONDS = 0.2  # between a worker's reports of how far its task is
 
 
 class Pool(NamedTuple):
     submit: Callable[[Any], Future[Any]]
     room: int  # how many tasks to keep in flight
     check: Callable[[], None] = lambda: None  # raises if waiting longer is of no use
+    share: Callable[[Future[Any]], float] = lambda future: 0  # how far an unfinished task is
 
 
 @contextmanager
@@ -34,10 +40,12 @@ def on_processes(function: Callable[[Any], Any], count: int) -> Iterator[Pool]:
     workers: list[_Worker] = []
     idle = LifoQueue[_Worker]()
 
-    def call(task: Any) -> Any:
+    shares = WeakKeyDictionary[Future[Any], list[float]]()
+
+    def call(task: Any, share: list[float]) -> Any:
         worker = idle.get()
         try:
-            return worker.call(task)
+            return worker.call(task, share)
         finally:
             idle.put(worker)
 
@@ -45,11 +53,14 @@ def on_processes(function: Callable[[Any], Any], count: int) -> Iterator[Pool]:
         if len(workers) < count:
             workers.append(_Worker(pickled))
             idle.put(workers[-1])
-        return threads.submit(call, task)
+        share = [0.0]
+        future = threads.submit(call, task, share)
+        shares[future] = share
+        return future
 
     threads = ThreadPoolExecutor(count)
     try:
-        yield Pool(submit, 4 * count)
+        yield Pool(submit, 4 * count, share=lambda future: shares[future][0])
     finally:
         for worker in workers:
             worker.process.kill()
@@ -72,14 +83,16 @@ class _Worker:
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
 
-    def call(self, task: Any) -> Any:
+    def call(self, task: Any, share: list[float]) -> Any:
         requests, replies = self.process.stdin, self.process.stdout
         assert requests and replies
         try:
             pickle.dump((self.unsent, pickle.dumps(task)), requests)
             requests.flush()
             self.unsent = b""
-            result, error = pickle.load(replies)
+            while isinstance(reply := pickle.load(replies), float):
+                share[0] = reply
+            result, error = reply
         except (OSError, EOFError, pickle.UnpicklingError):
             raise InputError("a worker died; if memory ran out, try fewer --workers") from None
         if error is not None:
@@ -102,16 +115,28 @@ def serve() -> None:
         finally:
             os._exit(0)  # the parent is gone, so stop, even in the middle of a task
 
+    def send(message: bytes) -> None:
+        with suppress(BrokenPipeError):
+            replies.write(message)
+            replies.flush()
+
+    def advance(amount: float) -> None:
+        nonlocal done, told
+        done += amount
+        if time.monotonic() - told > REPORT_SECONDS:
+            told = time.monotonic()
+            send(pickle.dumps(float(done)))
+
     threading.Thread(target=listen, daemon=True).start()
     while True:
         pickled, task = inbox.get()
+        done, told = 0.0, time.monotonic()
         try:
             if pickled:
                 function = pickle.loads(pickled)
-            reply = pickle.dumps((function(pickle.loads(task)), None))
+            with progress.listening(progress.Portion(advance, 1)):
+                reply = pickle.dumps((function(pickle.loads(task)), None))
         except Exception as error:
             error.add_note(f"In a worker:\n{traceback.format_exc()}")
             reply = pickle.dumps((None, error))
-        with suppress(BrokenPipeError):
-            replies.write(reply)
-            replies.flush()
+        send(reply)

@@ -1,6 +1,6 @@
 """A trace with its predictor, ε and seed: all that decides what a policy pays."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -102,13 +102,16 @@ class Scenario:
         run: int | None = None,
         runner: Runner | None = None,
         label: str = "",
+        watch: Callable[[Batch, Charges], None] = lambda batch, charges: None,
     ) -> Cost:
         """The cost of one run, in the full model."""
         whole, runner = self.batch_for(algorithm), runner or self.start(algorithm)
-        cost, coins, scanning = Cost(), self.coins(run), runner.scanned == self.trace.n > 1000
+        cost, coins, scanning = Cost(), self.coins(run), algorithm.scans and algorithm.compiles
         with progress.task(label or "Serving", whole.effort(scanning)) as advance:
             for batch in self._pieces(algorithm, runner):
-                cost = cost.plus(runner.serve(batch, coins).cost)
+                charges = runner.serve(batch, coins)
+                cost = cost.plus(charges.cost)
+                watch(batch, charges)
                 advance(batch.effort(scanning))
         return cost
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from lutui import opt
+from lutui import opt, progress
 from lutui.engine.algorithm import Algorithm
+from lutui.engine.batch import Batch, Charges
 from lutui.engine.epsilon import DEFAULT_K
 from lutui.engine.rule import Rule
 from lutui.engine.trace import Trace
@@ -16,7 +17,8 @@ from lutui.engine.user.policy import UserPolicy
 from lutui.predictors.learning import Static
 from lutui.runs.scenario import Scenario
 from lutui.spec import require
-from lutui.sweeps.grid import ACCESSES, OPT_LOWER, Grid, Point
+from lutui.sweeps.grid import ACCESSES, OPT_LOWER, Grid, Maker, Point
+from lutui.traces import GENERATORS
 
 
 class Cell(NamedTuple):
@@ -63,45 +65,87 @@ def runs_users_code(grid: Grid, cell: Cell) -> bool:
     )
 
 
-def jobs_for(grid: Grid, cells: Iterable[Cell]) -> list[Job]:
-    """Cells that share a prediction go together. A user's policy is slow, and goes alone."""
+class Efforts:
+    """Rough seconds for each piece of a sweep, to order its jobs and to move its bar."""
+
+    def __init__(self, grid: Grid) -> None:
+        self.grid = grid
+        self.sizes = {name: _size(name, source) for name, source in grid.traces.items()}
+
+    def of_job(self, job: Job) -> float:
+        return self.of_prediction(job[0]) + sum(map(self.of_cell, job))
+
+    def of_prediction(self, cell: Cell) -> float:
+        predictor = self.grid.predictors.get(cell.predictor)
+        if isinstance(predictor, Rule):
+            return self._seconds(cell, scans=3 * predictor.scans)
+        return self._seconds(cell, plain=True) if predictor else 0
+
+    def of_cell(self, cell: Cell) -> float:
+        algorithm = self.grid.algorithms[cell.algorithm]
+        if algorithm is None:
+            return 0 if cell.algorithm == ACCESSES else 3 * self._seconds(cell)
+        return self._seconds(cell, algorithm.scans, not algorithm.compiles)
+
+    def _seconds(self, cell: Cell, scans: int = 0, plain: bool = False) -> float:
+        n, requests = self.sizes[cell.trace]
+        return requests * (min(20 + n / 50, 150) + scans * (20 + n / 6) + plain * 12_000) / 1e9
+
+
+def _size(name: str, source: Trace | Maker) -> tuple[int, int]:
+    if isinstance(source, Trace):
+        return source.n, len(source)
+    generator = GENERATORS.build(name)
+    return generator.n, generator.m
+
+
+def jobs_for(efforts: Efforts, cells: Iterable[Cell]) -> list[Job]:
+    """Seed by seed, the quick ones first. Cells share a prediction, unless they far outlast it."""
     jobs: dict[object, list[Cell]] = {}
     for cell in cells:
-        algorithm = grid.algorithms[cell.algorithm]
-        alone = algorithm is not None and not algorithm.compiles
+        algorithm = efforts.grid.algorithms[cell.algorithm]
+        alone = algorithm is not None and (
+            not algorithm.compiles
+            or efforts.of_cell(cell) > max(0.5, 10 * efforts.of_prediction(cell))
+        )
         jobs.setdefault(cell if alone else cell[:3], []).append(cell)
-    return [tuple(job) for job in jobs.values()]
+    return sorted(map(tuple, jobs.values()), key=lambda job: (job[0].seed, efforts.of_job(job)))
 
 
 def measure(grid: Grid, job: Job) -> list[Outcome]:
     source, seed, name = grid.traces[job[0].trace], job[0].seed, job[0].predictor
-    trace = source if isinstance(source, Trace) else source.load(seed)
-    scenario = Scenario(trace, grid.predictors[name] if name else Static(), name, DEFAULT_K, seed)
-    held_out = math.floor(len(trace) * grid.holdout)
-    require(held_out > 0 or not grid.holdout, "the trace is too short to hold any of it out")
-    bracket = cache(lambda: opt.bracket(trace))
+    efforts = Efforts(replace(grid, traces={job[0].trace: source}))
+    with progress.task("Measuring", efforts.of_job(job)) as advance:
+        trace = source if isinstance(source, Trace) else source.load(seed)
+        predictor = grid.predictors[name] if name else Static()
+        scenario = Scenario(trace, predictor, name, DEFAULT_K, seed)
+        held_out = math.floor(len(trace) * grid.holdout)
+        require(held_out > 0 or not grid.holdout, "the trace is too short to hold any of it out")
+        bracket = cache(lambda: opt.bracket(trace))
+        with progress.portion(advance, efforts.of_prediction(job[0])):
+            accesses = scenario.prediction.raw_cost.access if name else 0
 
-    def outcome(cell: Cell) -> Outcome:
-        policy, k = grid.algorithms[cell.algorithm], cell.k or DEFAULT_K
-        if policy is not None:
-            return _serve(scenario.with_k(k) if name else replace(scenario, k=k), policy, held_out)
-        if cell.algorithm == ACCESSES:
-            return Outcome(trace.n, len(trace), scenario.prediction.raw_cost.access)
-        lower, upper = bracket()
-        return Outcome(trace.n, len(trace), lower if cell.algorithm == OPT_LOWER else upper)
+        def outcome(cell: Cell) -> Outcome:
+            algorithm, k = grid.algorithms[cell.algorithm], cell.k or DEFAULT_K
+            with progress.portion(advance, efforts.of_cell(cell)):
+                if algorithm is not None:
+                    at_k = scenario.with_k(k) if name else replace(scenario, k=k)
+                    return _serve(at_k, algorithm, held_out)
+                if cell.algorithm == ACCESSES:
+                    return Outcome(trace.n, len(trace), accesses)
+                lower, upper = bracket()
+                return Outcome(trace.n, len(trace), lower if cell.algorithm == OPT_LOWER else upper)
 
-    return [outcome(cell) for cell in job]
+        return [outcome(cell) for cell in job]
 
 
-def _serve(scenario: Scenario, policy: Algorithm, held_out: int) -> Outcome:
-    length = len(scenario.trace)
-    access = swaps = held_out_cost = 0
-    before = length - held_out
+def _serve(scenario: Scenario, algorithm: Algorithm, held_out: int) -> Outcome:
+    length, late = len(scenario.trace), []
+
+    def watch(batch: Batch, charges: Charges) -> None:
+        if (before := length - held_out - batch.first) < batch.size:
+            late.append(int(charges.totals[max(before, 0) :].sum()))
+
     # A numbered run ignores a trace's recorded coins, which would make every seed the same.
-    for charges in scenario.charges(policy, run=0):
-        cost = charges.cost
-        access, swaps = access + cost.access, swaps + cost.paid_swaps
-        if before < len(charges.access):
-            held_out_cost += int(charges.totals[max(before, 0) :].sum())
-        before -= len(charges.access)
-    return Outcome(scenario.trace.n, length, access, swaps, held_out, held_out_cost)
+    cost = scenario.cost(algorithm, run=0, watch=watch)
+    return Outcome(scenario.trace.n, length, *cost, held_out, sum(late))

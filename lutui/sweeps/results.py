@@ -4,6 +4,7 @@ import csv
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
+from statistics import fmean
 from typing import IO, Any, Literal
 
 from lutui import __version__
@@ -45,6 +46,18 @@ class Results:
             rows.append(columns | named | {"mean": mean, "low": low, "high": high})
         return rows
 
+    def so_far(self, point: Point) -> tuple[int, dict[str, float]]:
+        """After Ctrl-C: over how many seeds, and the mean cost of each algorithm that has one."""
+        grid = self.grid
+
+        def finished(seed: int, name: str) -> Outcome | None:
+            return self.outcomes.get(cell_at(grid, point, seed, name))
+
+        names = [name for name in grid.algorithms if finished(grid.seeds[0], name)]
+        rows = ([finished(seed, name) for name in names] for seed in grid.seeds)
+        costs = [[self._cost(run, "whole") for run in row if run] for row in rows if all(row)]
+        return len(costs), dict(zip(names, map(fmean, zip(*costs, strict=True)), strict=True))
+
     def runs(self, point: Point, algorithm: str) -> list[Outcome]:
         grid = self.grid
         return [self.outcomes[cell_at(grid, point, seed, algorithm)] for seed in grid.seeds]
@@ -77,7 +90,9 @@ class Results:
         grid = self.grid
         every = product(self._columns().items(), grid.seeds, grid.algorithms)
         for (point, columns), seed, name in every:
-            outcome = self.outcomes[cell_at(grid, point, seed, name)]
+            outcome = self.outcomes.get(cell_at(grid, point, seed, name))
+            if outcome is None:  # Ctrl-C came first
+                continue
             row = columns | {
                 "seed": seed,
                 "algorithm": name,

@@ -3,15 +3,16 @@
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice, product
+from itertools import product
 
 from lutui import progress
 from lutui.engine.trace import Trace
 from lutui.errors import InputError
 from lutui.files import PathLike
 from lutui.parallel.executors import run_tasks
+from lutui.runs.jobs import Part, run_parts
 from lutui.spec import Specs, require
-from lutui.sweeps.cells import Job, Outcome, cell_at, jobs_for, measure, runs_users_code
+from lutui.sweeps.cells import Efforts, Job, Outcome, cell_at, jobs_for, measure, runs_users_code
 from lutui.sweeps.grid import Epsilons, Grid
 from lutui.sweeps.results import Results
 from lutui.sweeps.store import Store, code_digest
@@ -75,28 +76,45 @@ def run(
                 f"{len(outcomes):,} of {len(cells):,} cells were finished earlier; "
                 "--fresh measures them again"
             )
-        jobs = jobs_for(grid, (cell for cell in cells if cell not in outcomes))
+        efforts = Efforts(grid)
+        missing = (cell for cell in cells if cell not in outcomes)
+        jobs = {job: efforts.of_job(job) for job in jobs_for(efforts, missing)}
         work = partial(_measure, replace(grid, points=[]), code_digest() if scheduler else None)
-        finished = run_tasks(work, jobs, workers=workers, scheduler=scheduler)
-        try:
-            with closing(finished):
-                with progress.task("Starting (the first sweep also compiles)") as advance:
-                    advance(0)
-                    first = list(islice(finished, 1))
-                with progress.task("Sweeping", len(cells) - len(outcomes)) as advance:
-                    for job, measured in chain(first, finished):
+
+        def measure_all() -> None:
+            with progress.task("Sweeping", sum(jobs.values())) as advance:
+                finished = run_tasks(
+                    work,
+                    jobs,
+                    workers=workers,
+                    scheduler=scheduler,
+                    advance=lambda job, share: advance(share * jobs[job]),
+                )
+                with closing(finished):
+                    for job, measured in finished:
                         new = dict(zip(job, measured, strict=True))
                         kept.save(new)
-                        outcomes |= new
-                        advance(len(job))
-        except (KeyboardInterrupt, InputError):
+                        outcomes.update(new)
+
+        try:
+            run_parts("Sweeping", [Part(measure_all, shorter=_shorter(grid), compiled=False)])
+        except (KeyboardInterrupt, InputError) as error:
             if outcomes and kept.usable:
                 again = "a rerun with --resume" if users else "a rerun"
                 progress.notice(f"{len(outcomes):,} of {len(cells):,} cells are kept for {again}")
+            if outcomes and isinstance(error, KeyboardInterrupt):
+                raise progress.Stopped(Results(grid, outcomes)) from None
             raise
         kept.forget(users)
         kept.forget_old()
     return Results(grid, outcomes)
+
+
+def _shorter(grid: Grid) -> str:
+    epsilons = {point.k for point in grid.points}
+    choices = {"--seeds": grid.seeds, "--eps": epsilons, "--predictor": grid.predictors}
+    several = [option for option, values in choices.items() if len(values) > 1]
+    return "--limit N, or fewer of " + ", ".join([*several, "--algorithms"])
 
 
 def _measure(grid: Grid, code: bytes | None, job: Job) -> list[Outcome]:

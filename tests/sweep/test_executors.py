@@ -4,12 +4,14 @@ import os
 import subprocess
 import sys
 import time
+from collections import Counter
 from contextlib import closing
 
 import pytest
 
 from lutui.errors import InputError
 from lutui.parallel.executors import run_tasks
+from lutui.traces import generate
 
 
 @pytest.mark.parametrize("workers", [1, 3])
@@ -74,3 +76,11 @@ def test_a_fuzz_campaign_is_the_same_on_dask(cli, cluster):
     here, there = cli(*fuzz, "--workers", 1), cli(*fuzz, "--scheduler", cluster.address)
     assert there.json == here.json
     assert there.json["cases"] == 60
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_each_tasks_progress_adds_up_to_one(workers):
+    heard = Counter()
+    tasks = "zipf:m=100", "zipf:m=3000000"
+    list(run_tasks(generate, tasks, workers=workers, advance=lambda t, s: heard.update({t: s})))
+    assert heard == pytest.approx(dict.fromkeys(tasks, 1))

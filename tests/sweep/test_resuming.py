@@ -1,3 +1,4 @@
+import json
 import signal
 import subprocess
 import sys
@@ -30,7 +31,8 @@ def held(command, tmp_path, own_store, saved, until):
     def start(*options):
         (tmp_path / "hold").touch()
         line = [sys.executable, "-m", "lutui", *command, "--store", own_store, *options]
-        with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as process:
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        with subprocess.Popen(line, text=True, **pipes) as process:
             try:
                 until(lambda: saved() and not (tmp_path / "hold").exists())
                 yield process
@@ -67,10 +69,29 @@ def test_a_killed_sweep_leaves_no_worker_and_resumes(cli, command, held):
 def test_ctrl_c_stops_quietly_and_resumes(cli, command, held, workers):
     with held("--workers", workers) as process:
         process.send_signal(signal.SIGINT)
-        kept, stopped = filter(None, process.communicate(timeout=60)[1].splitlines())
+        out, errors = process.communicate(timeout=60)
+    kept, stopped = filter(None, errors.splitlines())
     assert kept.endswith("cells are kept for a rerun with --resume")
     assert (stopped, process.returncode) == ("lutui: stopped", 130)
     resumes(cli, command)
+    so_far, whole = json.loads(out), cli(*command, "--workers", 1).json["rows"]
+    assert so_far["unfinished"] and 0 < len(so_far["rows"]) < len(whole)
+    assert all(row in whole for row in so_far["rows"])
+
+
+def test_after_ctrl_c_the_table_compares_algorithms_on_the_same_seeds(cli, monkeypatch):
+    def stopping(grid, job):
+        if job[0].seed == 1 and job[0].predictor:
+            raise KeyboardInterrupt
+        return measure(grid, job)
+
+    measure, source = sweeps.measure, ("--generate", "zipf:n=12,m=40", "--eps", "1/2")
+    first_seed = cli("run", *source, "--json").json["results"]
+    monkeypatch.setattr(sweeps, "measure", stopping)
+    stopped = cli("sweep", *source, "--algorithms", "alg,mtf,pred", "--workers", 1)
+    costs = [str(first_seed[name]["cost"]) for name in ("alg", "mtf", "pred")]
+    assert stopped.status == 130 and "Not finished" in stopped.out
+    assert stopped.out.split()[-4:] == ["1", *costs]
 
 
 def test_a_scheduler_that_stops_is_reported(cli, command, held, cluster, monkeypatch):
