@@ -9,7 +9,7 @@ would see the spare items and must not run twice, is told of each new key instea
 import math
 import sys
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from numbers import Real
@@ -58,7 +58,7 @@ class LiveList:
         self._numbers: dict[str, int] = {}
         self._room = 64  # for items
         # The history. A predictor reads the first two where they lie, so they have room to spare.
-        self._items, self._values = np.zeros(1024, np.int32), np.zeros(1024)
+        self._items, self._values = np.zeros(256, np.int32), np.zeros(256)
         self._to, self._starts, self._dropped = array("i"), array("q", [0]), array("i")
         self._scores: dict[str, float] = {}
         self._broken = False
@@ -177,19 +177,20 @@ class _CoinsInBulk(Coins):
 
     def __init__(self, k: int, seed: int) -> None:
         super().__init__(k, seed)
-        self._drawn: dict[int, tuple[object, int, Faces]] = {}  # by the number of faces
+        self._drawn: dict[str, tuple[object, int, Faces]] = {}
 
     def heads(self, start: int, stop: int) -> Faces:
-        return self._ahead(None, start, stop)
+        return self._ahead(Coins.heads, start, stop)
 
     def faces(self, chances: Sequence[Fraction], start: int, stop: int) -> Faces:
-        return self._ahead(chances, start, stop)
+        return self._ahead(Coins.faces, start, stop, chances)
 
-    def _ahead(self, chances: Sequence[Fraction] | None, start: int, stop: int) -> Faces:
-        kind = len(chances or ())
-        known, first, faces = self._drawn.get(kind, ((), 0, None))
-        if faces is None or known != chances or not first <= start <= stop <= first + len(faces):
-            first, end = start, stop + self.AHEAD
-            faces = super().faces(chances, first, end) if chances else super().heads(first, end)
-            self._drawn[kind] = chances, first, faces
+    def draws(self, start: int, stop: int) -> Faces:
+        return self._ahead(Coins.draws, start, stop)
+
+    def _ahead(self, draw: Callable[..., Faces], start: int, stop: int, *die: object) -> Faces:
+        known, first, faces = self._drawn.get(draw.__name__, ((), 0, None))
+        if faces is None or known != die or not first <= start <= stop <= first + len(faces):
+            first, faces = start, draw(self, *die, start, stop + self.AHEAD)
+            self._drawn[draw.__name__] = die, first, faces
         return faces[start - first : stop - first]

@@ -5,13 +5,20 @@ import pytest
 
 import lutui
 from lutui.algorithms import ALGORITHMS
+from lutui.engine.machine.kernels import running
 from lutui.predictors import PREDICTORS, foresight
 
 # New keys keep coming, so that the list outgrows its room for items, and for requests.
 DICE = random.Random(0)
-KEYS = [f"k{int(DICE.random() ** 3 * (2 + t / 3))}" for t in range(1100)]
+KEYS = [f"k{int(DICE.random() ** 3 * (2 + t))}" for t in range(300)]
 VALUES = [DICE.choice([None, np.inf, *[DICE.random() * 50] * 5]) for _ in KEYS]
 REAL = [name for name, kind in PREDICTORS.entries.items() if not foresight(kind())]
+
+
+@pytest.fixture(autouse=True)
+def plain():
+    with running("plain"):
+        yield
 
 
 class Halfway:
@@ -54,6 +61,15 @@ def check(algorithm, given=None, **settings):
 @pytest.mark.parametrize("algorithm", [*ALGORITHMS.entries, Halfway])
 def test_every_algorithm_pays_what_it_does_in_a_run(algorithm, predictor):
     check(algorithm, predictor=predictor)
+
+
+def test_compiled_and_in_chunks(monkeypatch):
+    assert len(set(KEYS)) > 64
+    with running("compiled"):
+        check("alg")
+    monkeypatch.setattr("lutui.engine.machine.orders.LONG", 100)
+    for algorithm in ("timestamp", "pred"):
+        check(algorithm)
 
 
 @pytest.mark.parametrize("predictor", REAL)
