@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from lutui.engine.trace import Trace
-
 if TYPE_CHECKING:
     from lutui.advice.runs import AdviceRun
+    from lutui.engine.trace import Trace  # which would load NumPy for `lutui advice` and `--help`
 
 
 class Verdict(StrEnum):
@@ -35,9 +34,9 @@ class Finding:
     scope: str  # what was checked
     detail: str = ""  # the closest call, or the broken inequality, with its numbers
     closest: float | None = None  # the highest share of the bound that was used; above 1 breaks it
-    witness: Trace | None = None  # a refutation in list update, to be saved and replayed
+    witness: "Trace | None" = None  # a refutation in list update, to be saved and replayed
     replay: str | None = None  # the command that shows the refutation again
-    closest_call: Trace | None = None  # of a claim that is not refuted, to be looked at
+    closest_call: "Trace | None" = None  # of a claim that is not refuted, to be looked at
     advice_run: "AdviceRun | None" = None  # either of those, for a claim of the lecture notes
 
 
@@ -52,7 +51,7 @@ class Report:
     findings: list[Finding] = field(default_factory=list)
     figures: dict[str, Any] = field(default_factory=dict)  # further keys of the JSON
     tables: list[Table] = field(default_factory=list)  # the same figures, for people
-    examples: dict[str, Trace] = field(default_factory=dict)  # traces that show a figure
+    examples: dict[str, "Trace"] = field(default_factory=dict)  # traces that show a figure
     brief: bool = False  # print one line for each claim that went as expected
 
     @property

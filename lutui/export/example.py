@@ -32,6 +32,7 @@ class ListState(NamedTuple):
     move: Move | None
     item_marks: list[str]  # a glyph or "", for each of the items
     position_marks: list[str]
+    role: str
 
 
 class ShownStep(NamedTuple):
@@ -92,7 +93,7 @@ def worked_example(run: Run, first: int = 1, last: int | None = None) -> WorkedE
         visible(run.scene.title or run.trace.title or "List update"),
         _settings(run, first, last),
         {item: short(run.trace.names[item], LONGEST_NAME) for item in shown},
-        [ShownList(run.labels[s], visible(run.role(start, s)), colours[s]) for s in run.lists],
+        [ShownList(run.labels[s], _role(run, start, s), colours[s]) for s in run.lists],
         [(line.label, line.code) for line in code],
         requests,
     )
@@ -126,6 +127,11 @@ def _settings(run: Run, first: int, last: int) -> str:
     return visible(" ".join([f"{requests} of {size:,}; {', '.join(others)}.", *alarms]))
 
 
+def _role(run: Run, start: Moment, spec: str) -> str:
+    """What holds throughout, where the story's words for a list change as it goes."""
+    return visible(run.tracks[spec].algorithm.role or run.role(start, spec))
+
+
 def _code(moment: Moment) -> list[CodeLine]:
     listings = moment.story.listings()
     return [line for title, lines in listings for line in (CodeLine("", title, ()), *lines)]
@@ -139,7 +145,9 @@ def _caption(run: Run, number: int) -> str:
 def _start(run: Run, moment: Moment) -> ShownRequest:
     step = _step(run, moment, [])._replace(coin="", legend=[])
     blank = [""] * len(step.positions)
-    still = [ListState(state.items, state.total, None, blank, blank) for state in step.lists]
+    still = [
+        each._replace(move=None, item_marks=blank, position_marks=blank) for each in step.lists
+    ]
     if moment.number:  # its sentence and caption are about a request that is not shown
         step = step._replace(sentence=f"The lists before request {moment.number + 1:,}.")
     caption = "" if moment.number else _caption(run, 0)
@@ -198,6 +206,7 @@ def _step(run: Run, moment: Moment, code: list[CodeLine]) -> ShownStep:
             moment.move_in(spec),
             [glyph(story.item_mark(moment, spec, item, None, False)) for item in items],
             [glyph(story.position_mark(moment, spec, at, False)) for at in positions],
+            visible(run.role(moment, spec)),
         )
 
     with_gaps: list[int | None] = []

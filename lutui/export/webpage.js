@@ -85,6 +85,8 @@ function show(index) {
   const step = steps[now];
   byId("caption").textContent = requests[step.request][2];
   byId("sentence").textContent = step.sentence;
+  const roles = step.lists.map(([, , , , , role], lane) => role && `${lists[lane][0]}: ${role}.`);
+  byId("roles").textContent = roles.join(" ");
   byId("coin").textContent = step.coin;
   byId("slider").value = now;
   byId("back").disabled = now === 0;
@@ -154,6 +156,4 @@ window.onresize = fit;
 stage.ontransitionend = ({ target }) => {
   if (target.matches(".free, .paid")) target.scrollIntoView({ block: "nearest", behavior: "smooth" });
 };
-const roles = lists.filter(([, role]) => role).map(([label, role]) => `${label}: ${role}.`);
-byId("roles").textContent = roles.join(" ");
 fit();

@@ -79,6 +79,13 @@ def test_keys_step_through_the_apps_frames(browser, export):
     assert browser.text("play") == "Pause"
 
 
+def test_a_lists_role_follows_the_steps(browser, export):
+    run = Setup.of("demo", algorithm="hedge").open()
+    browser.open(export("a.html", "demo", "--algorithm", "hedge"))
+    browser.press(Keys.END)
+    assert run.role(run.at(len(run.trace)), "hedge") in browser.text("roles")
+
+
 def test_taps_step_on_a_phone_where_everything_fits_the_width(browser, export):
     browser.open(export("a.html", "demo", "--to", 9), 360, 740)
     for place, step in (("next",), 1), (("stage", 0.8), 2), (("stage", 0.1), 1), (("back",), 0):
