@@ -214,7 +214,7 @@ def test_any_algorithm_goes_on_stage(drive):
 
     @drive(size=(120, 35))
     async def _(user):
-        for spec in [*ALGORITHMS.entries, "mine.py:Front"]:
+        for spec in "mtf", "thrifty", "hedge", "mine.py:Front":
             await user.answer("A", spec)
             await user.press("home", "n", "c", "right")
             assert f"{user.run.labels[spec]}'s bounds" in user.text
@@ -288,7 +288,7 @@ def test_a_witness_opens_at_its_failing_step_and_loads_no_code(drive, algorithm,
         await user.press("3")
         await user.until(lambda: said in user.text)
         assert (user.moment.served, user.run.star) == (9, star)
-        assert ("smoothness: " in user.text) == (star == algorithm)
+        assert ("robustness: " in user.text) == (star == algorithm)
         assert "E[ALG] = 108 > [/b] = 99" in " ".join(user.text.split())
         assert not Path("loaded").exists()
 

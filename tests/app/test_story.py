@@ -371,3 +371,4 @@ def test_the_randomized_adversary_requests_the_item_that_is_more_likely_last(nam
         assert readings.odds(run, served).last[item] >= Fraction(1, 2)
     end = readings.odds(run, len(run.trace))
     assert f"pays {round(end.mean, 2):g}" in run.note(len(run.trace))
+    assert (sum(paid(run, run.star)) < end.mean) == ("lucky" in run.note(len(run.trace)))

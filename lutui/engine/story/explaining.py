@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 
 from rich.cells import cell_len
 
-from lutui.engine.claims import CostBound, Facts, StepBound
+from lutui.engine.claims import Base, CostBound, Facts, StepBound
 from lutui.engine.moves import ACCESS, FREE_MOVE, NOTE, PAID_MOVE, PRED_MOVE, PRED_SWAP, Move
 from lutui.engine.story.gauges import Gauge, Readings, Tone, cost_gauge, step_gauge
 from lutui.engine.story.moment import PRED, RAW, Beat, Episode, Frame, Moment
@@ -110,8 +110,11 @@ class Story:
         return text
 
     def opening(self) -> str:
-        summary = visible(self.cast.algorithm.summary, 160)
-        return f"On stage: {self.label}. {summary}".strip()
+        algorithm = self.cast.algorithm
+        summary = "" if algorithm.role else visible(algorithm.summary, 160)
+        return (
+            f"{self.label} is on stage, with the items in their starting order. {summary}".strip()
+        )
 
     def arrival(self, moment: Moment) -> str:
         e = self.requested
@@ -232,6 +235,7 @@ class Story:
 
     def cost_gauges(self, moment: Moment, readings: Readings) -> dict[str, Gauge]:
         claims = (claim for claim in self.cast.algorithm.claims if isinstance(claim, CostBound))
+        claims = (claim for claim in claims if self.star != PRED or claim.base is not Base.PRED)
         return {claim.id: cost_gauge(moment, claim, readings.optimum) for claim in claims}
 
     def step_gauges(self, moment: Moment, readings: Readings) -> dict[str, Gauge]:
