@@ -184,7 +184,7 @@ class LoggingRunner(KernelRunner):
     # (state, batch, t, face, log or None) -> the access cost and the paid swaps
     serve_request: ClassVar[Callable[..., tuple[int, int]]]
     copy_state: ClassVar[Callable[..., None]]  # (source, target)
-    fits_bytes = False  # all its arrays are columns of numbers below 256, which is quicker
+    fits_bytes = False  # its columns hold only numbers below 256, which is quicker
 
     def tried_faces(self) -> Faces:
         """Those that `logs` plays on a copy, unless they fell."""

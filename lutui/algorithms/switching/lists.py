@@ -27,6 +27,7 @@ from lutui.engine.machine.columns import (
     put,
     reinsert,
     store,
+    within,
 )
 from lutui.engine.machine.kernels import jitable
 from lutui.engine.moves import (
@@ -161,7 +162,7 @@ def _push_back(lists: TwoLists, first: int, stop: int) -> None:
     unseen = stop - first
     for start in blocks(1, lists.n):
         y = load(lists.y, start)
-        passed = (y >= first) & (y < stop)
+        passed = within(y, first, stop)
         store(lists.y, start, y + passed)
         unseen -= count(passed)
         if unseen == 0:
@@ -197,6 +198,7 @@ class SwitchingRunner(LoggingRunner):
 
     def __init__(self, lists: TwoLists, chances: Sequence[Fraction] = (Fraction(1),)) -> None:
         super().__init__(lists.n, lists, chances)
+        self.fits_bytes = lists.n < 256
 
     def order(self) -> NDArray[Any]:
         return self.orders()[0]

@@ -56,12 +56,13 @@ def clone(state: State) -> State:
 
 @contextmanager
 def narrowed(state: Any, n: int) -> Iterator[Any]:
-    """A named tuple with its columns as bytes, for a list of under 256 items. Changes are kept."""
-    names = [name for name, part in state._asdict().items() if isinstance(part, np.ndarray)]
-    narrow = {name: getattr(state, name).astype(np.uint8) for name in names}
+    """A named tuple with its columns as bytes, for under 256 items. Changes to them are kept."""
+    arrays = {name: part for name, part in state._asdict().items() if isinstance(part, np.ndarray)}
+    wide = {name: array for name, array in arrays.items() if array.dtype == np.uint16}
+    narrow = {name: column.astype(np.uint8) for name, column in wide.items()}
     yield state._replace(**narrow)
-    for name in names:
-        getattr(state, name)[1 : n + 1] = narrow[name][1 : n + 1]
+    for name, column in wide.items():
+        column[1 : n + 1] = narrow[name][1 : n + 1]
 
 
 def bytes_in(state: object) -> int:
