@@ -1,29 +1,33 @@
-"""Worker processes on this machine.
+"""Worker processes on this machine, through loky.
 
-They are plain subprocesses that exchange pickles. `multiprocessing` would run an unguarded script
-again in every worker, and its pools can neither be stopped mid-task nor outlive a Ctrl-C quietly.
-loky does better, but takes four times as long to start, prints its workers' tracebacks at an early
-Ctrl-C, and warns of leaked semaphores after a SIGTERM.
+`multiprocessing` would run an unguarded script again in every worker, and its pools cannot be
+stopped in the middle of a task.
 """
 
+import itertools
 import os
 import pickle
-import subprocess
+import signal
 import sys
 import threading
 import time
-import traceback
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from queue import LifoQueue, SimpleQueue
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from lutui import progress
 from lutui.errors import InputError
 
+# After a SIGTERM, loky's helper process tidies up as it should, but would warn of that.
+_QUIET = "ignore:resource_tracker"
+
 REPORT_SECONDS = 0.2  # between a worker's reports of how far its task is
+
+# In a worker:
+_function: Callable[[Any], Any]
+_reports: Any
 
 
 class Pool(NamedTuple):
@@ -35,108 +39,77 @@ class Pool(NamedTuple):
 
 @contextmanager
 def on_processes(function: Callable[[Any], Any], count: int) -> Iterator[Pool]:
-    """Workers start only when needed."""
-    pickled = pickle.dumps(function)
-    workers: list[_Worker] = []
-    idle = LifoQueue[_Worker]()
+    """Workers start with the first task."""
+    from loky import ProcessPoolExecutor
+    from loky.backend import get_context
 
-    shares = WeakKeyDictionary[Future[Any], list[float]]()
-
-    def call(task: Any, share: list[float]) -> Any:
-        worker = idle.get()
-        try:
-            return worker.call(task, share)
-        finally:
-            idle.put(worker)
+    sys.warnoptions += [_QUIET] * (_QUIET not in sys.warnoptions)
+    reports = get_context().SimpleQueue()
+    given = pickle.dumps(function), reports, os.getpid()
+    executor = ProcessPoolExecutor(count, initializer=_start_worker, initargs=given)
+    numbers, shares, new = (
+        WeakKeyDictionary[Future[Any], int](),
+        dict[int, float](),
+        itertools.count(),
+    )
 
     def submit(task: Any) -> Future[Any]:
-        if len(workers) < count:
-            workers.append(_Worker(pickled))
-            idle.put(workers[-1])
-        share = [0.0]
-        future = threads.submit(call, task, share)
-        shares[future] = share
+        with _deaf_to_ctrl_c():
+            future: Future[Any] = executor.submit(_call, number := next(new), task)
+        numbers[future] = number
         return future
 
-    threads = ThreadPoolExecutor(count)
+    def share(future: Future[Any]) -> float:
+        while not reports.empty():
+            shares.update([reports.get()])
+        return shares.get(numbers[future], 0)
+
     try:
-        yield Pool(submit, 4 * count, share=lambda future: shares[future][0])
+        yield Pool(submit, 4 * count, share=share)
+    except BrokenExecutor:
+        raise InputError("a worker died; if memory ran out, try fewer --workers") from None
     finally:
-        for worker in workers:
-            worker.process.kill()
-        threads.shutdown(cancel_futures=True)
-        for worker in workers:
-            with suppress(OSError), worker.process:  # closes its pipes, and waits for it
-                pass
+        executor.shutdown(kill_workers=True)
 
 
-class _Worker:
-    def __init__(self, function: bytes) -> None:
-        self.unsent = function
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-            # Out of Ctrl-C's reach, on Unix and on Windows: the parent does the stopping.
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """A process that starts meanwhile inherits this: the parent does the stopping."""
+    if sys.platform == "win32":  # which has no such mask
+        yield
+        return
+    from multiprocessing import resource_tracker
 
-    def call(self, task: Any, share: list[float]) -> Any:
-        requests, replies = self.process.stdin, self.process.stdout
-        assert requests and replies
-        try:
-            pickle.dump((self.unsent, pickle.dumps(task)), requests)
-            requests.flush()
-            self.unsent = b""
-            while isinstance(reply := pickle.load(replies), float):
-                share[0] = reply
-            result, error = reply
-        except (OSError, EOFError, pickle.UnpicklingError):
-            raise InputError("a worker died; if memory ran out, try fewer --workers") from None
-        if error is not None:
-            raise error
-        return result
+    resource_tracker.ensure_running()  # started later, it would lift the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def serve() -> None:
-    """A worker's life. The function comes with the first task."""
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    # A task that reads or prints must not touch those pipes.
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    inbox = SimpleQueue[tuple[bytes, bytes]]()
+def _start_worker(function: bytes, reports: Any, parent: int) -> None:
+    def end_with_the_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(0)
 
-    def listen() -> None:
-        try:
-            while True:
-                inbox.put(pickle.load(requests))
-        finally:
-            os._exit(0)  # the parent is gone, so stop, even in the middle of a task
+    global _function, _reports
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.dup2(2, 1)  # what a task prints is no part of the result
+    threading.Thread(target=end_with_the_parent, daemon=True).start()
+    _function, _reports = pickle.loads(function), reports
 
-    def send(message: bytes) -> None:
-        with suppress(BrokenPipeError):
-            replies.write(message)
-            replies.flush()
+
+def _call(number: int, task: Any) -> Any:
+    done, told = 0.0, time.monotonic()
 
     def advance(amount: float) -> None:
         nonlocal done, told
         done += amount
         if time.monotonic() - told > REPORT_SECONDS:
             told = time.monotonic()
-            send(pickle.dumps(float(done)))
+            _reports.put((number, done))
 
-    threading.Thread(target=listen, daemon=True).start()
-    while True:
-        pickled, task = inbox.get()
-        done, told = 0.0, time.monotonic()
-        try:
-            if pickled:
-                function = pickle.loads(pickled)
-            with progress.listening(progress.Portion(advance, 1)):
-                reply = pickle.dumps((function(pickle.loads(task)), None))
-        except Exception as error:
-            error.add_note(f"In a worker:\n{traceback.format_exc()}")
-            reply = pickle.dumps((None, error))
-        send(reply)
+    with progress.listening(progress.Portion(advance, 1)):
+        return _function(task)
