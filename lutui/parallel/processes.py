@@ -47,11 +47,8 @@ def on_processes(function: Callable[[Any], Any], count: int) -> Iterator[Pool]:
     reports = get_context().SimpleQueue()
     given = pickle.dumps(function), reports, os.getpid()
     executor = ProcessPoolExecutor(count, initializer=_start_worker, initargs=given)
-    numbers, shares, new = (
-        WeakKeyDictionary[Future[Any], int](),
-        dict[int, float](),
-        itertools.count(),
-    )
+    numbers, new = WeakKeyDictionary[Future[Any], int](), itertools.count()
+    shares: dict[int, float] = {}
 
     def submit(task: Any) -> Future[Any]:
         with _deaf_to_ctrl_c():

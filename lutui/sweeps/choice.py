@@ -83,7 +83,7 @@ def _best(results: Results, trace: str, predictors: list[str]) -> Choice:
     # A tie goes to the larger ε, which is the more robust.
     best, algorithm = min(
         product(points, contenders(grid)),
-        key=lambda pair: (fmean(results.costs(*pair, "first")), pair[0].k),
+        key=lambda pair: (fmean(results.costs(pair[0], pair[1], "first")), pair[0].k),
     )
     policies = [name for name, policy in grid.algorithms.items() if policy]
     ratios = {name: results.ratio(best, name, "mtf", "held out") for name in policies}

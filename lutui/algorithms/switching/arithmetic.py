@@ -4,6 +4,7 @@ Whatever the lists are, a request comes down to these numbers, within the limit 
 """
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -84,7 +85,7 @@ def _saved(f: Numbers) -> Any:
     return np.asarray(f.before)[..., SAVINGS] + f.p - 1 + f.k * (f.p - f.paid)
 
 
-def _steps_of_t2(f: Numbers) -> list[tuple[Any, Any]]:
+def _step_of_t2(at: int, f: Numbers) -> tuple[Any, Any]:
     before, after = np.asarray(f.before), np.asarray(f.after)
     was_away, is_away = before[..., AWAY] == 1, after[..., AWAY] == 1
     leaves, stays = is_away & ~was_away, is_away & was_away & (f.paid == f.z)
@@ -93,7 +94,7 @@ def _steps_of_t2(f: Numbers) -> list[tuple[Any, Any]]:
         (leaves * f.k * f.next_d, leaves * after[..., STAKE]),
         (leaves * after[..., LEAD], leaves * 3 * after[..., STAKE]),
         (~is_away * after[..., LEAD], ~is_away * 3 * f.k * f.next_d),
-    ]
+    ][at]
 
 
 _T2_STEPS = [
@@ -110,7 +111,7 @@ THRIFTY_ARITHMETIC = Arithmetic(
     [
         *t1(_saved),
         *(
-            Inequality(left, right, lambda f, at=at: _steps_of_t2(f)[at], times_k=True)
+            Inequality(left, right, partial(_step_of_t2, at), times_k=True)
             for at, (left, right) in enumerate(_T2_STEPS)
         ),
     ],
@@ -123,11 +124,11 @@ def _hedge_steps() -> Iterator[Numbers]:
         chances = np.concatenate([np.geomspace(0.25 / k, 1, CHANCES), np.linspace(0.5, 1, CHANCES)])
         rows = [(*request, far) for request in _requests(k) for far in range(request[2], 2 * MOST)]
         p, z, d, next_d, far = np.repeat(np.array(rows), len(chances), axis=0).T.copy()
-        q, variables = np.tile(chances, len(rows)), np.zeros((2, len(p), Q + 1))
-        variables[0, :, Q] = q * UNIT
+        q, (before, after) = np.tile(chances, len(rows)), np.zeros((2, len(p), Q + 1))
+        before[:, Q] = q * UNIT
         fast(_hedge, len(q))(k, p, z, d, next_d, far, q)
-        variables[1, :, Q] = q * UNIT
-        yield Numbers(k, p, z, d, next_d, far, np.maximum(far, next_d), *variables, 0)
+        after[:, Q] = q * UNIT
+        yield Numbers(k, p, z, d, next_d, far, np.maximum(far, next_d), before, after, 0)
 
 
 def _hedge(k: int, p: Column, z: Column, d: Column, next_d: Column, far: Column, q: Column) -> None:

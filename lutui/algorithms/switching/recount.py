@@ -77,13 +77,20 @@ class SwitchRecount(Recount):
         latest = np.maximum.accumulate(noted[fell] * np.arange(1, fell.sum() + 1)[:, None])
         kept = np.take_along_axis(np.concatenate([[self.variables], values[fell]]), latest, 0)
         variables = before(self.variables, kept)
+        total, pred, mtf, all_pred_swaps, all_firsts = totals.T
         facts = SwitchFacts(
-            *(served.k, served.illegal, served.cost, served.pred_swaps, served.to),
-            *(served.y, served.z, served.z_after, before(d, served.apart[fell]), served.apart),
-            *(before(self.farthest, farthest), served.from_pred, served.from_mtf, plays.face),
-            *totals.T,
-            variables,
-            np.where(noted, values, variables),
+            **{name: getattr(served, name) for name in {*SwitchFacts._fields} & {*Served._fields}},
+            d=before(d, served.apart[fell]),
+            next_d=served.apart,
+            farthest=before(self.farthest, farthest),
+            draw=plays.face,
+            total=total,
+            pred=pred,
+            mtf=mtf,
+            all_pred_swaps=all_pred_swaps,
+            firsts=all_firsts,
+            before=variables,
+            after=np.where(noted, values, variables),
         )
         self.requested[items] = True
         self.totals, self.farthest, self.variables = totals[-1], int(farthest[-1]), kept[-1]
