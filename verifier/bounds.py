@@ -1,16 +1,28 @@
-"""A user's own bound, as a number or a formula in ε: `1.5`, `1+3*eps`, `2/eps^2`."""
+"""A user's own bounds, as numbers or formulas in ε and n: `1.5`, `1+3*eps`, `2-2/(n+1)`."""
 
 import ast
 import math
 import operator
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
+from functools import lru_cache
+from numbers import Rational, Real
+from typing import Any
 
+from lutui.engine.claims import CostBound, Setting
+from lutui.engine.cost_model import CostModel
 from lutui.errors import InputError
 from lutui.spec import parse_fraction
 
-_FORMULA = re.compile(r"([\d.+\-*/() ]|\b(eps|log|ln|sqrt)){1,100}", re.ASCII)
+Bound = str | float | Fraction
+
+OWN_SOURCE = "your bound"
+
+_WORD = r"eps|log|ln|sqrt|n"
+_FORMULA = re.compile(rf"([\d.+\-*/() ]|{_WORD}){{1,100}}", re.ASCII)
+_PRODUCT = re.compile(r"([\d.)]|eps|(?<!l)n) *(?=[(elns])")  # as in 3eps or n(n-1)
 _FUNCTIONS: dict[str, Callable[[Fraction], float]] = {
     "log": math.log2,
     "ln": math.log,
@@ -24,32 +36,89 @@ _OPERATORS = {
 }
 
 
-def bound_at(formula: str, k: int) -> Fraction:
-    text = formula.lower().replace("ε", "eps").replace("²", "^2").replace("^", "**")
-    text = re.sub(r"(?<=[\d.]) *(?=eps|[(ls])", "*", text.strip())
-    try:
-        value = _value(ast.parse(text, mode="eval").body, k) if _FORMULA.fullmatch(text) else None
-    except (SyntaxError, ValueError, ArithmeticError):
-        value = None
-    if value is None or not 0 < value < 10**30:
+def as_fraction(number: Any) -> Fraction:
+    """A float stands for the simple fraction that it rounds: 4/3 is not a hair under 4/3."""
+    if isinstance(number, Rational):
+        return Fraction(int(number.numerator), int(number.denominator))
+    exact = Fraction(float(number))
+    simple = exact.limit_denominator(10**5)
+    return simple if math.isclose(simple, exact, rel_tol=1e-13) else Fraction(str(float(number)))
+
+
+def formula_of(bound: Bound | None, additive: bool = False) -> str | None:
+    """The bound as text, once it is known to make sense for some list."""
+    if bound is None:
+        return None
+    formula = str(bound).strip()
+    if isinstance(bound, Real) and not isinstance(bound, bool) and math.isfinite(bound):
+        exact = as_fraction(bound)
+        formula = formula if "e" not in formula and Fraction(formula) == exact else str(exact)
+    values = (bound_at(formula, k, n) for k in (2, 10, 1_000) for n in (2, 5, 1_000))
+    if not any(value is not None and (additive or value > 0) for value in values):
+        what = "an additive term is a number from 0" if additive else "a bound is a positive number"
         raise InputError(
-            "a bound is a positive number, or a formula of eps, + - * / ^, log (base 2), ln and "
-            f"sqrt, such as 1+3*eps; not {formula!r}"
+            f"{what}, or a formula of eps, n, + - * / ^, log (base 2), ln and sqrt, such as "
+            f"1+3*eps or 2-2/(n+1); not {formula!r}"
         )
-    return value
+    return formula
 
 
-def _value(node: ast.expr, k: int) -> Fraction:
+@lru_cache(maxsize=4096)
+def bound_at(formula: str, k: int, n: int) -> Fraction | None:
+    """None where it has no value, or a negative one."""
+    text = formula.lower().translate(str.maketrans({"ε": "eps", "²": "^2", "−": "-", "·": "*"}))
+    if not _FORMULA.fullmatch(text := text.replace("^", "**").strip()):
+        return None
+    try:
+        tree = ast.parse(_PRODUCT.sub(r"\1*", text), mode="eval").body
+        value = _value(tree, {"eps": Fraction(1, k), "n": Fraction(n)})
+    except (SyntaxError, ValueError, ArithmeticError):
+        return None
+    return value if 0 <= value < 10**60 else None
+
+
+def _value(node: ast.expr, names: dict[str, Fraction]) -> Fraction:
     match node:
         case ast.Constant(int() | float() as number):
             return parse_fraction(str(number), "a bound")
-        case ast.Name("eps"):
-            return Fraction(1, k)
-        case ast.BinOp(base, ast.Pow(), ast.Constant(int() as power)) if power < 10:
-            if abs(value := _value(base, k)).numerator + value.denominator < 10**60:
-                return value**power
+        case ast.Name(name) if name in names:
+            return names[name]
+        case ast.UnaryOp(ast.USub(), operand):
+            return -_value(operand, names)
+        case ast.BinOp(left, ast.Pow(), right):
+            base, power = _value(left, names), _value(right, names)
+            if power.denominator > 1:
+                return Fraction(math.pow(base, power)).limit_denominator(10**9)
+            if abs(power) * (abs(base.numerator) + base.denominator).bit_length() < 10**5:
+                return base ** int(power)
         case ast.Call(ast.Name(name), [argument], []) if name in _FUNCTIONS:
-            return Fraction(_FUNCTIONS[name](_value(argument, k))).limit_denominator(10**9)
+            return Fraction(_FUNCTIONS[name](_value(argument, names))).limit_denominator(10**9)
         case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
-            return Fraction(_OPERATORS[type(sign)](_value(left, k), _value(right, k)))
+            return Fraction(_OPERATORS[type(sign)](_value(left, names), _value(right, names)))
     raise ValueError
+
+
+def restated(bound: CostBound, factor: str | None, additive: str | None) -> CostBound:
+    """The bound with the user's terms. It keeps its hypothesis, but takes either cost model."""
+
+    def term(formula: str) -> Callable[[Setting], Fraction]:
+        return lambda setting: bound_at(formula, setting.k, setting.n) or Fraction(0)
+
+    def not_applicable(setting: Setting) -> str | None:
+        for formula in filter(None, (factor, additive)):
+            if bound_at(formula, setting.k, setting.n) is None:
+                return f"{formula} is negative or undefined at n={setting.n:,}, eps=1/{setting.k}"
+        return bound.not_applicable(setting._replace(cost_model=CostModel.FULL))
+
+    right = (f"({factor})·{bound.base}" if factor else bound.right) + f" + {additive}" * bool(
+        additive
+    )
+    return replace(
+        bound,
+        source=OWN_SOURCE,
+        statement=f"{bound.left} ≤ {right}",
+        right=right,
+        factor=term(factor) if factor else bound.factor,
+        additive=term(additive) if additive else bound.additive,
+        not_applicable=not_applicable,
+    )

@@ -181,7 +181,7 @@ def verdicts_on(run: Run) -> Dashboard:
         from verifier.subject import Subject  # here, so that the screen does not wait for them
         from verifier.trace import verify_trace
 
-        subject = Subject.for_trace(run.trace, run.star, None, None, str(run.cost_model))
+        subject = Subject.for_trace(run.trace, run.star, cost_model=run.cost_model)
         scenario = run.scenario
         if run.played:  # the adversary's moves are in no predictor
             scenario = subject.scenario(run.as_trace(), seed=scenario.seed)

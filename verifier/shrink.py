@@ -51,12 +51,9 @@ def with_neutral_names(subject: Subject, finding: Finding, seconds: float = 10) 
     while stretches and time.monotonic() < deadline:
         stretch = stretches.popleft()
         tried = [neutral[i] if i in stretch else name for i, name in enumerate(names)]
-        try:
-            renamed = len(set(tried)) == trace.n and _refutation(
-                subject, replace(trace, names=tried), finding.claim.id, THOROUGH
-            )
-        except InputError:  # the class reads the names, and these make no sense to it
-            renamed = None
+        renamed = len(set(tried)) == trace.n and _refutation(
+            subject, replace(trace, names=tried), finding.claim.id, THOROUGH
+        )
         if renamed:
             names, finding = tried, replace(renamed, scope=finding.scope)
         elif len(stretch) > 1:
@@ -75,8 +72,11 @@ def _refutation(
 ) -> Finding | None:
     """Checked with the witness's seed, which is what replaying it uses."""
     scenario = subject.scenario(trace, seed=(trace.witness and trace.witness.seed) or 0)
-    with listening(Listener()):
-        finding = check_claims(subject, scenario, effort, [claim]).findings[claim]
+    try:
+        with listening(Listener()):
+            finding = check_claims(subject, scenario, effort, [claim]).findings[claim]
+    except InputError:  # a user's class may not work on so short a list, or with these names
+        return None
     return finding if finding.witness is not None else None
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from lutui.algorithms import ALGORITHMS, DEFAULT_ALGORITHM, algorithm_named
 from lutui.engine.algorithm import Algorithm, Mutant
 from lutui.engine.claims import (
+    ASSERTIONS,
     PAPERS_BOUNDS,
     PER_REQUEST,
     ROBUSTNESS,
@@ -14,14 +15,16 @@ from lutui.engine.claims import (
     CostBound,
     Proposition,
     never,
-    on_the_total,
 )
 from lutui.engine.cost_model import CostModel
 from lutui.engine.trace import Trace, Witness
+from lutui.engine.user.policy import UserPolicy
 from lutui.runs.scenario import Scenario
 from lutui.spec import Named, is_users, name_of, require
-from verifier.bounds import bound_at
+from verifier.bounds import Bound, formula_of, restated
 from verifier.engines import Engine, engine_with
+
+_TERMS = "smooth", "robust", "additive", "smooth_additive", "cost_model"
 
 
 def declared_mutants() -> dict[str, tuple[Algorithm, Mutant]]:
@@ -40,30 +43,37 @@ class Subject:
     smooth: str | None = None  # the user's own bounds, as formulas
     robust: str | None = None
     cost_model: CostModel = CostModel.FULL
+    additive: str | None = None  # for each bound that is given; if none is, for the declared ones
+    smooth_additive: str | None = None  # in its place, for smoothness
 
     @classmethod
     def named(
-        cls, spec: Named | None = None, smooth: str | None = None, robust: str | None = None
+        cls,
+        spec: Named | None = None,
+        smooth: Bound | None = None,
+        robust: Bound | None = None,
+        *,
+        additive: Bound | None = None,
+        smooth_additive: Bound | None = None,
+        cost_model: str | None = None,
     ) -> "Subject":
-        for formula in (smooth, robust):
-            if formula is not None:
-                bound_at(formula, 2)
+        terms = (
+            formula_of(smooth),
+            formula_of(robust),
+            CostModel.named((cost_model or CostModel.FULL).lower()),
+            formula_of(additive, additive=True),
+            formula_of(smooth_additive, additive=True),
+        )
         spec = spec or DEFAULT_ALGORITHM
         if isinstance(spec, str) and spec.startswith("mutant:"):
             name, mutants = spec.removeprefix("mutant:"), declared_mutants()
             require(name in mutants, f"unknown mutant {name!r}; choose from {', '.join(mutants)}")
-            return cls(spec, *mutants[name], smooth, robust)
-        return cls(name_of(spec), algorithm_named(spec), None, smooth, robust)
+            algorithm, mutant = mutants[name]
+            return cls(spec, algorithm, mutant, *terms)
+        return cls(name_of(spec), algorithm_named(spec), None, *terms)
 
     @classmethod
-    def for_trace(
-        cls,
-        trace: Trace,
-        spec: str | None,
-        smooth: str | None,
-        robust: str | None,
-        cost_model: str | None,
-    ) -> "Subject":
+    def for_trace(cls, trace: Trace, spec: Named | None, **terms: Any) -> "Subject":
         """What was asked for; where nothing was, what the trace is a witness against."""
         if (witness := trace.witness) is not None:
             require(
@@ -71,10 +81,12 @@ class Subject:
                 f"this trace is a witness against {witness.algorithm}, and a trace never loads "
                 "code: if you trust that file, name it with --algorithm",
             )
-            spec, cost_model = spec or witness.algorithm, cost_model or witness.cost_model
-            smooth, robust = smooth or witness.smooth, robust or witness.robust
-        model = CostModel.named(cost_model or CostModel.FULL)
-        return replace(cls.named(spec, smooth, robust), cost_model=model)
+            given = {term: value for term, value in terms.items() if value is not None}
+            spec, terms = (
+                spec or witness.algorithm,
+                {t: getattr(witness, t) for t in _TERMS} | given,
+            )
+        return cls.named(spec, **terms)
 
     @property
     def compiles(self) -> bool:
@@ -103,10 +115,23 @@ class Subject:
     def claims(self) -> dict[str, Proposition]:
         """By id: the declared ones, with the user's own bounds in their places."""
         claims = {claim.id: claim for claim in self.algorithm.claims}
-        for papers, formula in ((SMOOTHNESS, self.smooth), (ROBUSTNESS, self.robust)):
-            if formula is not None:
-                claims[papers.id] = _own_bound(claims.get(papers.id, papers), papers, formula)
-        if self.smooth and claims.get(PER_REQUEST.id) is PER_REQUEST:
+        if isinstance(self.algorithm, UserPolicy) and self.algorithm.asserts:
+            claims = {ASSERTIONS.id: ASSERTIONS} | claims
+        if self.robust and not self.algorithm.reads_pred:  # the theorem is not about a prediction
+            claims = {id: claim for id, claim in claims.items() if claim not in PAPERS_BOUNDS}
+        for papers, factor, additive in (
+            (SMOOTHNESS, self.smooth, self.smooth_additive),
+            (ROBUSTNESS, self.robust, None),
+        ):
+            if factor or not (self.smooth or self.robust):
+                additive = additive or self.additive
+            if factor or additive:
+                bound = claims.get(papers.id, papers)
+                assert isinstance(bound, CostBound)
+                if factor and bound is papers:  # borrowed, so its hypothesis is not this one's
+                    bound = replace(bound, not_applicable=never)
+                claims[papers.id] = restated(bound, factor, additive)
+        if claims.get(PER_REQUEST.id) is PER_REQUEST and claims[SMOOTHNESS.id] is not SMOOTHNESS:
             del claims[PER_REQUEST.id]  # a bound on the total says nothing about one request
         return claims
 
@@ -115,8 +140,9 @@ class Subject:
 
     def witness(self, trace: Trace, claim: str, text: str, seed: int, holds: bool = False) -> Trace:
         """The run alone, marked as failing at its last request, or as coming closest there."""
-        model = None if self.cost_model is CostModel.FULL else str(self.cost_model)
-        about = claim, self.name, len(trace), text, self.smooth, self.robust, model
+        terms = {term: getattr(self, term) for term in _TERMS}
+        terms["cost_model"] = None if self.cost_model is CostModel.FULL else str(self.cost_model)
+        about = Witness(claim, self.name, len(trace), text, **terms)
         return Trace(
             trace.names,
             trace.requests,
@@ -124,20 +150,6 @@ class Subject:
             trace.orders,
             coins=trace.coins,
             k=trace.k,
-            witness=Witness(*about, seed=seed or None, holds=holds or None),
+            witness=replace(about, seed=seed or None, holds=holds or None),
             title=f"{self.name} against {claim}",
         )
-
-
-def _own_bound(declared: Proposition, papers: CostBound, formula: str) -> CostBound:
-    """It keeps the hypothesis of a theorem that it replaces, but not of a borrowed bound."""
-    return on_the_total(
-        papers.id,
-        "your bound",
-        f"({formula})",
-        lambda setting: bound_at(formula, setting.k),
-        papers.base,
-        declared.left if isinstance(declared, CostBound) else papers.left,
-        not_applicable=never if declared in PAPERS_BOUNDS else declared.not_applicable,
-        vacuous=declared.vacuous,
-    )

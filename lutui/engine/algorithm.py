@@ -97,6 +97,11 @@ class Algorithm:
         met = (bound for bound in strict if not bound.not_applicable(setting))
         return min((Fraction(bound.factor(setting)) for bound in met), default=None)
 
+    @property
+    def reads_pred(self) -> bool:
+        """As far as its code shows. `uses_pred` errs on the safe side."""
+        return self.uses_pred
+
     def start(self, names: Sequence[str], k: int) -> Runner:
         raise NotImplementedError
 

@@ -172,6 +172,9 @@ class Arithmetic(NamedTuple):
     complete: bool  # whether the steps are all that there are in the scope
 
 
+ASSERTIONS = Proposition("assertions", "your class", "none of its asserts fails")
+
+
 def smoothness_bound(k: int) -> Fraction:
     return 1 + Fraction(6, k)
 

@@ -23,6 +23,7 @@ class Coins:
     seed: int = 0
     run: int = 0  # which of several independent runs with this seed
     recorded: NDArray[np.int8] | None = None  # a trace's own ε-coins, which override the seed
+    tosses: str = ""  # likewise a witness's answers to a class's own coins, in the order asked
 
     def heads(self, start: int, stop: int) -> Faces:
         """The ε-coin of each request from `start` to before `stop`: 1 for heads."""

@@ -35,6 +35,9 @@ class Witness:
     cost_model: str | None = None  # if it is not the full one
     seed: int | None = None  # if it is not 0, for the coins that the trace does not record
     holds: bool | None = None  # true of a closest call, which refutes nothing
+    additive: str | None = None
+    smooth_additive: str | None = None
+    tosses: str | None = None  # how a class's own coins fell, in order; 1 is True
 
 
 class Cue(NamedTuple):

@@ -74,7 +74,8 @@ class Scenario:
     def coins(self, run: int | None = None) -> Coins:
         """The coins of the run that is shown, or of a numbered run, which ignores recorded ones."""
         if run is None:
-            return Coins(self.k, self.seed, 0, self.trace.coins)
+            tosses = (self.trace.witness and self.trace.witness.tosses) or ""
+            return Coins(self.k, self.seed, 0, self.trace.coins, tosses)
         return Coins(self.k, self.seed, run)
 
     def start(self, algorithm: Algorithm) -> Runner:

@@ -16,7 +16,7 @@ from lutui.predictors import PREDICTORS
 from lutui.runs.scenario import Scenario
 from lutui.spec import split_specs
 from lutui.traces import GENERATORS
-from verifier.bounds import bound_at
+from verifier.bounds import formula_of
 
 
 def test_every_result_states_its_settings(cli):
@@ -89,7 +89,7 @@ _SPECS = st.lists(st.sampled_from([*_WORDS.split(), *":=,/^*(). "]), max_size=9)
 @given(_SPECS)
 def test_specs_parse_or_are_refused(text):
     parsers = [ALGORITHMS.build, PREDICTORS.build, GENERATORS.build, parse_eps, split_specs]
-    for parse in [*parsers, lambda formula: bound_at(formula, 3)]:
+    for parse in [*parsers, formula_of]:
         for spec in (text, f"zipf:{text}", f"decay:gamma={text}"):
             with suppress(InputError):
                 assert parse(spec) is not None

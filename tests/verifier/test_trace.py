@@ -220,4 +220,4 @@ def test_a_witness_keeps_its_cost_model_and_bounds(cli):
     [("1.5", 1.5), ("1+2ε", 1.5), ("3/ε²", 48), ("(1+eps)^2", 1.5625), ("2 log(1/eps)/eps", 16)],
 )
 def test_bounds_as_people_write_them(formula, value):
-    assert bound_at(formula, 4) == value
+    assert bound_at(formula, 4, 3) == value

@@ -7,12 +7,14 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from lutui import progress
-from lutui.engine.claims import Conformance, CostBound, FairCoin, Proposition, StepBound
+from lutui.engine.claims import ASSERTIONS, Conformance, CostBound, FairCoin, Proposition, StepBound
 from lutui.engine.trace import Trace
+from lutui.engine.user.history import FailedAssertion
 from lutui.errors import TooLarge
 from lutui.runs.recording import recorded
 from lutui.runs.scenario import Scenario
 from lutui.verdicts import Finding, Verdict
+from verifier.checks import assertions
 from verifier.checks.conformance import against_twin, coin_rate
 from verifier.checks.estimate import FIRST_RUNS, Estimate
 from verifier.checks.steps import CheckedSteps
@@ -88,7 +90,26 @@ def check_claims(
 ) -> CheckedTrace:
     """Check the subject's claims, or `only` those with these ids."""
     claims = [claim for id, claim in subject.claims.items() if only is None or id in only]
-    checked, sound = CheckedTrace(subject, scenario), True
+    checked = CheckedTrace(subject, scenario)
+    try:
+        _check(checked, claims, effort)
+    except FailedAssertion as failure:
+        checked.findings = {
+            claim.id: Finding(claim.claim, Verdict.INCONCLUSIVE, "not checked", assertions.STOPPED)
+            for claim in claims
+        } | {ASSERTIONS.id: assertions.refuted(subject, failure)}
+        checked.places.clear()
+    return checked
+
+
+def check_failure(subject: Subject, failure: FailedAssertion) -> CheckedTrace:
+    finding = assertions.refuted(subject, failure)
+    assert finding.witness is not None
+    return CheckedTrace(subject, subject.scenario(finding.witness), {ASSERTIONS.id: finding})
+
+
+def _check(checked: CheckedTrace, claims: list[Proposition], effort: Effort) -> None:
+    subject, scenario, sound = checked.subject, checked.scenario, True
 
     def estimate() -> Estimate:
         runs = effort.requests / (1 if subject.compiles else 200) / len(scenario.trace)
@@ -120,12 +141,13 @@ def check_claims(
                 if totals.is_too_much_for_pred(claim):
                     checked.too_much_for_pred.add(claim.id)
                 checked.paid = checked.paid or totals.paid_ratios(claim)
+            case _ if claim is ASSERTIONS:
+                finding, place = assertions.held(totals), None
             case _:
                 raise TypeError(f"no check knows a {type(claim).__name__}")
         if finding.verdict is Verdict.HELD and (why_not := claim.vacuous(totals.setting)):
             finding = Finding(finding.claim, Verdict.VACUOUS, finding.scope, why_not)
         checked.add(finding, place)
-    return checked
 
 
 def _on_steps(

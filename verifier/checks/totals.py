@@ -36,6 +36,10 @@ def beyond_reach(bound: CostBound, setting: Setting) -> str | None:
     factor = bound.factor(setting)
     if setting.cost_model is CostModel.FULL and setting.n <= factor:
         return f"with {setting.n:,} ≤ {number(factor)} items, even a list that never moves passes"
+    if setting.requests and (additive := bound.additive(setting)):
+        most, least = (setting.cost_model.convert(cost, 1) for cost in (setting.n, 1))
+        if setting.requests * (most - Fraction(factor) * least) <= additive:
+            return "on so few requests, the additive term lets even a list that never moves pass"
     return None
 
 
@@ -80,13 +84,18 @@ class Totals:
         about = trace.n, self.scenario.k, self.subject.cost_model, len(trace), swaps
         return Setting(*about, pred=lambda: self.pred, opt=lambda: self.opt.lower)
 
-    def _highest_limit(self, bound: CostBound) -> Fraction:
+    @property
+    def _cheapest(self) -> Setting:
+        least = self._converted(len(self.scenario.trace))
+        return self.setting._replace(pred=lambda: least, opt=lambda: least)
+
+    def highest_limit(self, bound: CostBound) -> Fraction:
         return bound.limit(self.setting._replace(opt=lambda: self.opt.upper))
 
     def is_too_much_for_pred(self, bound: CostBound) -> bool:
         """Whether following PRED blindly breaks this bound on OPT, which shows a hard trace."""
         reachable = bound.base is Base.OPT and not beyond_reach(bound, self.setting)
-        return reachable and self.pred > self._highest_limit(bound)
+        return reachable and self.pred > self.highest_limit(bound)
 
     def paid_ratios(self, bound: CostBound) -> PaidRatios | None:
         swaps, full = self.setting.pred_swaps, self.subject.cost_model is CostModel.FULL
@@ -107,7 +116,7 @@ class Totals:
         why = beyond_reach(bound, self.setting)
         if bound.each_request:
             finding, requests = self._on_each_request(bound)
-        elif why and self.mean <= bound.factor(self.setting) * requests:  # spare computing OPT
+        elif why and self.mean <= bound.limit(self._cheapest):  # spare computing OPT
             finding = Finding(bound.claim, Verdict.HELD, self.estimate.method)
         else:
             finding = self._on_the_total(bound)
@@ -137,7 +146,7 @@ class Totals:
 
     def _on_the_total(self, bound: CostBound) -> Finding:
         """The limit lies between `low` and `high`, which differ when OPT is bracketed."""
-        low, high, shift = bound.limit(self.setting), self._highest_limit(bound), self._converted(0)
+        low, high, shift = bound.limit(self.setting), self.highest_limit(bound), self._converted(0)
         verdict = _VERDICTS[self.estimate.settle(low - shift, high - shift)]
         limit, end = (high, "upper") if verdict is Verdict.REFUTED else (low, "lower")
         text = compared(bound.left, self.mean, bound.right, limit)

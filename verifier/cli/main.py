@@ -1,17 +1,13 @@
 """The `verify` commands. Each returns a job; `reporting` does the rest."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from lutui import progress
 from lutui.cli import options
 from lutui.cli.source import Source, listing, listing_all, source_options
 from lutui.spec import require
 from verifier.cli.reporting import Job, algorithm, reported, subject_options
-
-if TYPE_CHECKING:
-    from verifier.subject import Subject
 
 DEFAULT_SECONDS = 15
 
@@ -24,18 +20,11 @@ def _given(option: str) -> bool:
     return source is not click.core.ParameterSource.DEFAULT
 
 
-def _k(eps: str | None) -> int | None:
-    from lutui.engine.epsilon import parse_eps
+def _job(name: str, *args: Any, **settings: Any) -> Job:
+    from verifier import jobs  # only now, so that help comes quickly
 
-    return None if eps is None else parse_eps(eps)
-
-
-def _subject(
-    algorithm: str | None, smooth: str | None = None, robust: str | None = None
-) -> "Subject":
-    from verifier.subject import Subject
-
-    return Subject.named(algorithm, smooth, robust)
+    job: Job = getattr(jobs, name)(*args, **settings)
+    return job
 
 
 @click.command()
@@ -43,11 +32,8 @@ def _subject(
 @subject_options
 @options.workers
 @reported
-def everything(seed: int, workers: int | None, **subject: Any) -> Job:
-    from verifier.suite import verify_all
-
-    progress.notice(f"Seed {seed}")
-    return verify_all(_subject(**subject), seed, workers)
+def everything(**settings: Any) -> Job:
+    return _job("everything", **settings)
 
 
 @click.group(invoke_without_command=True, params=everything.params)
@@ -76,24 +62,10 @@ def verify(ctx: click.Context, /, **settings: Any) -> Any:
 @options.cost_model
 @subject_options
 @reported
-def trace(
-    source: Source,
-    cost_model: str,
-    algorithm: str | None,
-    smooth: str | None,
-    robust: str | None,
-    **settings: Any,
-) -> Job:
+def trace(source: Source, **settings: Any) -> Job:
     """Check every claim on one trace."""
-    from verifier.subject import Subject
-    from verifier.trace import verify_trace
-
-    loaded = source.load(settings["seed"])
-    model = cost_model if _given("cost_model") else None
-    if loaded.witness and loaded.witness.seed and not _given("seed"):
-        settings["seed"] = loaded.witness.seed
-    subject = Subject.for_trace(loaded, algorithm, smooth, robust, model)
-    return verify_trace(subject, subject.scenario(loaded, **settings))
+    given = {option: value for option, value in settings.items() if _given(option)}
+    return _job("check_trace", source.load(settings["seed"]), **given)
 
 
 @verify.command(cls=with_policies)
@@ -114,72 +86,56 @@ def trace(
     help="Let predictions pay for swaps.  [default: if its claims cover that]",
 )
 @options.seed
+@options.cost_model
 @subject_options
 @options.workers
 @options.scheduler
 @reported
-def fuzz(
-    seconds: float | None,
-    cases: int | None,
-    n: int | None,
-    eps: str | None,
-    paid: bool | None,
-    seed: int,
-    workers: int | None,
-    scheduler: str | None,
-    **named: Any,
-) -> Job:
+def fuzz(seconds: float | None, cases: int | None, **settings: Any) -> Job:
     """Attack the claims with random and adversarial traces."""
-    from verifier.fuzz import campaign
-    from verifier.fuzz.attack import Plan
-
-    progress.notice(f"Seed {seed}")
-    subject = _subject(**named)
-    paid = subject.algorithm.answers_paid_swaps if paid is None else paid
-    plan = Plan(subject, seed, _k(eps), n, paid)
-    return campaign.fuzz(
-        plan, seconds or (None if cases else DEFAULT_SECONDS), cases, workers, scheduler
-    )
+    seconds = seconds or (None if cases else DEFAULT_SECONDS)
+    return _job("fuzz", seconds=seconds, cases=cases, **settings)
 
 
 @verify.command(cls=with_policies)
 @items
 @click.option("--paid", is_flag=True, help="PRED may also pay for any single swap.")
 @options.eps
+@options.cost_model
 @subject_options
 @reported
-def exhaustive(n: int, paid: bool, eps: str | None, **subject: Any) -> Job:
-    """Prove the claims about steps by visiting every reachable state."""
-    from lutui.engine.epsilon import DEFAULT_K
-    from verifier.states.exhaustive import verify_exhaustively
-
-    return verify_exhaustively(_subject(**subject), n, _k(eps) or DEFAULT_K, paid)
+def exhaustive(**settings: Any) -> Job:
+    """Prove claims for traces of any length, by visiting every state of a short list."""
+    return _job("exhaustive", **settings)
 
 
 @verify.command("worst-case", cls=with_policies)
 @items
+@click.option(
+    "--against",
+    type=click.Choice(["pred", "opt"], case_sensitive=False),
+    default="pred",
+    show_default=True,
+    help="What the cost is divided by.",
+)
 @click.option("--paid", is_flag=True, help="Allow any lazy prediction.")
 @options.eps
 @options.seed
+@options.cost_model
 @algorithm
 @reported
-def worst_case(n: int, paid: bool, eps: str | None, seed: int, algorithm: str | None) -> Job:
-    """Compute the exact worst ratios to PRED, on a short list."""
-    from lutui.engine.epsilon import DEFAULT_K
-    from verifier.states.worst_case import find_worst_case
-
-    return find_worst_case(_subject(algorithm), n, _k(eps) or DEFAULT_K, paid, seed)
+def worst_case(**settings: Any) -> Job:
+    """Compute the exact worst ratio to PRED or OPT, on a short list."""
+    return _job("worst_case", **settings)
 
 
 @verify.command("lower-bounds", cls=with_policies)
 @click.option("--eps", metavar="ε", help="Only this ε.  [default: several]")
 @algorithm
 @reported
-def lower_bounds(eps: str | None, algorithm: str | None) -> Job:
+def lower_bounds(**settings: Any) -> Job:
     """Measure policies against the two lower-bound constructions."""
-    from verifier.lower_bounds import measure
-
-    return measure(algorithm, _k(eps))
+    return _job("lower_bounds", **settings)
 
 
 @verify.command(cls=with_policies)
@@ -195,18 +151,14 @@ def arithmetic(algorithm: str | None) -> Job:
 @verify.command()
 @options.seed
 @reported
-def mutants(seed: int) -> Job:
+def mutants(**settings: Any) -> Job:
     """Show that the checks catch bugs planted in the algorithms."""
-    from verifier.mutants import verify_mutants
-
-    return verify_mutants(seed)
+    return _job("mutants", **settings)
 
 
 @verify.command()
 @options.seed
 @reported
-def advice(seed: int) -> Job:
+def advice(**settings: Any) -> Job:
     """Check the lecture notes' claims, and show their errata."""
-    from verifier.advice import check
-
-    yield check(seed)
+    return _job("advice", **settings)

@@ -77,7 +77,15 @@ def _followed(job: Job) -> tuple["Report | None", bool]:
 
 def subject_options(command: Callable[..., Any]) -> Callable[..., Any]:
     for option in (
-        click.option("--robust", metavar="BOUND", help="Your bound on cost/OPT, as 2 or 4/eps."),
+        click.option(
+            "--smooth-additive", metavar="TERM", help="Another additive term, for smoothness."
+        ),
+        click.option(
+            "--additive", metavar="TERM", help="The b in cost ≤ c·OPT + b and c·PRED + b, as n^2."
+        ),
+        click.option(
+            "--robust", metavar="BOUND", help="Your bound on cost/OPT, as 4/eps or 2-2/(n+1)."
+        ),
         click.option("--smooth", metavar="BOUND", help="Your bound on cost/PRED, as 1+3eps."),
         algorithm,
     ):

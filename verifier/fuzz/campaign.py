@@ -11,9 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lutui import progress
+from lutui.engine.user.history import FailedAssertion
 from lutui.parallel.executors import run_tasks
 from lutui.spec import require
 from lutui.verdicts import Finding, Report, Table
+from verifier.checks.claims import check_failure
 from verifier.fuzz import families, searches
 from verifier.fuzz.attack import MAX_K, Attack, Plan
 from verifier.fuzz.evidence import Evidence, witness_size
@@ -69,7 +71,10 @@ def play(plan: Plan, round: Round) -> Evidence:
     )
     with progress.listening(progress.Listener()):
         while attack.has_budget:
-            families_for(plan)[round.family].make(attack)
+            try:
+                families_for(plan)[round.family].make(attack)
+            except FailedAssertion as failure:  # while an adversary was watching the class
+                attack.evidence.add(round.family, check_failure(plan.subject, failure))
     return attack.evidence
 
 

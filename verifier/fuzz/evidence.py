@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from lutui.engine.claims import Base, Conformance, CostBound, FairCoin, Proposition, Setting
 from lutui.verdicts import Finding, Verdict
 from verifier.checks.claims import CheckedTrace
-from verifier.checks.totals import PaidRatios
+from verifier.checks.totals import PaidRatios, beyond_reach
 from verifier.subject import Subject
 
 
@@ -65,6 +65,10 @@ class Evidence:
         scope = f"{held:,} cases" + f" ({undecided:,} more undecided)" * bool(undecided)
         if not held:
             unreached = claim.about is not None and self._could_fail(claim)
+            if isinstance(claim, CostBound) and closest.verdict is Verdict.VACUOUS:
+                # Longer traces than these could outgrow an additive term.
+                settings = (Setting(n, k, subject.cost_model) for n, k in self.settings)
+                unreached = not all(beyond_reach(claim, s) or claim.vacuous(s) for s in settings)
             verdict = Verdict.INCONCLUSIVE if undecided or unreached else closest.verdict
             return replace(closest, verdict=verdict, scope=scope, closest=None)
         if gap := self._gap(subject, claim, paid):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from lutui import progress
-from lutui.engine.claims import Setting, smoothness_bound
+from lutui.engine.claims import Base, Setting, smoothness_bound
 from lutui.engine.trace import Trace
 from lutui.errors import TooLarge
 from lutui.verdicts import Report, Table
@@ -21,7 +21,7 @@ EXAMPLE_LENGTH = 2_000
 
 
 def find_worst_case(
-    subject: Subject, n: int, k: int, paid: bool, seed: int = 0
+    subject: Subject, n: int, k: int, paid: bool, seed: int = 0, base: Base = Base.PRED
 ) -> Iterator[Report]:
     check_length(n)
     report = Report(figures={"algorithm": subject.name, "items": n, "eps": f"1/{k}"}, brief=True)

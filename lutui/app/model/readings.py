@@ -43,8 +43,11 @@ def gauges(run: Run, moment: Moment, readings: Readings) -> list[Gauge]:
     found = {} if run.stands_in else moment.story.gauges(moment, readings)
     if (witness := run.witness) is None:
         return list(found.values())
-    replaced = {SMOOTHNESS.id: witness.smooth, ROBUSTNESS.id: witness.robust}
-    kept = (id for id in found if not replaced.get(id))
+    replaced = {
+        SMOOTHNESS.id: witness.smooth or witness.smooth_additive,
+        ROBUSTNESS.id: witness.robust,
+    }
+    kept = (id for id in found if id not in replaced or not (replaced[id] or witness.additive))
     return [found[id] for id in sorted(kept, key=lambda id: id != witness.claim)]
 
 

@@ -49,6 +49,10 @@ class Instance:
         """Whether it has used the global dice."""
         return self._dice.rolled
 
+    @property
+    def asserts(self) -> bool:
+        return self._loaded.origin.asserts
+
     def seed(self, coins: Coins) -> None:
         """The first call makes the global dice follow the run's seed, as its coins do.
 

@@ -94,6 +94,8 @@ class UserClass:
         message = str(error)
         if isinstance(error, SyntaxError) and error.filename == self.path:
             lines, message = [error.lineno or 1], error.msg
+        if isinstance(error, AssertionError) and not message:  # so show the statement
+            message = traceback.extract_tb(error.__traceback__)[-1].line or ""
         where = f"{self.path}, line {lines[-1]}" if lines else f"{self.path}:{self.name}"
         when = f", request {request}" if request else ""
         kind = "illegal move" if isinstance(error, IllegalMove) else type(error).__name__

@@ -3,22 +3,24 @@
 import copy
 import math
 from collections import deque
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, partial
 from itertools import count
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
 from lutui.engine import lazy
 from lutui.engine.algorithm import FREE_LINES, PAID_LINE, Algorithm, Line
 from lutui.engine.batch import Batch, Charges, Cost, request_at
-from lutui.engine.coins import Coins
+from lutui.engine.coins import Coins, Faces
 from lutui.engine.machine.columns import item_column
 from lutui.engine.moves import ACCESS, FREE_MOVE, PAID_MOVE, PRED_MOVE, PRED_SWAP, Move
 from lutui.engine.runner import Branch, Runner
+from lutui.engine.user.history import FailedAssertion, Served
 from lutui.engine.user.instance import Instance
 from lutui.engine.user.loading import FAILURES, UserClass
 from lutui.engine.user.request import Names, PolicyRequest, Toss, nothing_returned
@@ -42,6 +44,14 @@ class UserPolicy(Algorithm):
     compiles = False
     summary = "It is your own class."
 
+    @property
+    def reads_pred(self) -> bool:
+        return any(word.startswith("predicted_") for word in self.user.loaded().origin.words)
+
+    @property
+    def asserts(self) -> bool:
+        return self.user.loaded().origin.asserts
+
     def start(self, names: Sequence[str], k: int) -> Runner:
         return UserRunner(Instance(self.user), names, k)
 
@@ -52,6 +62,9 @@ class UserRunner(Runner):
         self.list, self.pred = item_column(len(names)), item_column(len(names))
         self.randomized = False  # until it asks for a coin
         self.clock = 0  # once it has asked for a request's number, time is part of its state
+        self.asked_pred = False  # until then, no other prediction would have made a difference
+        self._tossed = 0  # of its own coins
+        self._history: Served | None = None  # kept only for a class that asserts
 
     def add_item(self, name: str) -> None:
         self.list, self.pred = self.names.add(name, self.list, self.pred)
@@ -66,12 +79,17 @@ class UserRunner(Runner):
 
     def serve(self, batch: Batch, coins: Coins, moves: list[Move] | None = None) -> Charges:
         heads = cache(partial(coins.heads, batch.first, batch.first + batch.size))
+        tosses = self._remember(batch, heads, coins.seed)
 
         def toss(t: int, numbers: Iterator[int], chance: Fraction | None) -> bool:
             self.randomized = True
             if chance is None:
                 return bool(heads()[t])
-            return coins.toss(chance, f"{batch.first + t} {next(numbers)}")
+            label = f"{batch.first + t} {next(numbers)}"
+            recorded = coins.tosses[self._tossed : self._tossed + 1]
+            tosses.append(recorded == "1" if recorded else coins.toss(chance, label))
+            self._tossed += 1
+            return bool(tosses[-1])
 
         charges = Charges.blank(batch.size)
         self.instance.seed(coins)
@@ -86,28 +104,38 @@ class UserRunner(Runner):
         # Serve the request again and again, each time forcing other answers to its coins.
         scripts: deque[list[bool]] = deque([[]])
         while scripts:
-            script, chances = scripts.popleft(), list[Fraction]()
+            yield self._branch(request, scripts.popleft(), scripts)
 
-            def toss(asked: Fraction | None, script: Any = script, chances: Any = chances) -> bool:
-                chance = Fraction(1, self.k) if asked is None else asked
-                if len(chances) == len(script):
-                    scripts.append([*script, True])
-                    script.append(False)
-                answer: bool = script[len(chances)]
-                chances.append(chance if answer else 1 - chance)
-                return answer
+    def _branch(self, request: Batch, script: list[bool], others: deque[list[bool]]) -> Branch:
+        runner, chances, heads = self.copy(), list[Fraction](), np.zeros(1, np.uint8)
+        tosses = runner._remember(request, lambda: heads)
 
-            runner = self.copy()
-            with runner.instance.running():
-                cost = runner._serve_one(request, 0, toss)
-            if runner.instance.has_rolled:
-                raise TooLarge(
-                    f"{self.instance.user.name} uses the global dice, which cannot be followed; "
-                    "draw all its randomness from request.coin"
-                )
-            if len(script) > MAX_FOLLOWED_COINS:
-                raise TooLarge(f"request {request.first + 1} tosses too many coins to follow")
-            yield Branch(math.prod(chances, start=Fraction(1)), runner, cost.total)
+        def toss(asked: Fraction | None) -> bool:
+            chance = Fraction(1, self.k) if asked is None else asked
+            if len(chances) == len(script):
+                others.append([*script, True])
+                script.append(False)
+            answer = script[len(chances)]
+            chances.append(chance if answer else 1 - chance)
+            (heads.fill if asked is None else tosses.append)(answer)
+            return answer
+
+        with runner.instance.running():
+            cost = runner._serve_one(request, 0, toss)
+        if runner.instance.has_rolled:
+            raise TooLarge(
+                f"{self.instance.user.name} uses the global dice, which cannot be followed; "
+                "draw all its randomness from request.coin"
+            )
+        if len(script) > MAX_FOLLOWED_COINS:
+            raise TooLarge(f"request {request.first + 1} tosses too many coins to follow")
+        return Branch(math.prod(chances, start=Fraction(1)), runner, cost.total)
+
+    def _remember(self, batch: Batch, heads: Callable[[], Faces], seed: int = 0) -> bytearray:
+        """Returns where to note the answers to its own coins."""
+        served = Served(self._history, batch, heads, bytearray(), seed)
+        self._history = served if self.instance.asserts else None
+        return served.tosses
 
     def _serve_one(self, batch: Batch, t: int, toss: Toss, moves: list[Move] | None = None) -> Cost:
         item, dropped, to = request_at(batch, t)
@@ -130,7 +158,12 @@ class UserRunner(Runner):
                 moves.append(Move(PRED_MOVE, item, y, to, 0))
             nothing_returned(policy.serve(request), "serve")
         except FAILURES as error:
-            raise self.instance.user.explain(error, number) from error
+            failure = self.instance.user.explain(error, number)
+            if isinstance(error, AssertionError) and self._history is not None:
+                about = number, self._history, self.names.of, self.k
+                failure = FailedAssertion(str(failure), *about)
+            raise failure from error
+        self.asked_pred |= request._asked_pred
         self.clock = number if request._told_the_time or self.clock else 0
         return Cost(access, request._swaps)
 

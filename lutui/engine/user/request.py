@@ -148,8 +148,7 @@ class PolicyRequest(Request):
 
     def __init__(self, *request: Any, k: int, pred: Column, pred_cost: int) -> None:
         super().__init__(*request)
-        self.predicted_cost = pred_cost  # what PRED paid for this request
-        self._k, self._pred = k, pred
+        self._k, self._pred, self._pred_cost, self._asked_pred = k, pred, pred_cost, False
         self._heads: bool | None = None
 
     @property
@@ -157,13 +156,21 @@ class PolicyRequest(Request):
         return Fraction(1, self._k)
 
     @property
+    def predicted_cost(self) -> int:
+        """What PRED paid for this request."""
+        self._asked_pred = True
+        return self._pred_cost
+
+    @property
     def predicted_position(self) -> int:
         """Where PRED has the requested item, after its move."""
+        self._asked_pred = True
         return find(self._pred, self._item)
 
     @property
     def predicted_order(self) -> list[str]:
         """A copy of PRED's list, after its move."""
+        self._asked_pred = True
         return self._names.listed(self._pred)
 
     def heads(self) -> bool:

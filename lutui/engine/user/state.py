@@ -31,6 +31,7 @@ class Origin:
         survey = Survey(root)
         self.places, self.may_roll = survey.places, survey.may_roll
         self.draws, self.uncopyable = survey.draws, survey.uncopyable
+        self.words, self.asserts = survey.words, survey.asserts
         self.copier = Copier()
         self.copier.referred = survey.referred
         self.loan: Loan | None = None

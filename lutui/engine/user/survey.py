@@ -29,6 +29,7 @@ MISSING = object()
 
 _ATOMS = (type(None), bool, int, float, complex, str, bytes, range)
 _WAYS_TO_ANY_GLOBAL = {"globals", "__globals__", "eval", "exec", "modules"}
+_NOT_FOR_REQUESTS = {"__init__", "__post_init__", "potential"}
 _GENERATORS = (random.Random, np.random.RandomState, np.random.Generator)
 
 
@@ -75,13 +76,14 @@ class Survey(Copier):
         self.may_roll = False  # whether it could reach the global dice, as most libraries can
         self.draws: list[float] = []  # what each generator of random numbers would draw next
         self.uncopyable: str | None = None  # what holds state that no copy can have
+        self.words: set[str] = set()  # in its code, that could name an attribute
+        self.asserts = False  # whether it has an `assert` that serving a request could reach
 
         self._home = _package(getattr(root, "__module__", "__main__"))
         self._numbers: dict[int, int] = {}  # of places, by id
         self._seen: set[Slot] = set()
         self._code: list[Any] = []  # found, and not yet looked into
         self._modules: list[ModuleType] = []
-        self._words: set[str] = set()  # that could name a module's attribute
         self._name = ""  # of the value being walked
 
         self.dumps(root)
@@ -89,8 +91,8 @@ class Survey(Copier):
             while self._code:
                 self._look_into(self._code.pop())
             for module in self._modules:
-                self._visit(vars(module), self._words)
-        self.may_roll |= "random" in self._words
+                self._visit(vars(module), self.words)
+        self.may_roll |= "random" in self.words
 
     def refer(self, value: object) -> Any:
         if id(value) not in self.referred:
@@ -142,11 +144,13 @@ class Survey(Copier):
         for code in codes:
             codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
             strings = {constant for constant in code.co_consts if isinstance(constant, str)}
-            self._words |= strings | set(code.co_names)
+            self.words |= strings | set(code.co_names)
             if not _WAYS_TO_ANY_GLOBAL.isdisjoint(code.co_names):
                 names.update(function.__globals__)
             steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
             for at, step in enumerate(steps):
+                if step.opname == "LOAD_ASSERTION_ERROR" or step.argrepr.endswith("AssertionError"):
+                    self.asserts |= function.__name__ not in _NOT_FOR_REQUESTS
                 if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
                     names.add(step.argval)
                 elif step.opname == "IMPORT_NAME":

@@ -1,0 +1,59 @@
+"""A user's own invariants: the `assert` statements in their class."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lutui.engine.batch import Batch, request_at
+from lutui.engine.claims import ASSERTIONS
+from lutui.engine.trace import Trace
+from lutui.engine.user.history import FailedAssertion
+from lutui.runs.recording import with_moves
+from lutui.verdicts import Finding, Verdict
+from verifier.checks.totals import Totals
+from verifier.subject import Subject
+
+SEEDS = 200  # tried for a class that rolls the global dice
+STOPPED = "an assert failed first"
+
+
+def held(totals: Totals) -> Finding:
+    """Plays the trace's own coins, and those of the expectation. Raises `FailedAssertion`."""
+    totals.scenario.cost(totals.subject.tested)
+    estimate = totals.estimate
+    tried = "however its coins fall" if estimate.per_request else f"{len(estimate.runs):,} runs"
+    return Finding(
+        ASSERTIONS.claim, Verdict.HELD, f"{len(totals.scenario.trace):,} requests, {tried}"
+    )
+
+
+def refuted(subject: Subject, failure: FailedAssertion) -> Finding:
+    """With a witness that fixes every coin which led to the failure."""
+    parts = failure.history.in_order()
+    rows = [request_at(part.batch, t) for part in parts for t in range(part.batch.size)]
+    items, dropped, to = zip(*rows[: failure.request], strict=True)
+    starts = np.cumsum([0, *map(len, dropped)])
+    moves = Batch(
+        0, np.array(items, np.int32), np.array(to, np.int32), starts, np.concatenate(dropped)
+    )
+    coins = np.concatenate([part.heads() for part in parts])[: moves.size].astype(np.int8)
+    trace = with_moves(Trace(failure.names, moves.items, coins=coins, k=failure.k), moves)
+    tosses = "".join(str(answer) for part in parts for answer in part.tosses) or None
+
+    def witness(seed: int) -> Trace:
+        marked = subject.witness(trace, ASSERTIONS.id, str(failure), seed)
+        assert marked.witness is not None
+        return replace(marked, witness=replace(marked.witness, tosses=tosses))
+
+    seeds = [failure.history.seed, *range(min(SEEDS * 1_000 // moves.size, 50 * SEEDS))]
+    seed = next((seed for seed in seeds if _fails(subject, witness(seed), seed)), seeds[0])
+    scope = f"{moves.size:,} requests"
+    return Finding(ASSERTIONS.claim, Verdict.REFUTED, scope, str(failure), witness=witness(seed))
+
+
+def _fails(subject: Subject, trace: Trace, seed: int) -> bool:
+    try:
+        subject.scenario(trace, seed=seed).cost(subject.tested)
+    except FailedAssertion as failure:
+        return failure.request == len(trace)
+    return False

@@ -1,0 +1,164 @@
+"""Each mode of the verifier, with its options. The commands and the API both start here.
+
+A job yields the report so far, again and again; the last one is final. Each imports its own mode,
+so that none waits for the others to load.
+"""
+
+from collections.abc import Iterator
+from numbers import Integral, Real
+from typing import TypedDict, Unpack
+
+from lutui import progress
+from lutui.engine.claims import Base
+from lutui.engine.epsilon import DEFAULT_K, Eps, parse_eps
+from lutui.engine.trace import Trace
+from lutui.spec import Named, require
+from lutui.verdicts import Report
+from verifier.bounds import Bound
+from verifier.repetition import with_growth
+from verifier.subject import Subject
+
+Job = Iterator[Report]
+
+DEFAULT_CASES = 1_000
+
+
+class Theorem(TypedDict, total=False):
+    smooth: Bound | None
+    robust: Bound | None
+    additive: Bound | None
+    smooth_additive: Bound | None
+    cost_model: str | None
+
+
+def _k(eps: Eps | None) -> int | None:
+    return None if eps is None else parse_eps(eps)
+
+
+def _check(**options: object) -> None:
+    """What a command's parser has checked already, but a script's call has not."""
+    ranges = {"n": (2, 20_000), "seed": (0, 2**63 - 1), "workers": (1, 1024), "cases": (1, 10**18)}
+    for name, value in options.items():
+        low, high = ranges[name]
+        valid = value is None or (isinstance(value, Integral) and low <= int(value) <= high)
+        require(valid, f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
+
+
+def everything(
+    algorithm: Named | None = None,
+    *,
+    seed: int = 0,
+    workers: int | None = 1,
+    **theorem: Unpack[Theorem],
+) -> Job:
+    """As `lutui verify`: a little of every mode."""
+    from verifier.suite import verify_all
+
+    _check(seed=seed, workers=workers)
+    progress.notice(f"Seed {seed}")
+    subject = Subject.named(algorithm, **theorem)
+    return with_growth(subject, verify_all(subject, seed, workers))
+
+
+def check_trace(
+    trace: Trace,
+    algorithm: Named | None = None,
+    *,
+    eps: Eps | None = None,
+    predictor: Named | None = None,
+    seed: int | None = None,
+    **theorem: Unpack[Theorem],
+) -> Job:
+    """As `lutui verify trace`. A witness supplies what is not given."""
+    from verifier.trace import verify_trace
+
+    _check(seed=seed)
+    subject = Subject.for_trace(trace, algorithm, **theorem)
+    seed = ((trace.witness and trace.witness.seed) or 0) if seed is None else seed
+    scenario = subject.scenario(trace, eps=eps, predictor=predictor, seed=seed)
+    return with_growth(subject, verify_trace(subject, scenario))
+
+
+def fuzz(
+    algorithm: Named | None = None,
+    *,
+    seconds: float | None = None,
+    cases: int | None = None,
+    n: int | None = None,
+    eps: Eps | None = None,
+    paid: bool | None = None,
+    seed: int = 0,
+    workers: int | None = 1,
+    scheduler: str | None = None,
+    **theorem: Unpack[Theorem],
+) -> Job:
+    """As `lutui verify fuzz`. With no budget given, it tries 1,000 cases."""
+    from verifier.fuzz import campaign
+    from verifier.fuzz.attack import Plan
+
+    _check(cases=cases, n=n, seed=seed, workers=workers)
+    timed = seconds is not None
+    require(not timed or (isinstance(seconds, Real) and seconds > 0), "seconds must be above 0")
+    progress.notice(f"Seed {seed}")
+    subject = Subject.named(algorithm, **theorem)
+    paid = subject.algorithm.answers_paid_swaps if paid is None else paid
+    plan, cases = Plan(subject, seed, _k(eps), n, paid), cases if timed else cases or DEFAULT_CASES
+    return with_growth(subject, campaign.fuzz(plan, seconds, cases, workers, scheduler))
+
+
+def exhaustive(
+    algorithm: Named | None = None,
+    *,
+    n: int,
+    eps: Eps | None = None,
+    paid: bool = False,
+    **theorem: Unpack[Theorem],
+) -> Job:
+    """As `lutui verify exhaustive`."""
+    from verifier.states.exhaustive import verify_exhaustively
+
+    _check(n=n)
+    subject = Subject.named(algorithm, **theorem)
+    return with_growth(subject, verify_exhaustively(subject, n, _k(eps) or DEFAULT_K, paid))
+
+
+def worst_case(
+    algorithm: Named | None = None,
+    *,
+    n: int,
+    against: str = "pred",
+    eps: Eps | None = None,
+    paid: bool = False,
+    seed: int = 0,
+    cost_model: str | None = None,
+) -> Job:
+    """As `lutui verify worst-case`."""
+    from verifier.states.worst_case import find_worst_case
+
+    _check(n=n, seed=seed)
+    require(against.upper() in (Base.PRED, Base.OPT), f"against is pred or opt, not {against!r}")
+    subject = Subject.named(algorithm, cost_model=cost_model)
+    return find_worst_case(subject, n, _k(eps) or DEFAULT_K, paid, seed, Base(against.upper()))
+
+
+def lower_bounds(algorithm: Named | None = None, *, eps: Eps | None = None) -> Job:
+    """As `lutui verify lower-bounds`."""
+    from verifier.lower_bounds import measure
+
+    return measure(algorithm, _k(eps))
+
+
+def mutants(*, seed: int = 0) -> Job:
+    """As `lutui verify mutants`."""
+    from verifier.mutants import verify_mutants
+
+    _check(seed=seed)
+    return verify_mutants(seed)
+
+
+def advice(*, seed: int = 0) -> Job:
+    """As `lutui verify advice`."""
+    from verifier.advice import check
+
+    _check(seed=seed)
+    yield check(seed)
