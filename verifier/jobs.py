@@ -5,17 +5,21 @@ so that none waits for the others to load.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import TypedDict, Unpack
 
 from lutui import progress
-from lutui.engine.claims import Base
+from lutui.engine.claims import ASSERTIONS, Base
 from lutui.engine.epsilon import DEFAULT_K, Eps, parse_eps
 from lutui.engine.trace import Trace
+from lutui.engine.user.history import FailedAssertion
 from lutui.spec import Named, require
 from lutui.verdicts import Report
 from verifier.bounds import Bound
+from verifier.checks import assertions
 from verifier.repetition import with_growth
+from verifier.shrink import shrink
 from verifier.subject import Subject
 
 Job = Iterator[Report]
@@ -44,6 +48,20 @@ def _check(**options: object) -> None:
         require(valid, f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
 
 
+def _concluded(subject: Subject, job: Job) -> Job:
+    """In any mode, a failed assert ends the job as a refutation."""
+    report = Report(figures={"algorithm": subject.name})
+    try:
+        for report in job:
+            yield report
+    except FailedAssertion as failure:
+        others = [finding for finding in report.findings if finding.claim.id != ASSERTIONS.id]
+        found = assertions.refuted(subject, failure)
+        yield replace(report, findings=[found, *others])
+        yield (report := replace(report, findings=[shrink(subject, found), *others]))
+    yield with_growth(subject, report)
+
+
 def everything(
     algorithm: Named | None = None,
     *,
@@ -57,7 +75,7 @@ def everything(
     _check(seed=seed, workers=workers)
     progress.notice(f"Seed {seed}")
     subject = Subject.named(algorithm, **theorem)
-    return with_growth(subject, verify_all(subject, seed, workers))
+    return _concluded(subject, verify_all(subject, seed, workers))
 
 
 def check_trace(
@@ -76,7 +94,7 @@ def check_trace(
     subject = Subject.for_trace(trace, algorithm, **theorem)
     seed = ((trace.witness and trace.witness.seed) or 0) if seed is None else seed
     scenario = subject.scenario(trace, eps=eps, predictor=predictor, seed=seed)
-    return with_growth(subject, verify_trace(subject, scenario))
+    return _concluded(subject, verify_trace(subject, scenario))
 
 
 def fuzz(
@@ -103,7 +121,7 @@ def fuzz(
     subject = Subject.named(algorithm, **theorem)
     paid = subject.algorithm.answers_paid_swaps if paid is None else paid
     plan, cases = Plan(subject, seed, _k(eps), n, paid), cases if timed else cases or DEFAULT_CASES
-    return with_growth(subject, campaign.fuzz(plan, seconds, cases, workers, scheduler))
+    return _concluded(subject, campaign.fuzz(plan, seconds, cases, workers, scheduler))
 
 
 def exhaustive(
@@ -119,7 +137,7 @@ def exhaustive(
 
     _check(n=n)
     subject = Subject.named(algorithm, **theorem)
-    return with_growth(subject, verify_exhaustively(subject, n, _k(eps) or DEFAULT_K, paid))
+    return _concluded(subject, verify_exhaustively(subject, n, _k(eps) or DEFAULT_K, paid))
 
 
 def worst_case(
@@ -138,14 +156,22 @@ def worst_case(
     _check(n=n, seed=seed)
     require(against.upper() in (Base.PRED, Base.OPT), f"against is pred or opt, not {against!r}")
     subject = Subject.named(algorithm, cost_model=cost_model)
-    return find_worst_case(subject, n, _k(eps) or DEFAULT_K, paid, seed, Base(against.upper()))
+    k, base = _k(eps) or DEFAULT_K, Base(against.upper())
+    return _concluded(subject, find_worst_case(subject, n, k, paid, seed, base))
 
 
 def lower_bounds(algorithm: Named | None = None, *, eps: Eps | None = None) -> Job:
     """As `lutui verify lower-bounds`."""
     from verifier.lower_bounds import measure
 
-    return measure(algorithm, _k(eps))
+    return _concluded(Subject.named(algorithm), measure(algorithm, _k(eps)))
+
+
+def arithmetic(algorithm: str | None = None) -> Job:
+    """As `lutui verify arithmetic`."""
+    from verifier.arithmetic import verify_arithmetic
+
+    return verify_arithmetic(algorithm)
 
 
 def mutants(*, seed: int = 0) -> Job:

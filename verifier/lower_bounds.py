@@ -16,25 +16,27 @@ from lutui.engine.trace import Trace, numbered
 from lutui.errors import TooLarge
 from lutui.runs.expectation import sample_costs
 from lutui.runs.scenario import Scenario
+from lutui.spec import Named, name_of
 from lutui.verdicts import Report, Table
 from verifier.doubling import Doubling
 from verifier.fuzz.adversaries import last_item, likelier_tail
 
 ITEMS, REQUESTS = 32, 20_000  # far more than n² requests, so that reversing the list is cheap
 PAIR_REQUESTS = 120
+TOSSES = "it tosses coins, so no fixed trace can always request its last item"
 
 Row = dict[str, Any]
 
 
-def deterministic(policy: Algorithm, k: int) -> Row | None:
-    """None for a policy that tosses coins."""
+def deterministic(policy: Algorithm, k: int) -> Row | str:
+    """Its figures, or why there are none."""
     if policy.start(numbered(ITEMS), k).randomized:
-        return None
+        return TOSSES
     scenario = Scenario.of(last_item(policy, ITEMS, k, REQUESTS))
     runner = scenario.start(policy)
     cost = scenario.cost(policy, runner=runner).total
     if runner.randomized:
-        return None
+        return TOSSES
     pred = scenario.prediction.raw_cost.total
     reversed_list = (ITEMS + 1) * REQUESTS - pred + ITEMS * (ITEMS - 1) // 2
     low, high = opt.bracket(scenario.trace).at_most(pred, reversed_list).ratio(cost)
@@ -48,12 +50,12 @@ def deterministic(policy: Algorithm, k: int) -> Row | None:
     }
 
 
-def randomized(policy: Algorithm, k: int) -> Row | None:
-    """In the partial model, the worst ratios over all prefixes. None if that cannot be exact."""
+def randomized(policy: Algorithm, k: int) -> Row | str:
+    """In the partial model, the worst ratios over all prefixes; or why they cannot be exact."""
     try:
         trace, costs = likelier_tail(policy, k, PAIR_REQUESTS)
-    except TooLarge:
-        return None
+    except TooLarge as error:
+        return f"it needs exact expectations: {str(error).partition('; use a shorter')[0]}"
     paid = np.cumsum(np.array(costs) - 1)
     pred, best = np.cumsum(trace.requests), np.cumsum(np.array(list(opt.exact.rises(trace))) - 1)
     return {
@@ -87,21 +89,31 @@ def on_bursts(policy: Algorithm, k: int) -> Row:
     return {"eps": f"1/{k}", "to_opt_at_least": worst, "curve": k}
 
 
-def measure(algorithm: str | None = None, k: int | None = None) -> Iterator[Report]:
-    names = [algorithm] if algorithm else list(ALGORITHMS.entries)
-    policies = {name: algorithm_named(name) for name in names}
+def measure(algorithm: Named | None = None, k: int | None = None) -> Iterator[Report]:
+    names: list[Named] = [algorithm] if algorithm else list(ALGORITHMS.entries)
+    policies = {name_of(name): algorithm_named(name) for name in names}
     example = {} if algorithm else {"doubling": algorithm_named(Doubling)}
     parts = [
         ("deterministic", deterministic, {}, [2, 4, 8, 16]),
         ("randomized", randomized, example, [2, 8, 64, 1024, 65536]),
     ]
-    figures: dict[str, list[Row]] = {"deterministic": [], "randomized": [], "mtf_eps": []}
+    figures: dict[str, list[Row]] = {
+        "deterministic": [],
+        "randomized": [],
+        "mtf_eps": [],
+        "left_out": [],
+    }
     with progress.task("Playing the constructions", 2 * len(policies) + len(example)) as advance:
         for kind, play, family, ks in parts:
             for name, policy in (family | policies).items():
                 sensitive = policy.uses_eps
                 for each in ([k] if k else ks)[: None if sensitive else 1]:
-                    if row := play(policy, each):
+                    if isinstance(row := play(policy, each), str):
+                        about = {"eps": f"1/{each}" if sensitive else None, "reason": row}
+                        figures["left_out"].append(
+                            {"algorithm": name, "construction": kind} | about
+                        )
+                    else:
                         about = {"eps": f"1/{each}"} if sensitive else {"eps": None, "curve": None}
                         figures[kind].append({"algorithm": name} | row | about)
                 advance(1)
@@ -145,7 +157,22 @@ def _report(figures: dict[str, list[Row]]) -> Report:
             headings = {k: v for k, v in (_HEADINGS | ends).items() if k in rows[0]}
             cells = [[_cell(row[key]) for key in headings] for row in rows]
             report.tables.append(Table(title, list(headings.values()), cells))
+    groups: dict[tuple[str, str], dict[str, list[str]]] = {}
+    for row in figures["left_out"]:
+        named = groups.setdefault((row["construction"], row["reason"]), {})
+        named.setdefault(row["algorithm"], []).append(row["eps"])
+    reasons = [
+        (", ".join(_at(name, eps, figures[kind]) for name, eps in named.items()), kind, reason)
+        for (kind, reason), named in groups.items()
+    ]
+    if reasons:
+        report.tables.append(Table("Left out", ("algorithm", "construction", "why"), reasons))
     return report
+
+
+def _at(name: str, eps: list[str], measured: list[Row]) -> str:
+    partly = any(row["algorithm"] == name for row in measured)
+    return f"{name} at ε = {', '.join(eps)}" if partly else name
 
 
 def _cell(value: object) -> str:

@@ -1,6 +1,5 @@
 """Repeating a witness, to tell a ratio that is too high from a cost of starting up."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -67,21 +66,16 @@ class Growth(NamedTuple):
         )
 
 
-def with_growth(subject: Subject, job: Iterator[Report]) -> Iterator[Report]:
-    """The job, and then its last report again, saying how each strict bound's excess behaves."""
-    report = Report()
-    for report in job:
-        yield report
-    growths = {f.claim.id: growth for f in report.findings if (growth := _growth(subject, f))}
-    if growths:
-        findings = [
-            replace(f, detail=f"{f.detail}. {growth.text}")
-            if (growth := growths.get(f.claim.id))
-            else f
-            for f in report.findings
-        ]
-        figures = {"repeated": {id: growth._asdict() for id, growth in growths.items()}}
-        yield replace(report, findings=findings, figures=report.figures | figures)
+def with_growth(subject: Subject, report: Report) -> Report:
+    """Says of each strict bound that was refuted how its excess behaves."""
+    findings, growths = [], {}
+    for finding in report.findings:
+        if growth := _growth(subject, finding):
+            growths[finding.claim.id] = growth._asdict()
+            finding = replace(finding, detail=f"{finding.detail}. {growth.text}")
+        findings.append(finding)
+    figures = report.figures | ({"repeated": growths} if growths else {})
+    return replace(report, findings=findings, figures=figures)
 
 
 def _growth(subject: Subject, finding: Finding) -> Growth | None:

@@ -9,6 +9,7 @@ from lutui.engine.claims import ASSERTIONS
 from lutui.engine.trace import Trace
 from lutui.engine.user.history import FailedAssertion
 from lutui.runs.recording import with_moves
+from lutui.text import counted
 from lutui.verdicts import Finding, Verdict
 from verifier.checks.totals import Totals
 from verifier.subject import Subject
@@ -47,7 +48,7 @@ def refuted(subject: Subject, failure: FailedAssertion) -> Finding:
 
     seeds = [failure.history.seed, *range(min(SEEDS * 1_000 // moves.size, 50 * SEEDS))]
     seed = next((seed for seed in seeds if _fails(subject, witness(seed), seed)), seeds[0])
-    scope = f"{moves.size:,} requests"
+    scope = counted(moves.size, "request")
     return Finding(ASSERTIONS.claim, Verdict.REFUTED, scope, str(failure), witness=witness(seed))
 
 

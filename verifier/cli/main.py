@@ -141,11 +141,9 @@ def lower_bounds(**settings: Any) -> Job:
 @verify.command(cls=with_policies)
 @algorithm
 @reported
-def arithmetic(algorithm: str | None) -> Job:
+def arithmetic(**settings: Any) -> Job:
     """Check thrifty's and hedge's steps on all small numbers, for lists of any length."""
-    from verifier.arithmetic import verify_arithmetic
-
-    return verify_arithmetic(algorithm)
+    return _job("arithmetic", **settings)
 
 
 @verify.command()
