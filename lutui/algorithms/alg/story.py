@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import groupby
+from types import SimpleNamespace
 from typing import ClassVar, NamedTuple
+
+import numpy as np
 
 from lutui.algorithms.alg.claims import PER_REQUEST, inequality_i, inequality_ii
 from lutui.algorithms.alg.lines import (
@@ -18,8 +21,20 @@ from lutui.algorithms.alg.lines import (
     TEST_I,
     TOSS,
 )
-from lutui.engine.claims import number, smoothness_bound
-from lutui.engine.moves import ACCESS, MTF_MOVE, PRED_MOVE, PRED_SWAP, Move, logged_moves
+from lutui.engine.batch import Batch
+from lutui.engine.claims import Facts, number, smoothness_bound
+from lutui.engine.machine.columns import Column
+from lutui.engine.moves import (
+    ACCESS,
+    HEADING,
+    MTF_MOVE,
+    PRED_MOVE,
+    PRED_SWAP,
+    Log,
+    Move,
+    plays_of,
+    rows_of,
+)
 from lutui.engine.story import (
     PRED,
     Board,
@@ -245,17 +260,28 @@ class AlgStory(Story):
             facts.append(Fact(f"{name} {rule}", f"{numbers}, {verdict}", f"{name} {verdict}", tone))
         return facts
 
+    @staticmethod
+    def quick_facts(log: Log, batch: Batch, k: int) -> Facts:
+        """Those of Algorithm 1 alone, which the logged moves state outright."""
+        line, _, source, _, paid = rows_of(log).T
+        play, to = np.cumsum(line == HEADING) - 1, batch.to[plays_of(log).t - batch.first]
+
+        def total(values: Column, of: int) -> Column:
+            return np.bincount(play, values * (line == of), len(to)).astype(np.int64)
+
+        y = np.maximum(total(source, PRED_MOVE), to)
+        swaps = {"swaps_2_3": total(paid, REPAIR_II), "swaps_3_3": total(paid, REPAIR_I)}
+        return SimpleNamespace(k=k, x=total(source, ACCESS), y=y, **swaps)
+
     def plays(self) -> tuple[int, int]:
         """What Algorithm 1 alone pays for the request, on tails and on heads."""
-        assert self.episode.request is not None
-        log = self.episode.log
-        if not self.episode.heads:
-            *_, heads = self.episode.before.branches(self.episode.request, logged=True)
-            assert heads.log is not None
-            log = logged_moves(heads.log)
-        access = next(row.source for row in log if row.line == ACCESS)
-        tails = access + sum(row.paid for row in log if row.line == REPAIR_II)
-        return tails, tails + sum(row.paid for row in log if row.line == REPAIR_I)
+        request = self.episode.request
+        assert request is not None
+        *_, heads = self.episode.before.branches(request, logged=True)
+        assert heads.log is not None
+        facts = self.quick_facts(heads.log, request, self.k)
+        tails = int(facts.x[0] + facts.swaps_2_3[0])
+        return tails, tails + int(facts.swaps_3_3[0])
 
     def step_gauges(self, moment: Moment, readings: Readings) -> dict[str, Gauge]:
         return {PER_REQUEST.id: self._request_gauge(moment, readings.plays)}

@@ -1,11 +1,13 @@
 """A trace ready to be looked at, with an algorithm on stage, and the ways to change it."""
 
 import os
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import takewhile
+from operator import itemgetter
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
@@ -128,6 +130,10 @@ def _built_in(spec: str) -> str | None:
 
 def _how_to_load(spec: str) -> str:
     return f"A trace loads no code; to see it, add {shell_command('--algorithm', spec)}"
+
+
+def _over(old: Cue, new: Cue) -> Cue:
+    return old._replace(**{key: value for key, value in new._asdict().items() if value is not None})
 
 
 def _settings(scenario: Scenario, star: str, cost_model: CostModel) -> tuple[str, ...]:
@@ -302,19 +308,20 @@ class Run:
 
     def cue(self, number: int) -> Cue:
         """The latest note, item to watch and panels, at that request."""
-        cues = [cue for at, cue in sorted(self.scene.cues.items(), reverse=True) if at <= number]
-        return Cue(
-            *(
-                next((v for v in values if v is not None), None)
-                for values in zip(*cues, strict=True)
-            )
-        )
+        return self._cues[bisect_right(self._cues, number, key=itemgetter(0)) - 1][1]
+
+    @cached_property
+    def _cues(self) -> list[tuple[int, Cue]]:
+        filled = [(0, Cue())]
+        for number, cue in sorted(self.scene.cues.items()):
+            filled.append((number, _over(filled[-1][1], cue)))
+        return filled
 
     def note(self, number: int) -> str:
         lines = (self.cue(number).note or "").splitlines()
         return "\n".join(map(visible, lines))
 
-    @property
+    @cached_property
     def note_was_for(self) -> str:
         """The settings that the captions are about, where those are no longer this run's."""
         now = _settings(self.scenario, self.star, self.cost_model)
@@ -448,8 +455,7 @@ class Run:
 
     def with_cue(self, number: int, cue: Cue) -> "Run":
         """What the cue leaves open stays as that request had it."""
-        given = {key: value for key, value in cue._asdict().items() if value is not None}
-        cues = {**self.scene.cues, number: self.scene.cues.get(number, Cue())._replace(**given)}
+        cues = {**self.scene.cues, number: _over(self.scene.cues.get(number, Cue()), cue)}
         return replace(
             self,
             scene=replace(self.scene, cues=cues),

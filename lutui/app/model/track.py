@@ -15,10 +15,11 @@ from lutui.engine.algorithm import Algorithm
 from lutui.engine.batch import Batch, Charges, Cost
 from lutui.engine.claims import Facts, StepBound
 from lutui.engine.machine import kernels
-from lutui.engine.machine.columns import bytes_in
-from lutui.engine.moves import plays_of
+from lutui.engine.machine.columns import Column, bytes_in
+from lutui.engine.moves import Log, plays_of
 from lutui.engine.recount import Recount, row_of
 from lutui.engine.runner import KernelRunner, Runner
+from lutui.engine.story import Story
 from lutui.engine.trace import Trace
 from lutui.errors import InputError
 from lutui.runs.scenario import Scenario
@@ -182,20 +183,26 @@ class Track:
         known = [each for each in self._recounted if each[0] < number]
         served, runner, recount = max(known, key=lambda each: each[0]) if known else self._start()
         runner, recount = runner.copy(), recount.copy()
-        for _ in self._recount(runner, recount, served, number - 1):
-            pass
+        for log, t in self._logs(runner, served, number - 1):
+            recount.read(log, self._trace.requests[t])
         self._recounted = [*self._recounted[-7:], (number - 1, runner.copy(), recount.copy())]
-        found = self._recount(runner, recount, number - 1, number)
-        return [row_of(facts, play) for t, facts in found for play in range(len(t))]
+        rows = []
+        for log, t in self._logs(runner, number - 1, number):
+            facts = recount.read(log, self._trace.requests[t])
+            rows += [row_of(facts, play) for play in range(len(t))]
+        return rows
 
-    def shares(self, claims: list[StepBound]) -> NDArray[np.float32]:
+    def shares(self, claims: list[StepBound], story: type[Story]) -> NDArray[np.float32]:
         """How much of these claims' bounds each request takes, by request number."""
         if self._shares is None:
-            shares, (_, runner, recount) = np.zeros(len(self._trace) + 1, np.float32), self._start()
-            for t, facts in self._recount(runner, recount, 0, len(self._trace)):
+            size, (_, runner, recount) = len(self._trace), self._start()
+            shares, whole = np.zeros(size + 1, np.float32), self.batch(0, size)
+            for log, t in self._logs(runner, 0, size):
+                facts = story.quick_facts(log, whole, self._k) or recount.read(log, whole.items[t])
                 for inequality in (each for claim in claims for each in claim.inequalities):
-                    left, right = np.broadcast_arrays(*inequality.sides(facts), t)[:2]
-                    np.maximum.at(shares, t + 1, left / np.where(right > 0, right, np.inf))
+                    left, right = inequality.sides(facts)
+                    share = left / np.where(right > 0, right, np.inf)
+                    np.maximum.at(shares, t + 1, share.astype(np.float32))
             self._shares = shares
         return self._shares
 
@@ -203,10 +210,8 @@ class Track:
         runner = self._checkpoints[0].runner.copy()
         return 0, runner, self.algorithm.recount(self._trace.n, self._k)
 
-    def _recount(
-        self, runner: Runner, recount: Recount, start: int, stop: int
-    ) -> Iterator[tuple[NDArray[np.int64], Facts]]:
-        """The request of each play, and the plays' facts, a log at a time."""
+    def _logs(self, runner: Runner, start: int, stop: int) -> Iterator[tuple[Log, Column]]:
+        """Each log, with the index of the request that each of its plays is for."""
         small = (stop - start) * (10 + self._trace.n) < 10 * kernels.WORTH_COMPILING
         with (
             progress.task("Gauging", stop - start) as advance,
@@ -215,5 +220,5 @@ class Track:
             for batch in self.batch(start, stop).chunks(self._trace.n):
                 for log in runner.logs(batch, self._coins):
                     plays = plays_of(log)
-                    yield plays.t, recount.read(log, self._trace.requests[plays.t])
+                    yield log, plays.t
                     advance(int(plays.fell.sum()))

@@ -84,7 +84,8 @@ def to_closest_call(run: Run, moment: Moment, way: int) -> Moment:
     own, pred = run.tracks[run.star], run.tracks[PRED]
     claims = [claim for claim in own.algorithm.claims if isinstance(claim, StepBound)]
     if claims:
-        shares: NDArray[Any] = own.shares([claim for claim in claims if claim.implies] or claims)
+        chosen = [claim for claim in claims if claim.implies] or claims
+        shares: NDArray[Any] = own.shares(chosen, run.cast.story)
     else:
         run.index()
         reached = slice(own.indexed + 1)

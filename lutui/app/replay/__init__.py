@@ -1,4 +1,4 @@
-"""The screen that replays a trace through ALG."""
+"""The screen that replays a trace through an algorithm."""
 
 from lutui.app.replay.screen import ReplayScreen
 

@@ -7,8 +7,9 @@ from typing import ClassVar, NamedTuple
 
 from rich.cells import cell_len
 
+from lutui.engine.batch import Batch
 from lutui.engine.claims import Base, CostBound, Facts, StepBound
-from lutui.engine.moves import ACCESS, FREE_MOVE, NOTE, PAID_MOVE, PRED_MOVE, PRED_SWAP, Move
+from lutui.engine.moves import ACCESS, FREE_MOVE, NOTE, PAID_MOVE, PRED_MOVE, PRED_SWAP, Log, Move
 from lutui.engine.story.gauges import Gauge, Readings, Tone, cost_gauge, step_gauge
 from lutui.engine.story.moment import PRED, RAW, Beat, Episode, Frame, Moment
 from lutui.text import counted, visible
@@ -227,6 +228,11 @@ class Story:
 
     def plays(self) -> Sequence[Facts] | None:
         """What its gauges get as `Readings.plays`. None asks for a recount from the start."""
+        return None
+
+    @staticmethod
+    def quick_facts(log: Log, batch: Batch, k: int) -> Facts | None:
+        """Those that the claim behind smoothness reads, if a log gives them with no recount."""
         return None
 
     def gauges(self, moment: Moment, readings: Readings) -> dict[str, Gauge]:
