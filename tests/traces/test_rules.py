@@ -147,6 +147,10 @@ def test_a_stray_quote_in_a_ragged_tsv_does_not_make_it_a_table_of_spaces(keys):
     assert "".join(keys(content, column=2)) == "aaabcdeaaa"
 
 
+def test_a_row_that_lacks_one_of_the_keys_columns_is_an_error(refusal):
+    assert "line 2: 2 columns" in refusal("1 a 5\n2 b\n3 c\n4 d\n", column=[3, 1])
+
+
 def records(shape):
     return "".join(shape.format(t=1000 + t, k=f"k{key}") + "\n" for t, key in enumerate(ORDER))
 

@@ -131,17 +131,22 @@ class _TableReader:
     def _careful_batch(self, block: Block, last: bool) -> tuple[KeyBatch, Block | None]:
         keys: list[str] = []
         others: list[tuple[int, list[str]]] = [(index, []) for index in self.columns[1:]]
-        unread = None
+        unread, first = None, self.keys[0]
+        usual = self.width if max(self.columns) < self.width else -1
+        name = self.header[first] if self.header else None
         try:
             for end, cells in split(block.data.decode(), self.separator, self.quotes, last=last):
-                if len(cells) > self.width and not pairs_quotes(self.separator):
-                    cells = rejoined(cells, self.separator, self.width)
-                keys.append(self._key(cells, block.line + len(keys)))
+                key = cells[first].strip() if len(cells) == usual else ""
+                if not key or key == name or end > len(keys) + 1:
+                    if len(cells) > self.width and not pairs_quotes(self.separator):
+                        cells = rejoined(cells, self.separator, self.width)
+                    key = self._key(cells, block.line + len(keys))
+                keys.append(key)
+                while len(keys) < end:
+                    keys.append(Skip.CONTINUED)
                 for index, column in others:
                     column.append(cells[index] if index < len(cells) else "")
                     column += [""] * (end - len(column))
-                while len(keys) < end:
-                    keys.append(Skip.CONTINUED)
         except csv.Error as error:
             line = block.line + len(keys)
             if "end of data" not in str(error):
@@ -151,7 +156,7 @@ class _TableReader:
 
     def _key(self, cells: list[str], line: int) -> str:
         """The first of the key's cells, or why the row is skipped."""
-        if not fits(cells, self.width) or len(cells) <= self.keys[-1]:
+        if not fits(cells, self.width) or len(cells) <= max(self.keys):
             if not "".join(cells).strip():
                 return Skip.BLANK
             self._check_length(cells, line)
@@ -160,7 +165,7 @@ class _TableReader:
             return Skip.NO_KEY if "".join(cells).strip() else Skip.BLANK
         if "\n" in key:
             raise self._unclosed(line, "is not closed on the key's line")
-        if self.header and self.width > 1 and [key] == self.header[self.keys[0] :][:1]:
+        if self.header and self.width > 1 and key == self.header[self.keys[0]]:
             return Skip.HEADER if [cell.strip() for cell in cells] == self.header else key
         return key
 
