@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
-from benchmarks import app, reading, scaling
-from benchmarks.races import Races
+from benchmarks import app, races, reading, scaling, timing
 
-RACES = "long_lists", "short_lists", "many_seeds", "rivals", "exhaustive", "fuzzing", "start_up"
+HEADLINE = "mtf", "default_run", "alg", "exhaustive"
+RACES = [name for name in vars(races.Races) if not name.startswith("_")]
 PARTS = *RACES, "reading", "scaling", "app"
 
 
@@ -21,22 +21,25 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 @click.command()
-@click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+@click.argument("parts", nargs=-1, type=click.Choice([*PARTS, "headline"]))
 @click.option(
     "--data",
     envvar="LUTUI_DATA",
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
     help="A folder with calgary/book1 and cloudphysics/cloudPhysicsIO.txt.",
 )
-@click.option("--seconds", default=10.0, show_default=True, help="How long a baseline should take.")
-def main(parts: Sequence[str], data: Path | None, seconds: float) -> None:
+@click.option("--rounds", default=3, show_default=True, help="How many turns each side gets.")
+@click.option("--cpu", is_flag=True, help="Count processor time, as on a busy machine.")
+def main(parts: Sequence[str], data: Path | None, rounds: int, cpu: bool) -> None:
     """Time lutui beside the baselines, and check that the answers agree. By default, all parts."""
-    parts = parts or PARTS
+    parts = [*parts, *HEADLINE] if "headline" in parts else parts or PARTS
+    if cpu:
+        timing.count_processor_time()
     with tempfile.TemporaryDirectory() as folder:
         if chosen := [name for name in RACES if name in parts]:
-            races = Races(Path(folder), data, seconds)
-            rows = (row.cells() for name in chosen for row in getattr(races, name)())
-            print_table(("Work", "Baseline", "lutui", "Speed", "Target", "Met"), rows)
+            field = races.Races(Path(folder), data, rounds)
+            rows = (row.cells() for name in chosen for row in getattr(field, name)())
+            print_table(races.COLUMNS, rows)
         if "scaling" in parts:
             columns = "Work (what grows tenfold)", "From", "API", "Command"
             print_table(columns, scaling.rows(Path(folder)))

@@ -1,7 +1,8 @@
-"""The two programs to beat: Algorithm 1 in C, and the exhaustive search in SPIN."""
+"""The programs to beat: Algorithm 1 and MTF in C, and the exhaustive search in SPIN."""
 
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -13,32 +14,53 @@ SOURCES = Path(__file__).parent / "baseline"
 GCC = "gcc", "-O3", "-march=native", "-w"
 
 
-class C:
+class Alg1:
+    """It is handed PRED's moves and the coins. A result is ALG's cost."""
+
     def __init__(self, folder: Path) -> None:
         self.program, self.workload = folder / "alg1", folder / "workload.bin"
         command(*GCC, "-o", self.program, SOURCES / "alg1.c")
 
-    def run(self, scenario: Scenario, run: int | None = None, repeats: int = 1) -> Timed:
-        """The whole command's time, and its JSON. It is handed PRED's moves and the coins."""
+    def run(self, scenario: Scenario) -> Timed:
+        seconds, printed = self._tries(scenario, None, 1)[0]
+        return Timed(seconds, printed["access"] + printed["paid_swaps"])
+
+    def loop(self, scenario: Scenario, run: int | None = None, repeats: int = 3) -> Timed:
+        """The best time that it reports, which leaves out reading."""
+        reports = (printed for _, printed in self._tries(scenario, run, repeats))
+        return min(Timed(each["seconds"], each["access"] + each["paid_swaps"]) for each in reports)
+
+    def _tries(self, scenario: Scenario, run: int | None, repeats: int) -> list[Timed]:
         batch = scenario.prediction.batch
         columns = batch.items, batch.to - 1, scenario.coins(run).heads(0, batch.size)
         np.stack(columns, axis=1, dtype=np.int32).tofile(self.workload)
-        tries = [
-            command(self.program, scenario.trace.n, scenario.k, self.workload)
-            for _ in range(repeats)
-        ]
-        seconds, printed = min(tries)
-        return Timed(seconds, json.loads(printed))
+        words = self.program, scenario.trace.n, scenario.k, self.workload
+        tries = (command(*words) for _ in range(repeats))
+        return [Timed(seconds, json.loads(printed)) for seconds, printed in tries]
 
 
-def spin(folder: Path, n: int, k: int, repeats: int) -> Timed:
-    """The search's time, without compiling it, and the number of states."""
+class Fenwick:
+    def __init__(self, folder: Path) -> None:
+        self.program = folder / "fenwick"
+        command(*GCC, "-o", self.program, SOURCES / "fenwick.c")
+
+    def run(self, keys: Path) -> Timed:
+        """The whole command's time, and MTF's cost."""
+        seconds, printed = command(self.program, keys)
+        return Timed(seconds, int(printed.split()[2]))
+
+
+def spin(folder: Path, n: int, k: int) -> Callable[[], Timed]:
+    """Compiles the search. A call gives its time, and the number of states."""
     command("spin", f"-DN={n}", f"-DK={k}", "-a", SOURCES / "alg1.pml", cwd=folder)
     command(*GCC, "-DSAFETY", "-DNOREDUCE", "-DMEMLIM=8000", "-o", "pan", "pan.c", cwd=folder)
-    printed = command(folder / "pan", "-w24", "-m2000000", cwd=folder, repeats=repeats).result
-    if "errors: 0" not in printed:
-        raise SystemExit("SPIN found a violation")
-    seconds = float(re.findall(r"elapsed time (\S+) seconds", printed)[0])
-    return Timed(
-        seconds, int(re.findall(r"(\d+) states, stored", printed)[0]) - 1
-    )  # less its start
+
+    def search() -> Timed:
+        seconds, printed = command(folder / "pan", "-w24", "-m2000000", cwd=folder)
+        if "errors: 0" not in printed:
+            raise SystemExit("SPIN found a violation")
+        reported = float(re.findall(r"elapsed time (\S+) seconds", printed)[0])
+        states = int(re.findall(r"(\d+) states, stored", printed)[0]) - 1  # less its start
+        return Timed(min(seconds, reported), states)
+
+    return search

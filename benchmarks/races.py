@@ -1,38 +1,53 @@
-"""Each speed target, with both sides timed in this run and their answers compared."""
+"""lutui beside a baseline. The two take turns, and their answers must agree."""
 
 import json
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 import lutui
-from benchmarks.baselines import C, spin
-from benchmarks.timing import LUTUI, call, command, one_core, with_peak_megabytes
-from lutui.algorithms import ALGORITHMS
+from benchmarks.baselines import Alg1, Fenwick, spin
+from benchmarks.timing import LUTUI, Timed, call, command, one_core
+from lutui import progress
+from lutui.algorithms import ALGORITHMS, algorithm_named
 from lutui.algorithms.alg import Alg
+from lutui.engine.rule import Rule
 from lutui.engine.trace import Trace
-from lutui.predictors import PREDICTORS
-from lutui.predictors.prediction import predict
 from lutui.runs.expectation import sample_costs
 from lutui.runs.scenario import Scenario
+
+LARGE, HUGE = "zipf:n=100000,m=1000000", "zipf:n=1000000,m=10000000"
+SHORT_LISTS = (
+    "zipf:n=8",
+    "uniform:n=16",
+    "drift-mult:n=30,gamma=1.01",
+    "drift-mult:n=100,gamma=1.01",
+    "drift-decay:n=100",
+    "zipf:n=100",
+    "zipf:n=256",
+)
+COLUMNS = "Work", "Baseline", "lutui", "Time ÷ baseline's"
 
 
 class Row(NamedTuple):
     work: str
-    theirs: float  # seconds
-    ours: float
-    target: float  # the least that theirs / ours should be
+    theirs: Sequence[float]  # seconds, round by round
+    ours: Sequence[float]
 
     def cells(self) -> tuple[str, ...]:
-        ratio = self.theirs / self.ours
-        shown = (f"{r:.2f}×" if r >= 0.1 else f"1/{1 / r:.0f}" for r in (ratio, self.target))
-        met = "yes" if ratio >= self.target else "**no**"
-        return self.work, f"{self.theirs:.3g} s", f"{self.ours:.3g} s", *shown, met
+        ratios = sorted(ours / theirs for theirs, ours in zip(self.theirs, self.ours, strict=True))
+        ends = dict.fromkeys(f"{ratio:.2f}" for ratio in (ratios[0], ratios[-1]))
+        times = (f"{median(side):.3g} s" for side in (self.theirs, self.ours))
+        return self.work, *times, "–".join(ends)
 
 
 def agree(ours: object, theirs: object) -> None:
@@ -42,153 +57,202 @@ def agree(ours: object, theirs: object) -> None:
 
 @dataclass
 class Races:
+    """Each public method is a part, and yields its rows."""
+
     folder: Path
     data: Path | None
-    seconds: float  # that the baseline should take
+    rounds: int
 
-    def __post_init__(self) -> None:
-        self.c = C(self.folder)
+    def mtf(self) -> Iterator[Row]:
+        fenwick = Fenwick(self.folder)
+        for spec in HUGE, "uniform:n=1000000,m=10000000":
+            path = self._keys(spec)
+            theirs, ours = partial(fenwick.run, path), self._run(path, "mtf")
+            yield self._race(f"MTF, {spec}: command, against fenwick.c", theirs, ours)
 
-    def _length(self, trace: Trace, seconds: float) -> int:
-        """How many such requests keep the C program busy for that long."""
-        return min(
-            int(len(trace) * seconds / self.c.run(Scenario.of(trace)).result["seconds"]), 10**8
-        )
+    def rules(self) -> Iterator[Row]:
+        path = self._keys(HUGE)
+        rules = [name for name, kind in ALGORITHMS.entries.items() if issubclass(kind, Rule)]
+        runs = {name: self._run(path, name) for name in (*rules, "opt")}
+        for name in "static", "decay":  # the other learning predictors move as frequency does
+            runs[f"pred, with {name}"] = self._run(path, "pred", "--predictor", name)
+        rounds = [{name: run().seconds for name, run in runs.items()} for _ in range(self.rounds)]
+        for name in runs:
+            if name != "mtf":
+                times = ([each[side] for each in rounds] for side in ("mtf", name))
+                yield Row(f"{name}, {HUGE}: command, against MTF's", *times)
 
-    def _made(self, spec: str, seconds: float) -> Trace:
-        length = self._length(lutui.generate(f"{spec},m=100000"), seconds)
-        return lutui.generate(f"{spec},m={min(length, 10**7) if 'drift' in spec else length}")
+    def default_run(self) -> Iterator[Row]:
+        path = self._keys(LARGE)
+        alone, every = self._run(path, "alg"), self._run(path, None)
+        yield self._race(f"The default `run`, {LARGE}: command, against ALG alone", alone, every)
 
-    def _book(self, length: int) -> dict[str, Trace]:
-        if self.data is None:
-            return {}
-        book = lutui.read(self.data / "calgary" / "book1", format="bytes")
-        return {"book1, repeated": Trace(book.names, np.resize(book.requests, length))}
+    def verifying(self) -> Iterator[Row]:
+        for spec in "zipf:n=6,m=1000000", "zipf:n=1000,m=1000000", LARGE:
+            path = self._keys(spec)
+            verify = partial(command, *LUTUI, "verify", "trace", path)
+            verify("--limit", 50_000)
+            work = f"`verify trace`, {spec}: command, against the default `run`"
+            yield self._race(work, self._run(path, None), verify, same=False)
 
-    def long_lists(self) -> Iterator[Row]:
-        """Whole commands on one core. lutui also reads text and runs the predictor; C does not."""
-        specs = "zipf:n=1000", "uniform:n=1000", "zipf:n=10000", "uniform:n=10000"
-        traces = {spec: partial(self._made, spec, self.seconds) for spec in specs}
-        if self.data:
-            traces["cloudphysics"] = partial(
-                lutui.read, self.data / "cloudphysics" / "cloudPhysicsIO.txt"
-            )
-        path = self.folder / "keys.txt"
-        for name, make in traces.items():
-            trace = make()
-            with path.open("w") as file:
-                names = np.array([f"{name}\n" for name in trace.names], object)
-                for part in np.array_split(trace.requests, 100):
-                    file.write("".join(names[part]))
-            scenario = Scenario.of(lutui.read(path))
-            with one_core():
-                theirs = self.c.run(scenario)
-                ours = command(*LUTUI, "run", path, "--algorithms", "alg", "--json", repeats=2)
-            agree(json.loads(ours.result)["results"]["alg"]["cost"], _total(theirs.result))
-            yield Row(
-                f"ALG, {name}, {len(trace):,} requests: command", theirs.seconds, ours.seconds, 2
-            )
-
-    def short_lists(self) -> Iterator[Row]:
-        """ALG alone, on a loaded trace with its prediction, against the time that C reports."""
-        specs = (
-            "drift-decay:n=100",
-            "drift-mult:n=100,gamma=1.01",
-            "drift-mult:n=30,gamma=1.01",
-            "zipf:n=100",
-        )
-        traces = {spec: self._made(spec, self.seconds / 10) for spec in specs}
-        for name, trace in (traces | self._book(30_000_000)).items():
+    def alg(self) -> Iterator[Row]:
+        long = "zipf:n=1000,m=500000", "zipf:n=30000,m=30000", "zipf:n=100000,m=10000"
+        for name, trace in (self._short_lists | {s: lutui.generate(s) for s in long}).items():
             scenario = Scenario.of(trace)
+            theirs, ours = partial(self._c.loop, scenario), self._serve(scenario, "alg")
             with one_core():
-                theirs = self.c.run(scenario, repeats=3).result
-                ours = call(partial(scenario.cost, Alg()), repeats=3)
-            agree(ours.result.total, _total(theirs))
-            yield Row(f"ALG, {name}: API", theirs["seconds"], ours.seconds, 1)
+                yield self._race(f"ALG, {name}: API, against alg1.c's loop", theirs, ours)
+
+    def alg_commands(self) -> Iterator[Row]:
+        """On one core. lutui also reads text and runs the predictor; C does not."""
+        specs = "zipf:n=1000,m=10000000", "uniform:n=1000,m=3000000", "zipf:n=10000,m=1000000"
+        paths = {spec: self._keys(spec) for spec in (*specs, "uniform:n=10000,m=300000")}
+        if self.data:
+            paths["cloudphysics"] = self.data / "cloudphysics" / "cloudPhysicsIO.txt"
+        for name, path in paths.items():
+            theirs = partial(self._c.run, Scenario.of(lutui.read(path)))
+            with one_core():
+                work = f"ALG, {name}: command, against alg1.c"
+                yield self._race(work, theirs, self._run(path, "alg"))
 
     def many_seeds(self) -> Iterator[Row]:
-        scenario = Scenario.of(self._made("zipf:n=100", self.seconds / 32))
-        theirs = [self.c.run(scenario, run).result for run in range(32)]
-        ours = call(lambda: sample_costs(scenario, Alg(), range(32)), repeats=2)
-        agree(ours.result, list(map(_total, theirs)))
-        yield Row(
-            "32 seeds, zipf:n=100, all cores: API",
-            sum(t["seconds"] for t in theirs),
-            ours.seconds,
-            2,
-        )
+        scenario, runs = Scenario.of(lutui.generate("zipf:n=100,m=2000000")), range(32)
+
+        def theirs() -> Timed:
+            seconds, costs = zip(*(self._c.loop(scenario, run, 1) for run in runs), strict=True)
+            return Timed(sum(seconds), list(costs))
+
+        ours = partial(call, partial(sample_costs, scenario, Alg(), runs))
+        scenario.cost(Alg())
+        yield self._race("32 seeds, zipf:n=100: API on all cores, against alg1.c", theirs, ours)
 
     def rivals(self) -> Iterator[Row]:
-        """Here the time to beat is ALG's own."""
-        traces = {
-            spec: lutui.generate(f"{spec},m=2000000") for spec in ("zipf:n=100", "zipf:n=1000")
-        }
-        for name, trace in (traces | self._book(3_000_000)).items():
-            scenario, times = Scenario.of(trace), {}
-            for rival, policy in ALGORITHMS.entries.items():
-                times[rival] = call(partial(scenario.cost, policy()), repeats=4).seconds
-            oracles = {}
-            for rival, rule in PREDICTORS.entries.items():
-                if rule.reorder is None:
-                    seconds = call(partial(predict, rule(), trace), repeats=4).seconds
-                    (oracles if rule.sees_future else times)[rival] = seconds
-            alg = times.pop("alg")
-            for kind, group in (("rival or predictor", times), ("look-ahead predictor", oracles)):
-                slowest = max(group, key=group.__getitem__)
-                yield Row(f"Slowest {kind} ({slowest}) against ALG, {name}", alg, group[slowest], 1)
+        specs = "zipf:n=100,m=2000000", "zipf:n=1000,m=1000000", "zipf:n=100000,m=20000"
+        for name, trace in (self._book | {spec: lutui.generate(spec) for spec in specs}).items():
+            serve = partial(self._serve, Scenario.of(trace))
+            rules = [name for name, kind in ALGORITHMS.entries.items() if not kind.scans]
+            others = [name for name in ALGORITHMS.entries if name not in (*rules, "alg")]
+            for rival in max(rules, key=lambda rule: serve(rule)().seconds), *others:
+                work = (
+                    f"{rival}{' (the slowest rule)' * (rival in rules)}, {name}: API, against ALG"
+                )
+                yield self._race(work, serve("alg"), serve(rival), same=False)
 
     def exhaustive(self) -> Iterator[Row]:
         search = "verify", "exhaustive", "--eps", "1/3", "--json", "-n"
-        theirs, ours = spin(self.folder, 8, 3, repeats=2), command(*LUTUI, *search, 8, repeats=4)
-        agree(json.loads(ours.result)["states"], theirs.result)
-        yield Row(
-            "Exhaustive, n = 8, ε = 1/3: command against SPIN's search",
-            theirs.seconds,
-            ours.seconds,
-            5,
-        )
-        (seconds, printed), peak = with_peak_megabytes(*search, 9)
-        states = json.loads(printed)["states"]
-        print(f"n = 9, ε = 1/3: {states:,} states, {seconds:.0f} s, {peak:.0f} MB", file=sys.stderr)
+
+        def ours() -> Timed:
+            seconds, printed = command(*LUTUI, *search, 8)
+            return Timed(seconds, json.loads(printed)["states"])
+
+        ours()
+        work = "Exhaustive, n = 8, ε = 1/3: command, against SPIN's search"
+        yield self._race(work, spin(self.folder, 8, 3), ours)
 
     def fuzzing(self) -> Iterator[Row]:
-        fuzz = (
-            *LUTUI,
-            "verify",
-            "fuzz",
-            "-n",
-            100,
-            "--eps",
-            "1/10",
-            "--workers",
-            1,
-            "--json",
-            "--cases",
-        )
-        command(*fuzz, 200)
+        options = "-n", 100, "--eps", "1/10", "--workers", 1, "--json", "--cases"
+        fuzz = partial(command, *LUTUI, "verify", "fuzz", *options)
+        fuzz(200)
         with one_core():
-            ours = command(*fuzz, int(190 * self.seconds))
+            ours = fuzz(1000)
             trace = lutui.generate(f"zipf:n=100,m={json.loads(ours.result)['requests']}")
-            theirs = self.c.run(Scenario.of(trace), repeats=3)
-        work = "Fuzzing, n = 100: command against as many unchecked Zipf requests"
-        yield Row(work, theirs.result["seconds"], ours.seconds, 1 / 75)
+            theirs = self._c.loop(Scenario.of(trace))
+        work = "Fuzzing, n = 100: command, against alg1.c on as many unchecked requests"
+        yield Row(work, [theirs.seconds], [ours.seconds])
 
     def start_up(self) -> Iterator[Row]:
-        def importing(modules: str) -> float:
-            return command(sys.executable, "-c", f"import {modules}", repeats=10).seconds
+        for modules, words, cold in (
+            ("click, rich.console", ["--help"], False),
+            ("numba", ["run", "zipf"], False),
+            ("numba", ["run", "zipf"], True),
+        ):
+            theirs = partial(command, sys.executable, "-c", f"import {modules}", repeats=5)
+            ours = partial(command, *LUTUI, *words, repeats=5, cold=cold)
+            work = f"`lutui {' '.join(words)}`{', first use' * cold}, against importing {modules}"
+            yield self._race(work, theirs, ours, same=False)
 
-        ours = command(*LUTUI, "--help", repeats=10).seconds
-        yield Row(
-            "`lutui --help` against importing click and rich.console",
-            importing("click, rich.console"),
-            ours,
-            0.5,
-        )
-        numba = importing("numba")
-        for state, cold in (("warm", False), ("first use", True)):
-            ours = command(*LUTUI, "run", "zipf", repeats=5, cold=cold).seconds
-            yield Row(f"`lutui run zipf`, {state}, against importing numba", numba, ours, 0.5)
+    def estimates(self) -> Iterator[Row]:
+        large = lutui.generate(LARGE)
+        jobs = {
+            f"The default `run`, {LARGE}": partial(lutui.compare, large),
+            "`sweep`, 200,000 of those requests": partial(
+                lutui.sweep, large.prefix(200_000), eps=[0.5, 0.1], seeds=2, fresh=True
+            ),
+        }
+        lutui.compare(large.prefix(20_000))
+        for name, job in jobs.items():
+            watches = [_Estimate() for _ in range(self.rounds)]
+            for watch in watches:
+                with progress.listening(watch):
+                    job()
+            times = [watch.taken for watch in watches], [watch.expected for watch in watches]
+            yield Row(f"{name}: the estimate after 3 s, against the time it took", *times)
+
+    def _race(
+        self, work: str, theirs: Callable[[], Timed], ours: Callable[[], Timed], same: bool = True
+    ) -> Row:
+        rounds = [(theirs(), ours()) for _ in range(self.rounds)]
+        for their_round, our_round in rounds if same else ():
+            agree(our_round.result, their_round.result)
+        return Row(work, *([each[side].seconds for each in rounds] for side in (0, 1)))
+
+    def _run(self, path: Path, algorithm: str | None, *options: str) -> Callable[[], Timed]:
+        """A warm `lutui run`, whose result is the cost of this algorithm, or by default of ALG."""
+        words = *LUTUI, "run", path, "--json", *options
+        words += ("--algorithms", algorithm) if algorithm else ()
+
+        def run() -> Timed:
+            seconds, printed = command(*words)
+            return Timed(seconds, json.loads(printed)["results"][algorithm or "alg"].get("cost"))
+
+        # Kernels are compiled for short, long or very long lists, so the warm-up's is as long.
+        warm = self.folder / f"start of {path.name}.jsonl"
+        if not warm.exists():
+            trace = lutui.read(path)
+            lutui.write(Trace(trace.names[:70_000], trace.requests[:20_000]), warm)
+        command(*(warm if word is path else word for word in words))
+        return run
+
+    def _serve(self, scenario: Scenario, name: str) -> Callable[[], Timed]:
+        """On a loaded trace with its prediction, the best of three."""
+        return partial(call, lambda: scenario.cost(algorithm_named(name)).total, repeats=3)
+
+    def _keys(self, spec: str) -> Path:
+        """A file with a whole number on each line."""
+        path = self.folder / f"{spec.replace(':', ',')}.txt"
+        if not path.exists():
+            pl.DataFrame(lutui.generate(spec).requests).write_csv(path, include_header=False)
+        return path
+
+    @cached_property
+    def _c(self) -> Alg1:
+        return Alg1(self.folder)
+
+    @cached_property
+    def _book(self) -> dict[str, Trace]:
+        if self.data is None:
+            return {}
+        book = lutui.read(self.data / "calgary" / "book1", format="bytes")
+        return {"book1, repeated": Trace(book.names, np.tile(book.requests, 3))}
+
+    @property
+    def _short_lists(self) -> dict[str, Trace]:
+        return {spec: lutui.generate(f"{spec},m=2000000") for spec in SHORT_LISTS} | self._book
 
 
-def _total(printed: dict[str, int]) -> int:
-    return printed["access"] + printed["paid_swaps"]
+class _Estimate(progress.Listener):
+    """What a job's bar says that the whole will take, three seconds in, and what it took."""
+
+    expected = taken = 0.0
+
+    @contextmanager
+    def task(self, label: str, total: float | None) -> Iterator[progress.Advance]:
+        started, done = time.monotonic(), 0.0
+
+        def advance(amount: float) -> None:
+            nonlocal done
+            done, self.taken = done + amount, time.monotonic() - started
+            if total and done and not self.expected and self.taken >= 3:
+                self.expected = self.taken * total / done
+
+        yield advance

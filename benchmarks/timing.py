@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from resource import RUSAGE_CHILDREN, getrusage
 from typing import Any, NamedTuple
 
 LUTUI = (sys.executable, "-m", "lutui")
@@ -21,6 +22,15 @@ script()
 """
 
 
+clock = time.perf_counter
+
+
+def count_processor_time() -> None:
+    """From now on, and with that of finished commands. Other work on the machine skews it less."""
+    global clock
+    clock = lambda: time.process_time() + sum(getrusage(RUSAGE_CHILDREN)[:2])  # noqa: E731
+
+
 class Timed(NamedTuple):
     seconds: float
     result: Any
@@ -30,9 +40,9 @@ def call(function: Callable[[], Any], repeats: int = 1) -> Timed:
     """The best of some tries, since noise only ever adds time."""
     tries = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         result = function()
-        tries.append(Timed(time.perf_counter() - start, result))
+        tries.append(Timed(clock() - start, result))
     return min(tries, key=lambda timed: timed.seconds)
 
 
