@@ -71,8 +71,9 @@ def _chart(
         drawn, (slope, cap) = next(iter(guarantees.items()))
         knee = [cap / slope] if xs[0] < cap / slope < xs[-1] else []
         corners = [(x, min(slope * x, cap)) for x in (xs[0], *knee, xs[-1])]
-        each = (f"{name} min{{{s:.3g}(1+δ), {c:.3g}}}" for name, (s, c) in guarantees.items())
-        notes.append(f"Guarantees: {'; '.join(each)}. The one drawn is {drawn}'s.")
+        for name, (smooth, robust) in guarantees.items():
+            shown = ", and is the one drawn" * (name == drawn)
+            notes.append(f"{name}'s guarantee is min{{{smooth:.3g}(1+δ), {robust:.3g}}}{shown}.")
     else:
         reason = "PRED pays for swaps" if pays else "none of these algorithms has one here"
         notes.append(f"No guarantee is drawn: {reason}.")
