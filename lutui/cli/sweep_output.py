@@ -150,7 +150,7 @@ def _print_choice(out: Console, results: Results, choice: Choice) -> None:
 
     first = run.requests - run.held_out_requests
     others = [other for other in contenders(grid) if other != name]
-    beaten = f", which did at least as well as {' and '.join(others)}" * bool(others)
+    beaten = f" (no worse than {', '.join(others)})" * bool(others)
     out.print(visible(f"Choosing on the first {first:,} requests: {name} ÷ mtf{beaten}"))
     rows = [["predictor", *(f"ε = 1/{each} " for each in ks)]]
     for spec in grid.predictors:

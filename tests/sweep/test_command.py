@@ -38,7 +38,9 @@ def test_reading_options_apply_to_generated_traces(sweep):
 def test_a_trace_gets_a_choice(sweep):
     (choice,) = sweep("paid", "--seeds", 2, "--json").json["choices"]
     out = sweep("paid", "--seeds", 2).out
-    assert f"With --predictor {choice['predictor']} --eps {choice['eps']}, alg " in out
+    assert f"With --predictor {choice['predictor']} --eps {choice['eps']}, thrifty " in out
+    alone = sweep("paid", "--seeds", 2, "--algorithms", "alg", "--json").json["choices"]
+    assert (choice["algorithm"], alone[0]["algorithm"]) == ("thrifty", "alg")
     assert "\ntrace " in out  # its own prediction is a candidate
     assert "lookahead" not in out
 

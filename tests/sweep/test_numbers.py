@@ -100,10 +100,12 @@ def test_the_papers_claim_holds_in_one_model_only():
         for chart in (charged, learned):
             assert [panel.x_label for panel in chart.panels] == ["block size", "γ", "ε"]
             series = chart.panels[0].series
-            assert min(series, key=lambda name: series[name][0].mean) == best
+            papers = [name for name in series if name not in ("thrifty", "hedge")]
+            assert len(papers) == len(series) - 2
+            assert min(papers, key=lambda name: series[name][0].mean) == best
         series = accesses.panels[0].series
         assert min(series, key=lambda name: series[name][0].mean) == "alg, no swaps"
-    assert "beats every rival at 0, and is beaten at 13" in decay.charts[0].notes[0]
+    assert "beats every classical rival at 0, and loses at 13" in decay.charts[0].notes[0]
 
 
 def test_the_held_out_cost_is_that_of_the_last_requests():
