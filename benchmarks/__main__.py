@@ -30,7 +30,8 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 )
 @click.option("--rounds", default=3, show_default=True, help="How many turns each side gets.")
 @click.option("--cpu", is_flag=True, help="Count processor time, as on a busy machine.")
-def main(parts: Sequence[str], data: Path | None, rounds: int, cpu: bool) -> None:
+@click.option("--only", default="", help="Of scaling, only the rows that match this pattern.")
+def main(parts: Sequence[str], data: Path | None, rounds: int, cpu: bool, only: str) -> None:
     """Time lutui beside the baselines, and check that the answers agree. By default, all parts."""
     parts = [*parts, *HEADLINE] if "headline" in parts else parts or PARTS
     if cpu:
@@ -42,7 +43,7 @@ def main(parts: Sequence[str], data: Path | None, rounds: int, cpu: bool) -> Non
             print_table(races.COLUMNS, rows)
         if "scaling" in parts:
             columns = "Work (what grows tenfold)", "From", "API", "Command"
-            print_table(columns, scaling.rows(Path(folder)))
+            print_table(columns, scaling.rows(Path(folder), only))
     if "reading" in parts:
         print_table(reading.COLUMNS, reading.measure())
     if "app" in parts:

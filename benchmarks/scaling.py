@@ -1,6 +1,7 @@
 """Everything else that users call, at a usual size and at ten times that."""
 
 import gzip
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,6 @@ import polars as pl
 
 import lutui
 from benchmarks.timing import LUTUI, call, command
-from lutui.predictors import PREDICTORS
 from verifier import api
 
 MINE = Path(__file__).parents[1] / "examples" / "mine.py"
@@ -64,6 +64,32 @@ def _running(source: str, algorithms: str, predictor: str, m: int, exact: bool =
     return run, ("run", "--generate", spec, *options)
 
 
+def _model(folder: Path, column: str, m: int) -> Case:
+    """A table with a noisy model's output for each request."""
+    keys = lutui.generate(f"zipf:n=5000,m={m}", SEED).requests
+    gaps = m / np.bincount(keys)[keys] * np.random.default_rng(SEED).lognormal(0, 0.5, m)
+    path = folder / "model.csv"
+    pl.DataFrame({"key": keys, "gap": gaps, "score": 1 / gaps}).write_csv(path)
+    options = {"column": "key", f"{column}_column": column}
+    flags = "--column", "key", f"--{column}-column", column
+    return lambda: lutui.compare(lutui.read(path, **options)), ("run", path, *flags)
+
+
+def _matching(folder: Path, m: int) -> Case:
+    path, pattern = _file(folder, "log", m), r"GET (\S+)"
+    options = "--format", "lines", "--pattern", pattern, "--algorithms", "mtf"
+    return partial(lutui.read, path, format="lines", pattern=pattern), ("run", path, *options)
+
+
+def _live(algorithm: str, m: int) -> Case:
+    keys = lutui.generate(f"zipf:n=50000,m={m}", SEED).requests.tolist()
+    return lambda: list(map(lutui.LiveList(algorithm).request, keys)), ()
+
+
+def _command(*words: str) -> Callable[[int], Case]:
+    return lambda size: (None, tuple(word.format(size) for word in words))
+
+
 def _verifying(source: str, predictor: str, m: int) -> Case:
     spec = f"{source},m={m}"
     check = partial(api.check_trace, lutui.generate(spec, SEED), predictor=predictor)
@@ -82,19 +108,24 @@ def _sweeping(seeds: int) -> Case:
     )
 
 
-def _papers(seeds: int) -> Case:
-    return None, ("sweep", "--preset", "paper", "--seeds", seeds, "--fresh")
-
-
 def cases(folder: Path) -> Iterator[tuple[str, int, Callable[[int], Case]]]:
     for format in ("txt", "txt.gz", "csv", "jsonl", "parquet", "log", "native"):
         yield f"Read {format} (requests)", 300_000, partial(_reading, folder, format)
-    for name in PREDICTORS.entries:
-        yield (
-            f"ALG with {name}, n = 300 (requests)",
-            100_000,
-            partial(_running, "phases:n=300", "alg", name),
-        )
+    yield "Read with `--pattern` (requests)", 300_000, partial(_matching, folder)
+    for name in "decay", "window", "true", "lookahead":
+        work = f"ALG with {name}, n = 300 (requests)"
+        yield work, 100_000, partial(_running, "phases:n=300", "alg", name)
+    for column in "score", "gap":
+        work = f"All algorithms with `--{column}-column`, n = 5,000 (requests)"
+        yield work, 100_000, partial(_model, folder, column)
+    for name in "alg", "mtf":
+        yield f"A live list, {name} (requests)", 10_000, partial(_live, name)
+    expectation = partial(_running, "phases:n=300", "hedge", "decay", exact=True)
+    yield "`--exact` for hedge, n = 300 (requests)", 100_000, expectation
+    steps = _command("run", "--generate", "phases:m={}", "--steps", "steps.csv", "--force")
+    yield "`run --steps` (requests)", 100_000, steps
+    page = _command("export", "--generate", "phases:n=12,m={}", "-o", "page.html", "--force")
+    yield "`export` as a web page (requests)", 30, page
     yield (
         "Own predictor (requests)",
         10_000,
@@ -124,17 +155,21 @@ def cases(folder: Path) -> Iterator[tuple[str, int, Callable[[int], Case]]]:
         lambda size: (partial(api.fuzz, cases=size), ("verify", "fuzz", "--cases", size)),
     )
     yield "`sweep` (seeds)", 20, _sweeping
-    yield "`sweep --preset paper` (seeds)", 20, _papers
+    papers = _command("sweep", "--preset", "paper", "--seeds", "{}", "--fresh")
+    yield "`sweep --preset paper` (seeds)", 5, papers
 
 
-def rows(folder: Path) -> Iterator[tuple[str, ...]]:
+def rows(folder: Path, only: str) -> Iterator[tuple[str, ...]]:
     for name, size, make in cases(folder):
+        if not re.search(only, name):
+            continue
         times = []
         for scale in (1, 10):
             function, arguments = make(size * scale)
             warm_up = 2 if scale == 1 else 1
             times.append(call(function, warm_up).seconds if function else 0)
-            times.append(command(*LUTUI, *arguments, repeats=warm_up, cwd=folder).seconds)
+            run = partial(command, *LUTUI, *arguments, repeats=warm_up, cwd=folder)
+            times.append(run().seconds if arguments else 0)
         yield (
             name,
             f"{size:,}",

@@ -1,13 +1,16 @@
 """PRED as an algorithm: following the prediction blindly."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from lutui.engine import lazy
 from lutui.engine.algorithm import ALGORITHMS, Algorithm
 from lutui.engine.batch import Batch, Charges, request_at
 from lutui.engine.coins import Faces
-from lutui.engine.machine.columns import put
+from lutui.engine.machine.chunks import Chunks
+from lutui.engine.machine.columns import column, put
 from lutui.engine.machine.kernels import fast, work_of
 from lutui.engine.machine.orders import Order, starting_order
 from lutui.engine.runner import KernelRunner, Runner
@@ -26,9 +29,14 @@ class PredRunner(KernelRunner):
         super().__init__(n, (starting_order(n),))
 
     def play(self, batch: Batch, faces: Faces) -> Charges:
+        if batch.pays and isinstance(self.state[0], Chunks):  # many short moves are quicker flat
+            self.state, self.scanned = (column(self.order(), filler=-1),), self.n
         charges = Charges.blank(batch.size)
         fast(_serve_pred, work_of(batch.size, self.scanned))(self.state[0], batch, charges)
         return charges
+
+    def key(self) -> Hashable:
+        return self.order().astype(np.uint32).tobytes()
 
 
 @ALGORITHMS.add("pred")

@@ -81,7 +81,9 @@ def test_every_rule_pays_the_same_on_chunks_as_on_a_flat_list(monkeypatch, predi
     with running("plain"):
         flat = list(served())
         monkeypatch.setattr(orders, "LONG", 0)
-        assert list(served()) == [(cost, order, True) for cost, order, _ in flat]
+        chunked = list(served())
+    assert [each[:2] for each in chunked] == [each[:2] for each in flat]
+    assert all(in_chunks for *_, in_chunks in chunked[:-1])  # PRED leaves them if it pays
 
 
 def test_a_long_list_costs_what_its_stack_distances_add_up_to():
