@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class TooLarge(InputError):
     """What was asked for would take too much time or memory."""
+
+
+class CrossedBracket(InputError):
+    """OPT's lower bound came out above a real schedule's cost, which no input should cause."""

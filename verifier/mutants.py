@@ -1,40 +1,120 @@
 """`verify mutants`: the verifier's own test. Every planted bug must be caught."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import cache, partial
+from itertools import takewhile
+from typing import NamedTuple
 
 from lutui import progress
+from lutui.algorithms import ALGORITHMS
+from lutui.engine.claims import CostBound
+from lutui.engine.trace import Trace
+from lutui.parallel.executors import run_tasks
+from lutui.runs.scenario import Scenario
 from lutui.verdicts import Claim, Finding, Report, Table, Verdict
-from verifier.fuzz.attack import Plan
-from verifier.fuzz.campaign import play, rounds
+from verifier.checks.claims import CheckedTrace, Effort, check_claims
+from verifier.fuzz.attack import Attack, Plan
+from verifier.fuzz.campaign import Campaign, families_for
 from verifier.subject import Subject, declared_mutants
 
 CAUGHT = Claim("mutants", "ours", "every planted bug is caught")
-CASES = 1_000  # for each mutant, at most
+REQUESTS = 600  # of a case, from where the bug can act. A mutant runs as plain Python.
 
 
-def hunt(name: str, seed: int) -> list[Finding]:
-    """What the fuzzer first refutes of a mutant."""
-    plan = Plan(Subject.named(f"mutant:{name}"), seed)
-    for round in rounds(plan, CASES):
-        if caught := [f for f in play(plan, round).closest.values() if f.witness is not None]:
-            return caught
+class Case(NamedTuple):
+    family: str
+    trace: Trace
+    predictor: str
+    ids: Sequence[str]
+    effort: Effort
+
+
+@dataclass
+class _Collecting(Attack):
+    found: list[Case] = field(default_factory=list)
+
+    def _checked(self, scenario: Scenario, only: list[str], effort: Effort) -> CheckedTrace:
+        self.made += 1
+        ids = [id for id in only if not isinstance(self.subject.claims.get(id), CostBound)]
+        case = Case(self.round.family, scenario.trace, scenario.predictor_name, ids, effort)
+        self.found += [case] * bool(ids)
+        return CheckedTrace(self.subject, scenario)
+
+
+@cache
+def first_cases(algorithm: str, seed: int, after: int = 0) -> list[Case]:
+    """What any fuzzing of the algorithm starts with, cut short and without the bounds on totals.
+
+    So a bug that these catch is caught by `lutui verify` too. Cheap and varied cases come first.
+    """
+    cases = [
+        case._replace(trace=case.trace.prefix(after + REQUESTS * (3 if after else 1)))
+        for case in _first_lap(algorithm, seed)
+        if len(case.trace) > after
+    ]
+    turns, keys = Counter[str](), {}
+    for index, case in sorted(enumerate(cases), key=lambda each: work_of(each[1])):
+        turns[case.family] += 1
+        keys[index] = (work_of(case) + 30) * turns[case.family]
+    return [cases[index] for index in sorted(keys, key=keys.__getitem__)]
+
+
+def work_of(case: Case) -> float:
+    n, trace = case.trace.n, case.trace
+    return len(trace) * (1 + n / 100) + len(trace.orders) * min(n, 400) ** 2 / 20
+
+
+@cache
+def _first_lap(algorithm: str, seed: int) -> list[Case]:
+    subject = Subject.named(algorithm)
+    campaign = Campaign(plan := Plan(subject, seed, paid=subject.algorithm.answers_paid_swaps))
+    cases = []
+    for round in takewhile(lambda round: round.number < campaign.later_from, campaign.rounds()):
+        family, attack = families_for(plan)[round.family], _Collecting(plan, round)
+        while attack.has_budget and not family.adapts:
+            family.make(attack)
+        cases += attack.found
+    return cases
+
+
+def refutations(subject: Subject, cases: Sequence[Case], seed: int) -> list[Finding]:
+    """Those of the first case that has any."""
+    with progress.listening(progress.Listener()):
+        for _, trace, predictor, ids, effort in cases:
+            scenario = subject.scenario(trace, predictor=predictor, seed=seed)
+            findings = check_claims(subject, scenario, effort, ids).findings.values()
+            if caught := [each for each in findings if each.verdict is Verdict.REFUTED]:
+                return caught
     return []
 
 
-def verify_mutants(seed: int = 0) -> Iterator[Report]:
-    caught: dict[str, list[Finding]] = {}
-    mutants = declared_mutants()
-    with progress.task("Hunting mutants", len(mutants)) as advance:
-        for name in mutants:
-            yield _report(caught, seed)
-            caught[name] = hunt(name, seed)
+def hunt(name: str, seed: int) -> list[Finding]:
+    subject = Subject.named(f"mutant:{name}")
+    assert subject.mutant is not None
+    cases = first_cases(ALGORITHMS.spell(subject.algorithm), seed, subject.mutant.after)
+    return refutations(subject, cases, seed)
+
+
+def caught_by(name: str, seed: int) -> list[str]:
+    return [finding.claim.id for finding in hunt(name, seed)]
+
+
+def verify_mutants(seed: int = 0, workers: int | None = 1) -> Iterator[Report]:
+    caught, mutants = dict[str, list[str]](), declared_mutants()
+    results = run_tasks(partial(caught_by, seed=seed), mutants, workers=workers)
+    yield mutants_report(caught, seed)
+    with closing(results), progress.task("Hunting mutants", len(mutants)) as advance:
+        for name, caught[name] in results:  # noqa: B007
             advance(1)
-    yield _report(caught, seed)
+            yield mutants_report(caught, seed)
 
 
-def _report(caught: dict[str, list[Finding]], seed: int) -> Report:
+def mutants_report(caught: dict[str, list[str]], seed: int) -> Report:
     mutants = declared_mutants()
-    by = {name: [finding.claim.id for finding in findings] for name, findings in caught.items()}
+    by = {name: caught[name] for name in mutants if name in caught}
     scope = f"{sum(map(bool, by.values()))} of {len(mutants)} caught"
     if missed := [name for name in mutants if not by.get(name)]:
         finding = Finding(CAUGHT, Verdict.INCONCLUSIVE, scope, f"not caught: {', '.join(missed)}")

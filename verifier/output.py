@@ -45,6 +45,7 @@ def as_json(report: Report, paths: list[str | None]) -> dict[str, Any]:
             "detail": finding.detail,
             "closest": finding.closest if (finding.closest or 0) < float("inf") else None,
             "replay": finding.replay,
+            "reach": report.figures.get("reach", {}).get(finding.claim.id),
         }
         for finding, path in zip(report.findings, paths, strict=True)
     ]
@@ -52,7 +53,9 @@ def as_json(report: Report, paths: list[str | None]) -> dict[str, Any]:
 
 
 def settings_line(report: Report) -> str:
-    stated = ((key, report.figures[key]) for key in _SETTINGS if key in report.figures)
+    # Where claims reached different sizes, each states its own.
+    keys = report.figures.keys() - ({"items", "eps"} if "reach" in report.figures else set())
+    stated = ((key, report.figures[key]) for key in _SETTINGS if key in keys)
     return visible(" · ".join(f"{key.replace('_', ' ')} {_shown(value)}" for key, value in stated))
 
 
@@ -123,8 +126,6 @@ _SETTINGS = (
 
 
 def _shown(value: Any) -> str:
-    if isinstance(value, list):
-        return " to ".join(dict.fromkeys(map(_shown, value[:1] + value[-1:])))
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 

@@ -3,6 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 
 import numpy as np
@@ -17,26 +18,41 @@ from verifier.checks.claims import THOROUGH, Effort, check_claims
 from verifier.subject import Subject
 
 # Enough to settle a small trace; whatever this refutes, a thorough check refutes too.
-EFFORT = Effort(branches=3_000, requests=2e5, patience=0.02, twin=2e6)
+EFFORT = Effort(branches=3_000, requests=2e5, patience=0.02, twin=2e6, wary_runs=4)
 
 
 def shrink(subject: Subject, finding: Finding, seconds: float = 10) -> Finding:
     """Cut out ever shorter stretches of requests and of items while the claim still fails."""
     assert finding.witness is not None
-    deadline, size = time.monotonic() + seconds, max(len(finding.witness), finding.witness.n)
-    with progress.task("Shrinking the witness") as advance:
-        while size and time.monotonic() < deadline:
+    size = max(len(finding.witness), finding.witness.n)
+    with progress.task("Shrinking the witness") as advance, suppress(_OutOfTime):
+        clock = _Clock(advance, seconds)
+        while size:
             assert finding.witness is not None
             for candidate in _smaller(finding.witness, size):
-                advance(1)
-                if time.monotonic() > deadline:
-                    break
-                if smaller := _refutation(subject, candidate, finding.claim.id):
+                if smaller := _refutation(subject, candidate, finding.claim.id, clock):
                     finding = smaller
                     break
             else:
                 size = size * 2 // 3
     return finding
+
+
+class _OutOfTime(BaseException):
+    """No check may take this for a failure of what it checks."""
+
+
+class _Clock(Listener):
+    """Stops a check part-way, for one that samples can take many seconds."""
+
+    def __init__(self, advance: progress.Advance, seconds: float) -> None:
+        self.advance, self.deadline = advance, time.monotonic() + seconds
+
+    def task(self, label: str, total: float | None) -> AbstractContextManager[progress.Advance]:
+        self.advance(1)
+        if time.monotonic() > self.deadline:
+            raise _OutOfTime
+        return super().task(label, total)
 
 
 def with_neutral_names(subject: Subject, finding: Finding, seconds: float = 10) -> Finding:
@@ -52,7 +68,7 @@ def with_neutral_names(subject: Subject, finding: Finding, seconds: float = 10) 
         stretch = stretches.popleft()
         tried = [neutral[i] if i in stretch else name for i, name in enumerate(names)]
         renamed = len(set(tried)) == trace.n and _refutation(
-            subject, replace(trace, names=tried), finding.claim.id, THOROUGH
+            subject, replace(trace, names=tried), finding.claim.id, Listener(), THOROUGH
         )
         if renamed:
             names, finding = tried, replace(renamed, scope=finding.scope)
@@ -68,16 +84,16 @@ def with_neutral_names(subject: Subject, finding: Finding, seconds: float = 10) 
 
 
 def _refutation(
-    subject: Subject, trace: Trace, claim: str, effort: Effort = EFFORT
+    subject: Subject, trace: Trace, claim: str, listener: Listener, effort: Effort = EFFORT
 ) -> Finding | None:
     """Checked with the witness's seed, which is what replaying it uses."""
     scenario = subject.scenario(trace, seed=(trace.witness and trace.witness.seed) or 0)
     try:
-        with listening(Listener()):
-            finding = check_claims(subject, scenario, effort, [claim]).findings[claim]
+        with listening(listener):
+            finding = check_claims(subject, scenario, effort, [claim]).findings.get(claim)
     except InputError:  # a user's class may not work on so short a list, or with these names
         return None
-    return finding if finding.witness is not None else None
+    return finding if finding and finding.witness is not None else None
 
 
 def _smaller(trace: Trace, size: int) -> Iterator[Trace]:

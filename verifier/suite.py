@@ -1,57 +1,132 @@
 """`lutui verify`: a little of every mode, in about a minute."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
 
-from lutui.verdicts import Finding, Report, Table, Verdict
+from lutui import progress
+from lutui.algorithms import ALGORITHMS
+from lutui.engine.claims import PAPERS_BOUNDS
+from lutui.parallel.executors import run_tasks
+from lutui.verdicts import Finding, Report, Verdict
 from verifier import advice
+from verifier.arithmetic import verify_arithmetic
 from verifier.fuzz.attack import Plan
-from verifier.fuzz.campaign import fuzz
+from verifier.fuzz.campaign import Campaign, first_lap, play
 from verifier.lower_bounds import measure
 from verifier.mutants import verify_mutants
 from verifier.states.exhaustive import verify_exhaustively
 from verifier.states.worst_case import find_worst_case
 from verifier.subject import Subject
+from verifier.watchdog import watched
 
-CASES = 6_000
-_WORST_FIRST = [Verdict.REFUTED, Verdict.INCONCLUSIVE, Verdict.PROVED, Verdict.HELD]
+CASES = 1_500  # for the subject. Each other built-in algorithm gets one lap of the families.
+_WORST_FIRST = [Verdict.REFUTED, Verdict.PROVED, Verdict.HELD, Verdict.INCONCLUSIVE]
+
+
+class Errand(NamedTuple):
+    """Work for any core: a round of a campaign, or a whole job."""
+
+    part: str
+    work: Callable[[], Any]
+    round: Any = None
 
 
 def verify_all(subject: Subject, seed: int = 0, workers: int | None = None) -> Iterator[Report]:
+    """A job's report joins the others only once it is complete."""
     plan = Plan(subject, seed, paid=subject.algorithm.answers_paid_swaps)
-    jobs = {"fuzz": fuzz(plan, cases=CASES // (1 if subject.compiles else 6), workers=workers)}
+    campaigns = {"fuzz": Campaign(plan, cases=CASES if subject.compiles else CASES // 2)}
+    jobs: dict[str, Callable[[], Any]] = {}
     if everything := subject == Subject.named():
-        jobs |= {
-            "exhaustive": verify_exhaustively(subject, 8, 3, paid=True),
-            "worst_case": find_worst_case(subject, 6, 3, paid=False),
-            "mutants": verify_mutants(seed),
-            "advice": (advice.check(seed) for _ in range(1)),
+        campaigns |= {name: _one_lap(name, seed) for name in _others(subject)}
+        jobs = {
+            "exhaustive": partial(verify_exhaustively, subject, 8, 3, paid=True),
+            "mutants": partial(verify_mutants, seed),
+            "arithmetic": verify_arithmetic,
+            "worst_case": partial(find_worst_case, subject, 6, 3, paid=False),
+            "lower_bounds": measure,
+            "advice": partial(advice.check, seed),
         }
-    if subject.mutant is None:
-        jobs["lower_bounds"] = measure(None if everything else subject.name)
-    parts: dict[str, Report] = {}
-    for name, job in jobs.items():
-        for parts[name] in job:
+    rounds = [
+        Errand(name, partial(play, campaign.plan, round), round)
+        for name, campaign in campaigns.items()
+        for round in campaign.rounds()
+    ]
+    whole = [Errand(name, partial(_last, job, name)) for name, job in jobs.items()]
+    # The subject's verdicts show first, and the long jobs must not be left for the end.
+    own = sum(errand.part == "fuzz" for errand in rounds)
+    errands = rounds[:own] + whole + rounds[own:]
+    parts = dict.fromkeys([*campaigns, *jobs], Report()) | {"fuzz": campaigns["fuzz"].report()}
+    yield _joined(subject, seed, parts)
+    results = run_tasks(_run, errands, workers=workers)
+    with closing(results), progress.task("Verifying", len(errands)) as advance:
+        for errand, result in results:
+            if campaign := campaigns.get(errand.part):
+                for _ in campaign.take(errand.round, result):
+                    deque(campaign.shrink_new(), 0)
+                result = campaign.report()
+                result.findings += campaign.grounds()
+            parts[errand.part] = result
+            advance(1)
             yield _joined(subject, seed, parts)
+    if not everything and subject.mutant is None:
+        parts["lower_bounds"] = deque(measure(subject.name), maxlen=1).pop()
+        yield _joined(subject, seed, parts)
+
+
+def _others(subject: Subject) -> list[str]:
+    entries = ALGORITHMS.entries.items()
+    return [name for name, kind in entries if kind.twin and name != subject.name]
+
+
+def _one_lap(name: str, seed: int) -> Campaign:
+    """For the algorithm's own claims. It may well fail the paper's, which are about ALG."""
+    subject = Subject.named(name)
+    borrowed = [id for id, claim in subject.claims.items() if claim in PAPERS_BOUNDS]
+    plan = Plan(subject, seed, paid=subject.algorithm.answers_paid_swaps, without=borrowed)
+    return Campaign(plan, cases=first_lap(plan))
+
+
+def _run(errand: Errand) -> Any:
+    return errand.work()
+
+
+def _last(job: Callable[[], Any], name: str) -> Report:
+    def finished() -> Report:
+        made = job()
+        return made if isinstance(made, Report) else deque[Report](made, maxlen=1).pop()
+
+    return watched(finished, name)
 
 
 def _joined(subject: Subject, seed: int, parts: dict[str, Report]) -> Report:
     """One line a claim, with every part's scope; and the tables of measurements."""
     by_claim: dict[str, list[Finding]] = {}
-    tables: list[Table] = []
+    reach = {}
     for name, part in parts.items():
+        prefix = f"{name}: " * (name in ALGORITHMS.entries)
+        reach |= {prefix + id: each for id, each in part.figures.get("reach", {}).items()}
         for finding in part.findings if name != "worst_case" else ():
-            by_claim.setdefault(finding.claim.id, []).append(finding)
-        tables += part.tables if name in ("worst_case", "lower_bounds") else []
-    figures = {"algorithm": subject.name, "seed": seed} | {n: p.figures for n, p in parts.items()}
-    if "exhaustive" in parts:
+            id = finding.claim.id
+            shared = id in ("lazy-step", "opt-bracket") and finding.verdict is Verdict.HELD
+            if not (prefix and shared):
+                named = replace(finding, claim=replace(finding.claim, id=prefix + id))
+                by_claim.setdefault(prefix + id, []).append(named)
+    tables = [t for n in ("worst_case", "lower_bounds") if n in parts for t in parts[n].tables]
+    figures = {"algorithm": subject.name, "seed": seed, "reach": reach}
+    figures |= {name: part.figures for name, part in parts.items() if part.figures}
+    if "exhaustive" in figures:
         figures["states"] = parts["exhaustive"].figures["states"]
-    return Report(
-        [_strongest(findings) for findings in by_claim.values()], figures, tables, brief=True
-    )
+    findings = [_strongest(findings) for findings in by_claim.values()]
+    return Report(findings, figures, tables, brief=True)
 
 
 def _strongest(findings: list[Finding]) -> Finding:
+    """A part that decided nothing takes nothing away from one that did."""
+
     def rank(finding: Finding) -> int:
         return [*_WORST_FIRST, finding.verdict].index(finding.verdict)
 

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from lutui.algorithms import classical_twins as twins
 from lutui.engine.algorithm import ALGORITHMS
 from lutui.engine.claims import PAPERS_BOUNDS, competitive
 from lutui.engine.machine.columns import Column, get, put
@@ -22,6 +23,7 @@ class MtfEps(Rule):
     label = "MTF_ε"
     role = "move-to-front, but only on heads"
     uses_eps_coin = True
+    twin = twins.NaiveMtfEps
 
     @staticmethod
     @jitable
@@ -37,6 +39,7 @@ class Mtf(Rule):
     label = "MTF"
     role = "move-to-front"
     claims = (*PAPERS_BOUNDS, competitive("2", "Sleator and Tarjan"))
+    twin = twins.NaiveMtf
 
     @staticmethod
     @jitable
@@ -63,6 +66,7 @@ class Timestamp(Rule):
     label = "TIMESTAMP"
     role = "passes items seen at most once since"
     claims = (*PAPERS_BOUNDS, competitive("2", "Albers"))
+    twin = twins.NaiveTimestamp
 
     def memory(self, n: int) -> Memory:
         return np.zeros(n, np.uint32), np.zeros(n, np.uint32)
@@ -92,6 +96,7 @@ class Bit(Rule):
     label = "BIT"
     role = "to the front on every second request"
     claims = (*PAPERS_BOUNDS, competitive("1.75", "Reingold, Westbrook and Sleator"))
+    twin = twins.NaiveBit
     chances = (Fraction(1, 2), Fraction(1, 2))
 
     def memory(self, n: int) -> Memory:
@@ -111,6 +116,7 @@ class Comb(Rule):
     label = "COMB"
     role = "BIT or TIMESTAMP, by one toss"
     claims = (*PAPERS_BOUNDS, competitive("1.6", "Albers, von Stengel and Werchner"))
+    twin = twins.NaiveComb
     chances = (Fraction(2, 5), Fraction(2, 5), Fraction(1, 10), Fraction(1, 10))  # BIT on 0 and 1
 
     def memory(self, n: int) -> Memory:
@@ -132,10 +138,17 @@ class Comb(Rule):
 class Transpose(Rule):
     """Moves the item one place forward."""
 
+    twin = twins.NaiveTranspose
+
     @staticmethod
     @jitable
     def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
         return max(position - 1, 1)
 
 
-ALGORITHMS.add("frequency")(Frequency)
+@ALGORITHMS.add("frequency")
+@dataclass(frozen=True)
+class FrequencyCount(Frequency):
+    """Orders the items by how often they were requested."""
+
+    twin = twins.NaiveFrequency

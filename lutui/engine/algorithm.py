@@ -45,6 +45,7 @@ class Mutant(NamedTuple):
     module: str
     right: str
     wrong: str
+    after: int = 0  # so many requests, an algorithm starts to run the wrong text
 
 
 Adversary = Callable[[int, int, int, np.random.Generator], Trace]  # for n, k and a length

@@ -7,6 +7,7 @@ from lutui import progress
 from lutui.algorithms.classical import Mtf, Timestamp
 from lutui.engine.rule import Rule
 from lutui.engine.trace import Trace
+from lutui.errors import CrossedBracket
 from lutui.opt import exact
 from lutui.opt.pairs import pairs_bound
 from lutui.predictors.clairvoyant import Lookahead
@@ -29,8 +30,12 @@ class Bracket(NamedTuple):
         return self.lower == self.upper
 
     def at_most(self, *costs: int) -> "Bracket":
-        """Tightened by the costs of real schedules."""
-        return Bracket(self.lower, min([self.upper, *costs]))
+        """Tightened by the costs of real schedules. All that shows a bracket goes through this."""
+        if (upper := min([self.upper, *costs])) < self.lower:
+            raise CrossedBracket(
+                f"a bug in lutui put OPT's lower bound, {self.lower:,}, above its upper, {upper:,}"
+            )
+        return Bracket(self.lower, upper)
 
     def ratio(self, cost: int | Fraction) -> tuple[Fraction, Fraction]:
         """The range of cost / OPT, for a bracket above zero."""

@@ -18,7 +18,7 @@ from tests.strategies import traces
 from verifier.api import check_trace
 from verifier.bounds import bound_at
 from verifier.checks.claims import QUICK, check_claims
-from verifier.checks.estimate import Estimate
+from verifier.checks.estimate import Estimate, Runs
 from verifier.checks.steps import CheckedSteps
 from verifier.subject import Subject
 
@@ -118,11 +118,11 @@ class RarelyCheap:
 def test_sampling_refutes_only_with_overwhelming_evidence():
     scenario = Scenario.of(stuck_at_the_tail(50, 20))
     policy = Subject.named(RarelyCheap).tested
-    mean = Estimate(scenario, policy, 1_000, 16).mean
+    mean = Estimate(scenario, policy, 1_000, Runs(4, 4, 4)).mean
     assert mean == Fraction(89, 100) * 1000 + Fraction(11, 100) * 69
-    assert Estimate(scenario, policy, 0, 64).settle(mean, mean) is None
-    assert Estimate(scenario, policy, 0, 256).settle(mean / 2, mean / 2) is False
-    assert Estimate(scenario, policy, 0, 256).settle(2 * mean, 2 * mean) is True
+    assert Estimate(scenario, policy, 0, Runs(64, 64, 64)).settle(mean, mean) is None
+    assert Estimate(scenario, policy, 0, Runs(16, 16, 256)).settle(mean / 2, mean / 2) is False
+    assert Estimate(scenario, policy, 0, Runs(16, 256, 256)).settle(2 * mean, 2 * mean) is True
 
 
 def test_a_policy_with_its_own_dice_is_refused():
@@ -198,7 +198,7 @@ class RarelyAwful:
 def test_a_rare_costly_coin_is_not_overlooked(seed):
     trace = stuck_at_the_tail(3, 30)
     scenario = Scenario.of(replace(trace, requests=trace.requests * 0), seed=seed)
-    estimate = Estimate(scenario, Subject.named(RarelyAwful).tested, 0, 400)
+    estimate = Estimate(scenario, Subject.named(RarelyAwful).tested, 0, Runs(4, 400, 400))
     assert estimate.settle(Fraction(40), Fraction(40)) is not True  # the expectation is 60.6
 
 

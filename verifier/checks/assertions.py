@@ -22,7 +22,7 @@ def held(totals: Totals) -> Finding:
     """Plays the trace's own coins, and those of the expectation. Raises `FailedAssertion`."""
     totals.scenario.cost(totals.subject.tested)
     estimate = totals.estimate
-    tried = "however its coins fall" if estimate.per_request else f"{len(estimate.runs):,} runs"
+    tried = "however its coins fall" if estimate.per_request else f"{len(estimate.values):,} runs"
     return Finding(
         ASSERTIONS.claim, Verdict.HELD, f"{len(totals.scenario.trace):,} requests, {tried}"
     )

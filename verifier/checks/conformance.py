@@ -1,18 +1,16 @@
-"""What the lemmas cannot see: that the engine is the pseudocode, and that its coin is fair."""
+"""What no inequality can see: that the engine does what a naive twin of the pseudocode does."""
 
-import math
-from fractions import Fraction
 from typing import Any, NamedTuple
 
+from lutui import progress
 from lutui.algorithms import algorithm_named
 from lutui.algorithms.pred import Pred
-from lutui.engine.batch import single
 from lutui.engine.twin import Endless
-from lutui.progress import Advance
+from lutui.runs.recording import recorded
 from lutui.runs.scenario import Scenario
-from lutui.verdicts import Claim, Finding, Verdict
-from verifier.checks.estimate import FALSE_ALARM
 from verifier.subject import Subject
+
+SINGLY = 64  # Lists are compared after each of so many requests, and then ever more rarely.
 
 
 class Match(NamedTuple):
@@ -20,39 +18,59 @@ class Match(NamedTuple):
     difference: str | None = None  # on the last of them
 
 
-def against_twin(subject: Subject, scenario: Scenario, budget: float, advance: Advance) -> Match:
-    """Run a native trace on the engine and on the naive twin, until `budget` items were seen."""
-    trace, algorithm, coins = scenario.trace, subject.algorithm, scenario.coins()
+def against_twin(subject: Subject, scenario: Scenario, budget: float) -> Match:
+    """Run the engine and the naive twin side by side, until `budget` items were seen."""
+    algorithm, n = subject.algorithm, scenario.trace.n
+    assert algorithm.twin is not None
+    twin = algorithm.twin(n, scenario.k)
+    if not (length := min(len(scenario.trace), int(budget / twin.work(0, 0)))):
+        return Match(0)
+    trace = recorded(scenario, length)
+    assert trace.to is not None and trace.coins is not None
     runner: Any = scenario.start(subject.tested)
-    assert trace.to is not None and algorithm.twin is not None
-    pred, twin = scenario.start(Pred()), algorithm.twin(trace.n, scenario.k)
-    access = swaps = pred_cost = 0
-    pred_swaps, faces = scenario.prediction.batch.pred_swaps(), runner.roll(coins, 0, len(trace))
+    pred, coins, whole = scenario.start(Pred()), scenario.coins(), scenario.prediction.batch
+    faces = trace.coins if algorithm.uses_eps_coin else runner.roll(coins, 0, length)
+    items, to, faces = trace.requests.tolist(), trace.to.tolist(), faces.tolist()
+    pred_swaps = whole.part(0, length).pred_swaps().tolist()
     owners = ["its", *(f"{algorithm_named(spec).label}'s" for spec in algorithm.steers_by)]
-    for t, request in enumerate(scenario.prediction.batch.singles()):
-        advance(1)
-        cost, face = runner.serve(request, coins).cost, int(faces[t])
-        budget -= twin.work(face, cost.paid_swaps) + trace.n * pred_swaps[t]
-        if budget < 0:
-            return Match(t)
-        order = trace.orders[t].tolist() if t in trace.orders else None
-        try:
-            twin.request(int(trace.requests[t]), face, int(trace.to[t]), order)
-        except Endless:
-            return Match(t + 1, "the pseudocode's repairs do not end")
-        access, swaps = access + cost.access, swaps + cost.paid_swaps
-        pred_cost += pred.serve(request, coins).cost.total
-        lists = zip(owners, runner.orders(), (twin.own, twin.pred, twin.mtf), strict=False)
-        for what, ours, right in (
-            *reversed([(f"{owner} list", ours.tolist(), right) for owner, ours, right in lists]),
-            ("its access cost", access, twin.access),
-            ("its number of paid swaps", swaps, twin.swaps),
-            ("PRED's cost", pred_cost, twin.pred_access + twin.pred_swaps),
-        ):
-            if ours != right:
-                shown = f"{_shown(ours)}, but the pseudocode gives {_shown(right)}"
-                return Match(t + 1, f"{what} is {shown}")
-    return Match(len(trace))
+    start = 0
+    with progress.task("Comparing with the naive twin", length) as advance:
+        while start < length:
+            batch = whole.part(start, min(start + 1 + start // SINGLY, length))
+            charges = runner.serve(batch, coins)
+            costs = [charges.access.tolist(), charges.paid_swaps.tolist()]
+            costs += [pred.serve(batch, coins).totals.tolist()] if algorithm.uses_pred else []
+            for t, ours in enumerate(zip(*costs, strict=True), start):
+                budget -= twin.work(faces[t], ours[1]) + n * pred_swaps[t] * algorithm.uses_pred
+                if budget < 0:
+                    return Match(t)
+                before = _totals(twin)
+                try:
+                    order = trace.orders[t].tolist() if t in trace.orders else None
+                    twin.request(items[t], faces[t], to[t], order)
+                except Endless:
+                    return Match(t + 1, "the pseudocode's repairs do not end")
+                for what, own, old, new in zip(_COSTS, ours, before, _totals(twin), strict=False):
+                    if own != new - old:
+                        return Match(t + 1, _differs(what, own, new - old))
+            start += batch.size
+            lists = zip(owners, runner.orders(), (twin.own, twin.pred, twin.mtf), strict=False)
+            for owner, order, right in reversed(list(lists)):
+                if order.tolist() != right:
+                    return Match(start, _differs(f"{owner} list", order.tolist(), right))
+            advance(batch.size)
+    return Match(length)
+
+
+_COSTS = "its access cost", "its number of paid swaps", "PRED's cost"
+
+
+def _totals(twin: Any) -> tuple[int, int, int]:
+    return twin.access, twin.swaps, twin.pred_access + twin.pred_swaps
+
+
+def _differs(what: str, ours: int | list[int], right: int | list[int]) -> str:
+    return f"{what} is {_shown(ours)}, but the pseudocode gives {_shown(right)}"
 
 
 def _shown(value: int | list[int]) -> str:
@@ -60,26 +78,3 @@ def _shown(value: int | list[int]) -> str:
     if isinstance(value, int):
         return str(value)
     return " ".join(str(item + 1) for item in value[:30]) + " …" * (len(value) > 30)
-
-
-def coin_rate(claim: Claim, subject: Subject, scenario: Scenario) -> Finding:
-    """Toss the seed's coins, never a trace's own, and bound the odds of the count by Chernoff."""
-    k, tosses = scenario.k, min(max(200_000, 400 * scenario.k**3), 4_000_000)
-    heads = int(scenario.coins(run=0).heads(0, tosses).sum())
-    runner = subject.tested.start(["a"], k)
-    weights = [branch.chance for branch in runner.branches(single(0, 0, 1))]
-    surprise = sum(
-        seen * math.log(seen / due)
-        for seen, due in ((heads, tosses / k), (tosses - heads, tosses - tosses / k))
-        if seen
-    )
-    too_surprising = math.log(2 / FALSE_ALARM)
-    scope = f"{tosses:,} coins at eps=1/{k}; false alarm under {FALSE_ALARM:g}"
-    detail, verdict = f"{heads:,} heads, for {tosses / k:,.0f} expected", Verdict.HELD
-    if weights != [1 - Fraction(1, k), Fraction(1, k)]:
-        detail, verdict = f"exact expectations give heads the chance {weights[-1]}", Verdict.REFUTED
-    elif surprise > too_surprising:
-        verdict = Verdict.REFUTED
-    elif tosses / k < too_surprising:
-        detail, verdict = "heads are so rare that none at all would pass", Verdict.VACUOUS
-    return Finding(claim, verdict, scope, detail)

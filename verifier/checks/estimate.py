@@ -1,25 +1,41 @@
-"""Deciding whether a policy's expected cost on a trace is above or below a number."""
+"""Deciding whether an algorithm's expected cost on a trace is above or below a number."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from lutui import progress
 from lutui.engine.algorithm import Algorithm
+from lutui.engine.user.policy import UserPolicy, UserRunner
 from lutui.errors import TooLarge
 from lutui.runs.expectation import (
+    Interval,
     confidence_interval,
     exact_costs,
     require_repeatable,
     sample_costs,
 )
 from lutui.runs.scenario import Scenario
+from verifier.checks.rare_coins import HEAVIEST, Tally, WatchedCoins
 
 FALSE_ALARM = 1e-9  # the most that any one statistical refutation can be wrong with
-CONFIDENCE = "99.9%"
-_PER_LOOK = 0.9999  # the sample doubles at most ten times
-FIRST_RUNS, WARY_RUNS = 16, 1_024
-_STAKES = np.array([[0.1], [0.5], [0.9], [0.999]])
+FEWEST_RUNS = 4
+SIGHTINGS = 8  # of a built-in die's rarest face, expected over all the runs
+_PER_LOOK = 0.9999
+_STAKES = np.array([[0.02], [0.05], [0.1], [0.25], [0.5], [0.75], [0.9], [0.999]])
+_RICH = math.log(len(_STAKES) / FALSE_ALARM)
+
+
+class Runs(NamedTuple):
+    """How many runs a sample may have."""
+
+    first: int
+    most: int
+    to_refute: int  # while they are on course for a refutation
 
 
 class Estimate:
@@ -28,63 +44,125 @@ class Estimate:
     Coins recorded in the trace play no part.
     """
 
-    def __init__(
-        self, scenario: Scenario, algorithm: Algorithm, branches: int, most_runs: int
-    ) -> None:
-        self.scenario, self.algorithm, self.most_runs = scenario, algorithm, most_runs
-        self.per_request: Sequence[Fraction | float] | None = None  # expected costs, if exact
-        runner = scenario.start(algorithm)
-        first = np.concatenate([c.totals for c in scenario.charges(algorithm, 0, runner)])
-        self.runs = [int(first.sum())]
-        require_repeatable(scenario, algorithm, 0, self.runs[0])
-        if not runner.randomized:
+    def __init__(self, scenario: Scenario, algorithm: Algorithm, branches: int, runs: Runs) -> None:
+        self.scenario, self.algorithm, self.allowed = scenario, algorithm, runs
+        self.per_request: Any = None  # expected costs, if exact
+        self.tally, self.forced = Tally(), list[bool]()
+        self._runner = scenario.start(algorithm)
+        first = self._run(0, self._runner)[0]
+        self.cheapest = int(first.sum())  # of any run
+        # Each has the expected cost as its mean. Unless a face was forced, it is the run's cost.
+        self.values: list[float] = [self.cheapest]
+        require_repeatable(scenario, algorithm, 0, self.cheapest)
+        if not self._runner.randomized:
             self.per_request = first.tolist()
             return
-        try:
+        with suppress(TooLarge):
             self.per_request = exact_costs(scenario, algorithm, branches)
-        except TooLarge:
-            # We know how the built-in policies use their coins. A user's may have a rare one.
-            self._sample(min(most_runs, WARY_RUNS) if not algorithm.compiles else FIRST_RUNS)
+        self._sample(runs.first)
 
     @property
     def mean(self) -> Fraction:
         if self.per_request is not None:
             return Fraction(sum(self.per_request))
-        return Fraction(sum(self.runs), len(self.runs))
+        return Fraction(math.fsum(self.values)) / len(self.values)
 
     @property
     def method(self) -> str:
         if self.per_request is not None:
             return "exact expectation"
-        return f"mean of {len(self.runs):,} runs, {CONFIDENCE} Student bound"
+        return f"mean of {len(self.values):,} runs" + ", with rare coins forced" * any(self.forced)
 
-    def settle(self, holds_to: Fraction, fails_above: Fraction) -> bool | None:
-        """True if the expectation is at most `holds_to`, False if it is above `fails_above`."""
+    @property
+    def unseen(self) -> str | None:
+        """Why the runs cannot vouch for all the coins, if they cannot."""
+        if self.per_request is not None:
+            return None
+        chance, rolls = self.tally.unseen, len(self.values) * len(self.scenario.trace)
+        if chance is not None:
+            return f"a coin with a chance under 1 in {1 / chance:,.0f} never came up"
+        if (rarest := min(getattr(self._runner, "chances", [1]))) * rolls < SIGHTINGS:
+            return f"a coin with the chance {rarest} may never have come up"
+        return None
+
+    def sample_fully(self) -> None:
+        self._sample(self.allowed.most)
+
+    def settle(
+        self, holds_to: Fraction, fails_above: Fraction, floor: Callable[[], int] = int
+    ) -> bool | None:
+        """True if the expectation is at most `holds_to`, False if it is above `fails_above`.
+
+        No run can cost less than `floor`.
+        """
+        if self.per_request is not None:
+            return True if self.mean <= holds_to else False if self.mean > fails_above else None
         while True:
-            if self._surely_above(fails_above):
-                return False
-            if self._at_most(holds_to):
+            most, runs, interval = self.allowed.most, len(self.values), self._interval()
+            if self.mean > fails_above:
+                wealth = self._wealth(float(fails_above), floor())
+                if wealth.max() > _RICH:
+                    return False
+                if wealth[:, -1].max() / runs * self.allowed.to_refute > _RICH / 2:
+                    most = self.allowed.to_refute
+            elif not self.unseen and interval.high <= holds_to:
                 return True
-            hopeless = holds_to < min(self.runs) and max(self.runs) <= fails_above
-            if self.per_request is not None or hopeless or len(self.runs) >= self.most_runs:
+            elif not self.unseen and holds_to < interval.low and interval.high <= fails_above:
                 return None
-            self._sample(2 * len(self.runs))
+            if runs >= most:
+                return None
+            self._sample(min(runs + max(runs // (2 if runs < 64 else 8), FEWEST_RUNS), most))
+
+    def seems_above(self, limit: Fraction) -> bool:
+        """Too weak to refute a claim, but strong enough that it must not be said to hold."""
+        return self.per_request is None and self._interval().low > limit
+
+    def _interval(self) -> Interval:
+        """Student's, which is no guarantee. It errs most when a few runs cost far more or less
+        than the rest, so each end is taken as if the most extreme run had come more often."""
+        extra, runs = min(len(self.values) // 2, SIGHTINGS), len(self.values)
+        low, high = (
+            confidence_interval(self.values + [extreme(self.values)] * extra, _PER_LOOK)
+            for extreme in (min, max)
+        )
+        return Interval(math.fsum(self.values) / runs, low.low, high.high)
+
+    def _wealth(self, limit: float, floor: int) -> np.ndarray:
+        """Its logarithm after each run, for each stake, from betting on runs passing the limit.
+
+        That assumes nothing of the costs' distribution: if their mean is within the limit,
+        Ville's inequality caps the chance of ever getting rich.
+        """
+        least, first = min(floor, self.cheapest, limit - 1e-6), self.values[0]
+        least = np.where(self.forced, first - HEAVIEST * (first - least), least)
+        gains = (np.array(self.values) - limit) / (limit - least)
+        return np.cumsum(np.log1p(_STAKES * gains), axis=1)
 
     def _sample(self, runs: int) -> None:
-        self.runs += sample_costs(self.scenario, self.algorithm, range(len(self.runs), runs))
+        more = range(len(self.values), runs if self.per_request is None else 0)
+        if isinstance(self.algorithm, UserPolicy):
+            with progress.task("Runs", len(more)) as advance:
+                for run in more:
+                    costs, weight = self._run(run, self.scenario.start(self.algorithm))
+                    cost, first = int(costs.sum()), self.values[0]
+                    self.values.append(first + weight * (cost - first))
+                    self.cheapest = min(self.cheapest, cost)
+                    advance(1)
+        elif more:
+            self.values += sample_costs(self.scenario, self.algorithm, more)
+            self.forced += [False] * len(more)
+            self.cheapest = int(min(self.values))
 
-    def _at_most(self, limit: Fraction) -> bool:
-        if self.per_request is not None:
-            return self.mean <= limit
-        # Runs that are all alike say little about rare coins, until there are many of them.
-        if min(self.runs) == max(self.runs) and len(self.runs) < min(self.most_runs, 256):
-            return False
-        return confidence_interval(self.runs, _PER_LOOK).high <= limit
-
-    def _surely_above(self, limit: Fraction) -> bool:
-        """Bet on each run passing the limit. That assumes nothing of the costs' distribution:
-        if their mean is within it, Ville's inequality caps the chance of ever getting rich."""
-        if self.per_request is not None:
-            return self.mean > limit
-        wealth = np.log1p(_STAKES * (np.array(self.runs) / float(limit) - 1)).sum(axis=1)
-        return bool(wealth.max() > np.log(len(_STAKES) / FALSE_ALARM))
+    def _run(self, run: int, runner: Any) -> tuple[np.ndarray, float]:
+        """Each request's cost, and the run's weight."""
+        watched = WatchedCoins(f"{self.scenario.seed} {run}", self.tally.raised_chances())
+        if isinstance(runner, UserRunner):
+            runner.overrule = watched.answer
+        costs = []
+        with progress.task("Serving", len(self.scenario.trace)) as advance:
+            for charges in self.scenario.charges(self.algorithm, run, runner):
+                costs.append(charges.totals)
+                advance(len(charges.totals))
+        self.tally.add(watched)
+        self.forced.append(bool(watched.raised))
+        return np.concatenate(costs), watched.weight

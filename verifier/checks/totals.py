@@ -51,6 +51,7 @@ class Totals:
     scenario: Scenario
     make_estimate: Callable[[], Estimate]
     patience: float  # for exact OPT
+    needed_opt: bool = False
 
     @cached_property
     def estimate(self) -> Estimate:
@@ -74,6 +75,7 @@ class Totals:
 
     @cached_property
     def opt(self) -> Bracket:
+        self.needed_opt = True
         ends = self.subject.engine.bracket(self.scenario.trace, self.patience)
         return Bracket(*map(self._converted, ends)).at_most(self.pred)
 
@@ -96,6 +98,11 @@ class Totals:
         """Whether following PRED blindly breaks this bound on OPT, which shows a hard trace."""
         reachable = bound.base is Base.OPT and not beyond_reach(bound, self.setting)
         return reachable and self.pred > self.highest_limit(bound)
+
+    def seems_broken(self, bound: CostBound) -> bool:
+        if bound.each_request:
+            return False
+        return self.estimate.seems_above(self.highest_limit(bound) - self._converted(0))
 
     def paid_ratios(self, bound: CostBound) -> PaidRatios | None:
         swaps, full = self.setting.pred_swaps, self.subject.cost_model is CostModel.FULL
@@ -147,14 +154,22 @@ class Totals:
     def _on_the_total(self, bound: CostBound) -> Finding:
         """The limit lies between `low` and `high`, which differ when OPT is bracketed."""
         low, high, shift = bound.limit(self.setting), self.highest_limit(bound), self._converted(0)
-        verdict = _VERDICTS[self.estimate.settle(low - shift, high - shift)]
+        settled = self.estimate.settle(low - shift, high - shift, lambda: self.opt.lower - shift)
+        verdict = _VERDICTS[settled]
         limit, end = (high, "upper") if verdict is Verdict.REFUTED else (low, "lower")
         text = compared(bound.left, self.mean, bound.right, limit)
         text += f" with the {end} bound on OPT" * (low != high)
         if verdict is Verdict.INCONCLUSIVE:
-            text += ", too close to call" if low == high else f", but it may be {number(high)}"
+            text += f", {self._why_undecided(low, high)}"
         share = float(self.mean / limit) if limit else None
         return Finding(bound.claim, verdict, self.estimate.method, text, share)
+
+    def _why_undecided(self, low: Fraction, high: Fraction) -> str:
+        if self.mean > high:
+            return "but the runs are too few to be sure"
+        if unseen := self.estimate.unseen:
+            return f"but {unseen}"
+        return "too close to call" if low == high else f"but it may be {number(high)}"
 
 
 def _ratio(cost: Fraction, base: int) -> str:

@@ -1,6 +1,7 @@
 """`verify fuzz`: rounds of every family of inputs, until the budget is spent."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -11,71 +12,182 @@ from typing import NamedTuple
 import numpy as np
 
 from lutui import progress
+from lutui.engine.claims import CostBound
 from lutui.engine.user.history import FailedAssertion
 from lutui.parallel.executors import run_tasks
 from lutui.spec import require
 from lutui.verdicts import Finding, Report, Table
+from verifier.checks import grounds
 from verifier.checks.claims import check_failure
 from verifier.fuzz import families, searches
-from verifier.fuzz.attack import MAX_K, Attack, Plan
+from verifier.fuzz.attack import KS, MAX_K, Attack, Plan, Round
 from verifier.fuzz.evidence import Evidence, witness_size
 from verifier.shrink import shrink
 from verifier.trace import add_lines, add_paid_ratios
+from verifier.watchdog import watched
+
+FULL_SECONDS = 15  # a time budget below this gets shorter traces and searches
+FIRST_ROUND_SECONDS, LATER_ROUND_SECONDS = 10, 1.5  # at most, under a time budget
 
 
 class Family(NamedTuple):
     make: Callable[[Attack], None]
-    cases: int  # in a round
+    first: int  # cases in the first lap
+    later: int  # and in each of the others
+    together: int = 1_000  # at most, in one round
+    adapts: bool = False  # to how its cases go
 
 
 def families_for(plan: Plan) -> dict[str, Family]:
-    aimed = plan.subject.algorithm.adversaries
+    """In the order of their turns."""
+    algorithm, any_k = plan.subject.algorithm, plan.k is None
+    steps = bool(families.about_steps(plan))
+    totals = [
+        id for id, c in plan.claims.items() if isinstance(c, CostBound) and not c.each_request
+    ]
+    climbs = bool(searches.on_each_request(plan)) * (100 if algorithm.compiles else 30)
+    tosses = len(KS) if algorithm.uses_eps_coin and any_k else int(algorithm.uses_coins)
+    aimed = {name: partial(families.aiming, aim) for name, aim in algorithm.adversaries.items()}
+    searching = {f"search against {id}": partial(searches.searching, id) for id in totals}
     every = {
-        "random": Family(families.random_free, 8),
-        "bad prediction": Family(families.bad_prediction, 4),
-        "random, paid": Family(families.random_paid, 8 * plan.paid),
-        **{name: Family(partial(families.aiming, aim), 6) for name, aim in aimed.items()},
-        "lower bounds": Family(families.lower_bounds, 6),
-        "generators": Family(families.generated, 10),
-        "small": Family(families.small, 30),
-        "climbing": Family(searches.climbing, 100),
-        "bulk": Family(families.bulk, 4 * bool(families.about_steps(plan.subject))),
+        "random": Family(families.random_free, 8, 8),
+        "bad prediction": Family(families.bad_prediction, 4, 4),
+        "random, paid": Family(families.random_paid, *[8 * plan.paid] * 2),
+        "small": Family(families.small, 30, 60),
+        **{name: Family(make, 6, 6) for name, make in aimed.items()},
+        **{name: Family(make, *[searches.SEARCHED] * 3, True) for name, make in searching.items()},
+        "lower bounds": Family(families.lower_bounds, 6, 6),
+        "generators": Family(families.generated, 10, 10),
+        "far": Family(families.far, *(bool(totals) * c for c in (len(families.FAR) + 1, 1)), 1),
+        "bulk": Family(families.bulk, steps * len(families.BULK), steps * 2, 2),
+        "every ε": Family(families.every_eps, bool(totals and any_k) * 2 * len(KS), 0, 14),
+        "steps at every ε": Family(
+            families.steps_at_every_eps,
+            steps * any_k * algorithm.uses_eps * len(families.STEP_KS),
+            0,
+        ),
+        "coins": Family(families.coins, tosses, 0),
+        "OPT": Family(families.optimum, bool(totals) * 12, 0),
+        "climbing": Family(searches.climbing, climbs, climbs, adapts=True),
     }
-    return {name: family for name, family in every.items() if family.cases}
+    return {name: family for name, family in every.items() if family.first}
 
 
-class Round(NamedTuple):
-    number: int
-    family: str
-    cases: int
+def first_lap(plan: Plan) -> int:
+    """The cases that it takes for every family to have its full turn."""
+    return sum(family.first for family in families_for(plan).values())
 
 
-def rounds(plan: Plan, cases: int | None) -> Iterator[Round]:
-    """The same for any number of workers. A small budget is spread over all the families."""
-    every = families_for(plan)
-    names = list(every)
-    left = np.inf if cases is None else cases
-    scale = min(1, left / sum(family.cases for family in every.values()))
-    for number in count():
-        name = names[number % len(names)]
-        size = int(min(max(2, every[name].cases * scale), left))
-        if not size:
-            return
-        left -= size
-        yield Round(number, name, size)
+class Campaign:
+    """The rounds to play, and what has come of them. Without a time budget, neither depends on
+    the number of workers."""
+
+    def __init__(self, plan: Plan, seconds: float | None = None, cases: int | None = None) -> None:
+        require((plan.k or 2) <= MAX_K, f"fuzzing needs ε of at least 1/{MAX_K:,}")
+        self.share = min(1, (cases or np.inf) / first_lap(plan))  # of each family's cases
+        scale = min(plan.scale, self.share, (seconds or np.inf) / FULL_SECONDS)
+        self.plan, self.cases = plan._replace(scale=scale, timed=bool(seconds)), cases
+        self.evidence, self.shrunk = Evidence(), dict[str, Finding]()
+        self.later_from = np.inf  # the number of the second lap's first round
+        self._early: dict[int, tuple[Round, Evidence]] = {}
+        self._due = 0
+        self._starts: dict[str, Finding] = {}  # what each of `shrunk` was shrunk from
+
+    def rounds(self) -> Iterator[Round]:
+        """A small budget is spread over all the families."""
+        plan, numbers, made, left = self.plan, count(), Counter[str](), self.cases or np.inf
+        for lap in count():
+            limit = LATER_ROUND_SECONDS if lap else FIRST_ROUND_SECONDS
+            seconds = max(limit * plan.scale, 0.5) if plan.timed else np.inf
+            for name, family in families_for(plan).items():
+                due = family.later if lap else family.first
+                due = int(min(max(due * self.share, min(due, 2)), left))
+                while due:
+                    size, number = min(due, family.together), next(numbers)
+                    self.later_from = min(self.later_from, number) if lap else np.inf
+                    refuted = self.evidence.refuted if plan.timed else ()
+                    yield Round(number, name, size, made[name], refuted, seconds)
+                    made[name], due, left = made[name] + size, due - size, left - size
+            if not left:
+                return
+
+    def take(self, round: Round, found: Evidence) -> Iterator[Round]:
+        """Adds the rounds in their own order, and yields each one that it has added."""
+        self._early[round.number] = round, found
+        while self._due in self._early:
+            round, found = self._early.pop(self._due)
+            self._due += 1
+            self.evidence.merge(found)
+            yield round
+
+    @property
+    def is_settled(self) -> bool:
+        return self.plan.claims.keys() <= set(self.evidence.refuted)
+
+    def shrink_new(self) -> Iterator[Report]:
+        for id, finding in self.evidence.closest.items():
+            if finding.witness is not None and id not in self.shrunk:
+                self._starts[id], self.shrunk[id] = finding, self._smaller(finding)
+                yield self.report()
+
+    def shrink_again(self) -> None:
+        """A later round may have found a better start."""
+        for id, first in self.shrunk.items():
+            later = self.evidence.closest[id]
+            if later is not self._starts[id] and witness_size(later) < 3 * witness_size(first):
+                self.shrunk[id] = min(first, self._smaller(later), key=witness_size)
+
+    def _smaller(self, finding: Finding) -> Finding:
+        small = shrink(self.plan.subject, finding)
+        assert small.witness is not None
+        return replace(small, scope=f"n={small.witness.n:,}, eps=1/{small.witness.k}")
+
+    def report(self) -> Report:
+        plan, evidence, subject = self.plan, self.evidence, self.plan.subject
+        failed = {id: evidence.closest[id] for id in evidence.refuted} | self.shrunk
+        findings = {id: evidence.conclusion(subject, c, plan.paid) for id, c in plan.claims.items()}
+        report = Report(list((findings | failed).values()))
+        sizes, ks = ({setting[i] for setting in evidence.settings} for i in (0, 1))
+        report.figures = {
+            "algorithm": subject.name,
+            "seed": plan.seed,
+            "cost_model": subject.cost_model,
+            "cases": evidence.cases.total(),
+            "requests": evidence.requests,
+            "items": [min(sizes, default=0), max(sizes, default=0)],
+            "eps": [f"1/{k}" for k in sorted(ks)],
+            "families": dict(evidence.cases),
+            "reach": {id: reach.as_json() for id, reach in evidence.reach.items()},
+        }
+        rows = [(family, f"{cases:,}") for family, cases in evidence.cases.items()]
+        report.tables.append(Table("Inputs", ("family", "cases"), rows))
+        add_lines(report, subject, evidence.lines)
+        add_paid_ratios(report, evidence.paid)
+        if rows := [(f.claim.id, f.scope) for f in self.grounds() if f.claim.id not in failed]:
+            report.tables.append(Table("Also checked, for verdicts rest on it", ("", "on"), rows))
+        return report
+
+    def grounds(self) -> list[Finding]:
+        """Those that have held, of the things that verdicts rest on."""
+        return [
+            grounds.held(ground, str(reach))
+            for id, ground in grounds.of(self.plan.subject).items()
+            if (reach := self.evidence.reach.get(id)) and id not in self.evidence.refuted
+        ]
 
 
 def play(plan: Plan, round: Round) -> Evidence:
-    attack = Attack(
-        plan, round.family, round.cases, np.random.default_rng([plan.seed, round.number])
-    )
-    with progress.listening(progress.Listener()):
+    def cases() -> Evidence:
+        attack, make = Attack(plan, round), families_for(plan)[round.family].make
         while attack.has_budget:
             try:
-                families_for(plan)[round.family].make(attack)
+                make(attack)
             except FailedAssertion as failure:  # while an adversary was watching the class
                 attack.evidence.add(round.family, check_failure(plan.subject, failure))
-    return attack.evidence
+                attack.made += 1
+        return attack.evidence
+
+    return watched(cases, plan.subject.name)
 
 
 def fuzz(
@@ -87,74 +199,21 @@ def fuzz(
 ) -> Iterator[Report]:
     """The report so far, after each round.
 
-    A time budget starts once each family has had a round, so that compiling cannot use it up.
+    A time budget starts after the first lap, so that a slow start cannot cut its reach short.
     """
-    require((plan.k or 2) <= MAX_K, f"fuzzing needs ε of at least 1/{MAX_K:,}")
-    plan = plan._replace(
-        round_seconds=max(seconds / len(families_for(plan)), 0.5) if seconds else np.inf
-    )
-    evidence, shrunk = Evidence(), dict[str, Finding]()
-    starts: dict[str, Finding] = {}  # what each of `shrunk` was shrunk from
-    yield _report(plan, evidence, shrunk)
-    results = run_tasks(
-        partial(play, plan), rounds(plan, cases), workers=workers, scheduler=scheduler
-    )
+    campaign = Campaign(plan, seconds, cases)
+    yield campaign.report()
+    playing = partial(play, campaign.plan)
+    results = run_tasks(playing, campaign.rounds(), workers=workers, scheduler=scheduler)
     with closing(results), progress.task("Fuzzing", cases or seconds) as advance:
         spent, clock = 0.0, time.monotonic()
-        for number, found in enumerate(_in_order(results)):
-            evidence.merge(found)
-            yield _report(plan, evidence, shrunk)
-            step = time.monotonic() - clock if number >= len(families_for(plan)) else 0
-            for id, finding in evidence.closest.items():
-                if finding.witness is not None and id not in shrunk:
-                    starts[id], shrunk[id] = finding, _shrunk(plan, finding)
-                    yield _report(plan, evidence, shrunk)
+        for round in (round for result in results for round in campaign.take(*result)):
+            yield campaign.report()
+            step = (time.monotonic() - clock) * (round.number >= campaign.later_from)
+            yield from campaign.shrink_new()
             spent, clock = spent + step, time.monotonic()
-            advance(found.cases.total() if cases else step)
-            if spent >= (seconds or np.inf) or len(shrunk) == len(plan.subject.claims):
+            advance(round.cases if cases else step)
+            if spent >= (seconds or np.inf) or campaign.is_settled:
                 break
-    for id, first in shrunk.items():  # a later round may have found a better start
-        later = evidence.closest[id]
-        if later is not starts[id] and witness_size(later) < 10 * witness_size(first):
-            shrunk[id] = min(first, _shrunk(plan, later), key=witness_size)
-    yield _report(plan, evidence, shrunk)
-
-
-def _in_order(results: Iterator[tuple[Round, Evidence]]) -> Iterator[Evidence]:
-    waiting, due = {}, 0
-    for round, evidence in results:
-        waiting[round.number] = evidence
-        while due in waiting:
-            yield waiting.pop(due)
-            due += 1
-
-
-def _shrunk(plan: Plan, finding: Finding) -> Finding:
-    small = shrink(plan.subject, finding)
-    assert small.witness is not None
-    return replace(small, scope=f"n={small.witness.n:,}, eps=1/{small.witness.k}")
-
-
-def _report(plan: Plan, evidence: Evidence, shrunk: dict[str, Finding]) -> Report:
-    subject = plan.subject
-    report = Report(
-        [
-            shrunk.get(id) or evidence.conclusion(subject, claim, plan.paid)
-            for id, claim in subject.claims.items()
-        ]
-    )
-    sizes, ks = ({setting[i] for setting in evidence.settings} for i in (0, 1))
-    report.figures = {
-        "algorithm": subject.name,
-        "seed": plan.seed,
-        "cases": evidence.cases.total(),
-        "requests": evidence.requests,
-        "items": [min(sizes, default=0), max(sizes, default=0)],
-        "eps": [f"1/{k}" for k in sorted(ks)],
-        "families": dict(evidence.cases),
-    }
-    rows = [(family, f"{cases:,}") for family, cases in evidence.cases.items()]
-    report.tables.append(Table("Inputs", ("family", "cases"), rows))
-    add_lines(report, subject, evidence.lines)
-    add_paid_ratios(report, evidence.paid)
-    return report
+    campaign.shrink_again()
+    yield campaign.report()

@@ -1,40 +1,90 @@
 """What many checked traces add up to."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import groupby
+from typing import Any
 
 from lutui.engine.claims import Base, Conformance, CostBound, FairCoin, Proposition, Setting
+from lutui.text import counted
 from lutui.verdicts import Finding, Verdict
 from verifier.checks.claims import CheckedTrace
 from verifier.checks.totals import PaidRatios, beyond_reach
 from verifier.subject import Subject
 
 
+@dataclass(frozen=True)
+class Reach:
+    """The cases in which something held, and could have failed."""
+
+    cases: int = 0
+    items: int = 0  # the longest list
+    requests: int = 0  # the longest trace, which may be another case
+    ks: frozenset[int] = frozenset()
+
+    def __add__(self, other: "Reach") -> "Reach":
+        longest = max(self.items, other.items), max(self.requests, other.requests)
+        return Reach(self.cases + other.cases, *longest, self.ks | other.ks)
+
+    def __str__(self) -> str:
+        sizes = f"longest list {self.items:,}, longest trace {self.requests:,}, "
+        return f"{counted(self.cases, 'case')}: {sizes * bool(self.items)}eps={spans(self.ks)}"
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "cases": self.cases,
+            "longest_list": self.items or None,
+            "longest_trace": self.requests or None,
+            "eps": [f"1/{k}" for k in sorted(self.ks)],
+        }
+
+
+def spans(ks: Iterable[int]) -> str:
+    """Such as `1/2 to 1/5, 1/9`. A span leaves out no k."""
+    runs = [list(run) for _, run in groupby(enumerate(sorted(ks)), lambda at: at[1] - at[0])]
+    ends = (dict.fromkeys([f"1/{run[0][1]}", f"1/{run[-1][1]}"]) for run in runs)
+    return ", ".join(map(" to ".join, ends))
+
+
 @dataclass
 class Evidence:
+    """The mappings are by the id of a claim, or of something that verdicts rest on."""
+
     cases: Counter[str] = field(default_factory=Counter)  # by family of input
     requests: int = 0
     settings: set[tuple[int, int]] = field(default_factory=set)  # (n, k)
     lines: Counter[int] = field(default_factory=Counter)
-    verdicts: Counter[tuple[str, Verdict]] = field(default_factory=Counter)  # by the claim's id
+    verdicts: Counter[tuple[str, Verdict]] = field(default_factory=Counter)
     closest: dict[str, Finding] = field(default_factory=dict)  # the refutation or closest call
-    # By id and k: the cases in which the claim held, although PRED itself broke it.
-    hard: defaultdict[str, Counter[int]] = field(default_factory=lambda: defaultdict(Counter))
+    suspected: dict[str, Finding] = field(default_factory=dict)
+    reach: defaultdict[str, Reach] = field(default_factory=lambda: defaultdict(Reach))
+    # Where the claim held although following PRED would have broken it.
+    hard: defaultdict[str, Reach] = field(default_factory=lambda: defaultdict(Reach))
     paid: list[tuple[int, PaidRatios]] = field(default_factory=list)
+
+    @property
+    def refuted(self) -> list[str]:
+        return [id for id, finding in self.closest.items() if finding.verdict is Verdict.REFUTED]
 
     def add(self, family: str, checked: CheckedTrace) -> None:
         n, k = checked.scenario.trace.n, checked.scenario.k
         self.cases[family] += 1
-        self.requests += len(checked.scenario.trace)
-        self.settings.add((n, k))
         self.lines += checked.lines
+        if checked.findings:
+            self.requests += len(checked.scenario.trace)
+            self.settings.add((n, k))
+        for id, requests in checked.reached.items():
+            self.reach[id] += (reach := Reach(1, n * bool(requests), requests, frozenset([k])))
+            if id in checked.too_much_for_pred:
+                self.hard[id] += reach
         for id, finding in checked.findings.items():
             self.verdicts[id, finding.verdict] += 1
+            scope = f"n={n:,}, eps=1/{k}, {family}"
             if self._is_closer(finding):
-                scope = f"n={n:,}, eps=1/{k}, {family}"
                 self.closest[id] = replace(checked.with_closest_call(id), scope=scope)
-            if id in checked.too_much_for_pred and finding.verdict is Verdict.HELD:
-                self.hard[id][k] += 1
+            if id in checked.suspected and id not in self.suspected:
+                self.suspected[id] = replace(checked.with_closest_call(id), scope=scope)
         if checked.paid:
             self.paid.append((k, checked.paid))
 
@@ -45,8 +95,10 @@ class Evidence:
         self.lines += other.lines
         self.verdicts += other.verdicts
         self.paid += other.paid
-        for id, hard in other.hard.items():
-            self.hard[id] += hard
+        self.suspected = other.suspected | self.suspected
+        for mine, theirs in ((self.reach, other.reach), (self.hard, other.hard)):
+            for id, reach in theirs.items():
+                mine[id] += reach
         self.closest |= {id: found for id, found in other.closest.items() if self._is_closer(found)}
 
     def _is_closer(self, finding: Finding) -> bool:
@@ -54,16 +106,18 @@ class Evidence:
         return best is None or _interest(finding) > _interest(best)
 
     def conclusion(self, subject: Subject, claim: Proposition, paid: bool) -> Finding:
-        """Held only if the cases could have shown a violation."""
+        """Held only if the cases could have shown a violation, and none seemed to."""
         if (closest := self.closest.get(claim.id)) is None:
             return Finding(
                 claim.claim, Verdict.INCONCLUSIVE, "0 cases", "no case has tested it yet"
             )
         if closest.verdict is Verdict.REFUTED:
             return closest
-        held, undecided = (self.verdicts[claim.id, v] for v in (Verdict.HELD, Verdict.INCONCLUSIVE))
-        scope = f"{held:,} cases" + f" ({undecided:,} more undecided)" * bool(undecided)
-        if not held:
+        if suspect := self.suspected.get(claim.id):
+            return suspect
+        undecided, reach = self.verdicts[claim.id, Verdict.INCONCLUSIVE], self.reach.get(claim.id)
+        scope = f"{reach or '0 cases'}" + f"; {undecided:,} more undecided" * bool(undecided)
+        if not reach:
             unreached = claim.about is not None and self._could_fail(claim)
             if isinstance(claim, CostBound) and closest.verdict is Verdict.VACUOUS:
                 # Longer traces than these could outgrow an additive term.
@@ -74,8 +128,8 @@ class Evidence:
         if gap := self._gap(subject, claim, paid):
             return replace(closest, verdict=Verdict.INCONCLUSIVE, scope=scope, detail=gap)
         if hard := self.hard.get(claim.id):
-            at = ", ".join(f"1/{k}" for k in sorted(hard))
-            scope += f"; on {hard.total():,} of them, at eps={at}, PRED itself breaks the bound"
+            at = "" if hard.ks == reach.ks else f" (eps={spans(hard.ks)})"
+            scope += f"; following PRED would break it in {hard.cases:,}{at}"
         detail = f"{closest.scope}: {closest.detail}"
         if isinstance(claim, Conformance):
             twin = "; on short lists, each step is the naive transcription's"
@@ -87,7 +141,7 @@ class Evidence:
 
     def _gap(self, subject: Subject, claim: Proposition, paid: bool) -> str | None:
         if isinstance(claim, CostBound) and claim.base is Base.OPT:
-            easy = "on no trace tried did even following PRED blindly break this bound"
+            easy = "no trace tried was hard enough: even following PRED would have met this bound"
             return None if self.hard.get(claim.id) else easy
         if not self.lines or isinstance(claim, FairCoin) or claim.about is not None:
             return None

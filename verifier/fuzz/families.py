@@ -1,4 +1,4 @@
-"""The families of inputs. Each makes one case and has it checked."""
+"""The families of inputs that do not look at how earlier cases went. Each makes one case."""
 
 import math
 from contextlib import suppress
@@ -7,16 +7,19 @@ from dataclasses import fields, replace
 import numpy as np
 
 from lutui.engine.algorithm import Adversary
-from lutui.engine.claims import Base, Conformance, CostBound, Setting, StepBound
+from lutui.engine.claims import Base, Conformance, CostBound, FairCoin, Setting, StepBound
 from lutui.engine.trace import Trace, numbered
 from lutui.errors import TooLarge
 from lutui.predictors import PREDICTORS
 from lutui.traces import GENERATORS, generate
+from verifier.checks import grounds
+from verifier.checks.claims import QUICK
 from verifier.fuzz.adversaries import last_item, likelier_tail
-from verifier.fuzz.attack import KS, Attack
-from verifier.subject import Subject
+from verifier.fuzz.attack import KS, Attack, Plan
+from verifier.fuzz.patterns import FRONT, SEERS, Block, Pattern, classics, varied
 
 LONGEST_LIST, LONGEST_PAID = 20_000, 400
+STEP_KS = range(2, 101)  # the claims about steps are cheap enough to try at all of these
 
 
 def random_trace(attack: Attack, n: int, k: int, m: int, paid: bool = False) -> Trace:
@@ -32,15 +35,37 @@ def random_trace(attack: Attack, n: int, k: int, m: int, paid: bool = False) -> 
     return Trace(numbered(n), requests, to, orders, coins=coins, k=k)
 
 
-def about_steps(subject: Subject) -> list[str]:
-    claims = subject.claims.items()
-    return [id for id, claim in claims if isinstance(claim, StepBound | Conformance)]
+def restless_trace(attack: Attack, n: int, k: int, m: int) -> Trace:
+    """Runs of all lengths, sweeps, and requests at any depth, so that every line keeps running."""
+    rng, parts, length = attack.rng, [], 0
+    while length < m:
+        items = rng.integers(n, size=attack.between(1, 40))
+        run = attack.between(1, min(8 * k, m / 20))
+        hot, sweeps = items[: attack.between(1, 4)], np.tile(np.unique(items), attack.between(1, k))
+        parts.append(attack.pick(items, items, np.repeat(hot, run), np.tile(hot, run), sweeps))
+        length += len(parts[-1])
+    to = rng.integers(1, n + 1, size=m, dtype=np.int32) * (rng.random(m) < 0.4)
+    to *= np.repeat(rng.random(len(parts)) < 0.6, [len(part) for part in parts])[:m]
+    coins = (rng.random(m) < max(0.3, 1 / k)).astype(np.int8)
+    return Trace(numbered(n), np.concatenate(parts)[:m].astype(np.int32), to, coins=coins, k=k)
 
 
-def highest_ratio(subject: Subject, k: int) -> float:
-    """The loosest of the claimed ratios to OPT."""
-    bounds = [c for c in subject.claims.values() if isinstance(c, CostBound) and c.base is Base.OPT]
-    return max((float(bound.factor(Setting(LONGEST_LIST, k))) for bound in bounds), default=2)
+def about_steps(plan: Plan) -> list[str]:
+    """The ids of all that is checked on each request, if the algorithm has any such claim."""
+    ids = [id for id, claim in plan.claims.items() if isinstance(claim, StepBound | Conformance)]
+    rest = grounds.on_any_trace(plan.subject)
+    return ids + rest if ids or Conformance.ID in rest else []
+
+
+def about_coins(plan: Plan) -> list[str]:
+    ids = [id for id, claim in plan.claims.items() if isinstance(claim, FairCoin)]
+    return ids + [grounds.COINS.id] * (grounds.COINS.id in grounds.of(plan.subject))
+
+
+def highest_ratio(plan: Plan, k: int) -> int:
+    """The loosest of the claimed ratios to OPT, as a short list has it."""
+    bounds = [c for c in plan.claims.values() if isinstance(c, CostBound) and c.base is Base.OPT]
+    return math.ceil(max((float(bound.factor(Setting(100, k))) for bound in bounds), default=2))
 
 
 def small(attack: Attack) -> None:
@@ -53,16 +78,7 @@ def small(attack: Attack) -> None:
 
 def random_free(attack: Attack) -> None:
     n = attack.some_n(k := attack.some_k())
-    attack.check(random_trace(attack, n, k, attack.some_m(n)))
-
-
-def bulk(attack: Attack) -> None:
-    """A long trace for the claims about single steps alone, which compiled code checks fastest."""
-    n = attack.some_n(k := attack.some_k())
-    m = attack.some_m(n) if not attack.subject.compiles else min(15_000_000 // n, 200_000)
-    aim = attack.pick(None, *attack.subject.algorithm.adversaries.values())
-    trace = random_trace(attack, n, k, m) if aim is None else aim(n, k, m, attack.rng)
-    attack.check(trace, only=about_steps(attack.subject))
+    attack.check(attack.pick(random_trace, restless_trace)(attack, n, k, attack.some_m(n)))
 
 
 def random_paid(attack: Attack) -> None:
@@ -99,27 +115,132 @@ def lower_bounds(attack: Attack) -> None:
         with suppress(TooLarge):
             attack.check(likelier_tail(policy, k, 40)[0])
             return
-    n = attack.some_n(k, 40)
+    n = attack.some_n(k, 100)
     depth, seed = attack.pick(n, attack.between(2, n)), int(attack.rng.integers(2**32))
     attack.check(last_item(policy, n, k, min(attack.between(n, 20 * n), 300), seed, depth))
 
 
+def _stuck(attack: Attack, n: int, k: int, m: int, hot: int = 1) -> Trace:
+    """The hot items are at PRED's tail, and PRED leaves them there."""
+    n, m = attack.plan.n or min(max(n, 2), LONGEST_LIST), min(m, 2 * LONGEST_LIST)
+    requests = (n - 1 - attack.rng.integers(min(hot, n), size=m)).astype(np.int32)
+    return Trace(numbered(n), requests, np.zeros(m, np.int32), k=k)
+
+
 def bad_prediction(attack: Attack) -> None:
     """A list long enough to break the bounds on OPT, with its hot items at PRED's tail."""
-    first = not attack.evidence.cases  # each round starts with a small trace that PRED fails on
-    ks = KS[:1] if first else [k for k in KS if k <= (3 if not attack.subject.compiles else 10)]
-    k = attack.plan.k or attack.pick(*ks)
-    bound = math.ceil(highest_ratio(attack.subject, k))
-    hot = attack.pick(1, 1, 2, 3)
+    first = not attack.made  # each round starts with a small trace that PRED fails on
+    k = attack.some_k(2 if first else 10 if attack.subject.compiles else 3)
+    bound, hot = highest_ratio(attack.plan, k), attack.pick(1, 1, 2, 3)
     if first or attack.rng.random() < 0.3:  # long enough for following PRED blindly to fail
         n = int(bound * hot * attack.rng.uniform(2, 4))
         m = n * attack.between(1, 4) * hot + 1
     else:  # short, so that later, cheap requests do not dilute the cost of a slow rescue
         n, m = bound * hot * attack.between(4, 50), attack.between(k, 10 * k * hot)
-    n, m = attack.plan.n or min(max(n, 2), LONGEST_LIST), min(m, 2 * LONGEST_LIST)
-    requests = (n - 1 - attack.rng.integers(min(hot, n), size=m)).astype(np.int32)
-    orders = {}
+    trace = _stuck(attack, n, k, m, hot)
     if attack.plan.paid and not first and attack.rng.random() < 0.3:
         # Few enough swaps for Theorem 0.18.
-        orders[attack.between(1, m) - 1] = np.roll(np.arange(n, dtype=np.int32), -1)
-    attack.check(Trace(numbered(n), requests, np.zeros(m, np.int32), orders, k=k))
+        rolled = np.roll(np.arange(trace.n, dtype=np.int32), -1)
+        trace = replace(trace, orders={attack.between(1, len(trace)) - 1: rolled})
+    attack.check(trace)
+
+
+def every_eps(attack: Attack) -> None:
+    """At each ε in turn: a prediction that must be followed, and one that must not."""
+    k = KS[attack.index // 2 % len(KS)]
+    if attack.index % 2:
+        bound = highest_ratio(attack.plan, k)
+        attack.check(_stuck(attack, 5 * bound, k, 3 * bound // 2 + 2))
+    else:
+        blocks = Block(), Block(share=0, items=3, run=60, to=FRONT)
+        attack.check(Pattern(attack.plan.n or 6 * k + 20, k, blocks[k < 7 :]).trace(400))
+
+
+def steps_at_every_eps(attack: Attack) -> None:
+    k = STEP_KS[attack.index % len(STEP_KS)]
+    n, ids = attack.plan.n or 4 * k + 8, about_steps(attack.plan)
+    trace = restless_trace(attack, n, k, 200 + 4 * k)
+    if attack.plan.paid and n <= LONGEST_PAID + 8:
+        shuffled = attack.rng.permutation(n).astype(np.int32)
+        trace = replace(trace, orders={len(trace) - 8: shuffled})
+    attack.check(trace, only=ids, effort=QUICK._replace(twin=QUICK.twin / 4))
+
+
+# A long list and a long trace, with a good prediction and a bad one: n, requests, k, the block.
+FAR = (
+    (4_000, 2_000, 20, Block(0.5, run=8, to=FRONT)),
+    (4_000, 4_000, 2, Block(0.5, run=40)),
+    (600, 40_000, 20, Block(0.5, run=200, to=FRONT)),
+    (600, 40_000, 2, Block(0.5, run=600)),
+    (3_000, 3_000, 20, Block(backwards=True)),
+)
+
+
+def far(attack: Attack) -> None:
+    """Thousands of items or tens of thousands of requests, for the bounds on the total."""
+    plan, longest = attack.plan, 40_000 if attack.subject.compiles else 5_000
+    if attack.index < len(FAR):
+        n, m, k, block = FAR[attack.index]
+        pattern = Pattern(plan.n or n, plan.k or k, (block,))
+    else:
+        n, m, k = plan.n or attack.between(100, 5_000), attack.between(1_000, longest), 0
+        if attack.index == len(FAR) or attack.rng.random() < 0.3:
+            attack.check(restless_trace(attack, n, attack.some_k(), int(m * plan.scale) + 1))
+            return
+        pattern = attack.pick(*classics(n, attack.some_k()))
+        pattern = replace(pattern, predictor=attack.pick(None, None, *SEERS))
+        pattern = varied(pattern, attack.rng, paid=False)
+    m = int(m * plan.scale**2) + 1
+    attack.check(replace(pattern, opening=0, cycles=m // pattern.length + 1).trace(m))
+
+
+# For the claims about steps: n, requests, k, and the window of a predictor that pays for swaps.
+BULK = (
+    (14, 70_000, 2, 0),
+    (14, 70_000, 3, 12),
+    (1_000, 1_500, 3, 0),
+    (500, 1_000, 2, 600),
+    (12_000, 400, 2, 0),
+    (300, 40_000, 5, 0),
+)
+
+
+def bulk(attack: Attack) -> None:
+    """A long list or a long trace, for the claims about single steps alone."""
+    plan, effort, window = attack.plan, QUICK, 0
+    if attack.index < len(BULK):
+        n, m, k, window = BULK[attack.index]
+        n, k, m = plan.n or n, plan.k or k, m if plan.paid or not window else m // 20
+        if Conformance.ID not in plan.subject.claims:  # only its naive twin can check it
+            effort = effort._replace(twin=1.5e6)
+    else:
+        n = attack.some_n(k := attack.some_k())
+        m = min(3_000_000 // n, 100_000)
+    m = int(min(m, 20_000_000 // n) * plan.scale**2) + 10
+    m = min(m, plan.subject.mutant.after + 1_000) if plan.subject.mutant else m
+    aims = plan.subject.algorithm.adversaries.values() if attack.index >= len(BULK) else ()
+    aim = attack.pick(None, *aims)
+    trace = restless_trace(attack, n, k, m) if aim is None else aim(n, k, m, attack.rng)
+    predictor = f"window:w={window}" if window and plan.paid and n <= 1_000 else None
+    attack.check(trace, predictor, about_steps(plan), effort)
+
+
+def coins(attack: Attack) -> None:
+    k = attack.plan.k or KS[attack.index % len(KS)]
+    ids = about_coins(attack.plan)
+    if not attack.index and grounds.USERS_COINS.id in grounds.of(attack.subject):
+        ids.append(grounds.USERS_COINS.id)
+    attack.check(_stuck(attack, 2, k, 1), only=ids)
+
+
+SWEPT = (50, 3_000, 100_001)  # items: each is bounded in another way
+
+
+def optimum(attack: Attack) -> None:
+    """Lists short enough for brute force; and sweeps, on which both ends of the bracket meet."""
+    if attack.index < len(SWEPT):
+        n = SWEPT[attack.index]
+        trace = Pattern(n, 2, (Block(share=0, items=min(n, 3_000), at=0, backwards=True),)).trace()
+    else:
+        trace = random_trace(attack, attack.between(2, 6), 2, attack.between(2, 16))
+    attack.check(trace, only=[grounds.OPT_BRACKET.id])

@@ -4,24 +4,31 @@ from dataclasses import replace
 
 import numpy as np
 
-from lutui.engine.claims import Base, CostBound, Setting, StepBound
+from lutui.engine.claims import CostBound, Setting, StepBound
 from lutui.engine.trace import Trace
-from verifier.fuzz.attack import Attack
+from verifier.fuzz.attack import KS, Attack, Plan
 from verifier.fuzz.families import random_trace
+from verifier.fuzz.search import SMALL_LIST, Search
+
+SEARCHED = 2  # cases that one search yields
+
+
+def on_each_request(plan: Plan) -> list[str]:
+    return [
+        id
+        for id, claim in plan.claims.items()
+        if isinstance(claim, StepBound) or (isinstance(claim, CostBound) and claim.each_request)
+    ]
 
 
 def climbing(attack: Attack) -> None:
     """Change a trace a request at a time, keeping each change that gets no further from a bound."""
-    bounds = [c for c in attack.subject.claims.values() if isinstance(c, StepBound | CostBound)]
-    bound = attack.pick(*bounds)
-    claim, n = bound.id, attack.some_n(k := attack.some_k(5), 24)
-    if isinstance(bound, CostBound) and bound.base is Base.OPT:
-        n = attack.plan.n or min(int(bound.factor(Setting(n, k))) + attack.between(2, 40), 400)
+    claim, n = attack.pick(*on_each_request(attack.plan)), attack.some_n(k := attack.some_k(5), 24)
     best, height = random_trace(attack, n, k, attack.between(8, 40)), -1.0
     while attack.has_budget:
         trace = _nudged(best, random_trace(attack, n, k, len(best)), attack.rng)
-        finding = attack.check(trace, only=[claim]).findings[claim]
-        if (finding.closest or 0) >= height:
+        finding = attack.check(trace, only=[claim]).findings.get(claim)
+        if finding and (finding.closest or 0) >= height:
             best, height = trace, finding.closest or 0
 
 
@@ -33,3 +40,19 @@ def _nudged(trace: Trace, other: Trace, rng: np.random.Generator) -> Trace:
         theirs = theirs if rng.random() < 0.5 else np.roll(mine, rng.integers(1, 5))
         changed[field] = np.where(rng.random(len(trace)) < 1.5 / len(trace), theirs, mine)
     return replace(trace, **changed)
+
+
+def searching(id: str, attack: Attack) -> None:
+    """The first search is the longest, and starts at the ε where the bound is tightest."""
+    plan, bound, first = attack.plan, attack.subject.claims[id], not attack.index
+    assert isinstance(bound, CostBound)
+    ks = [plan.k] if plan.k else [attack.some_k(), *KS]
+    if first:
+        ks.sort(key=lambda k: bound.factor(Setting(plan.n or SMALL_LIST, k)))
+    budget = plan.scale * (1 if first else 0.3) * (0.4 if attack.subject.compiles else 1.5)
+    search = Search(attack.subject, bound, ks, attack.rng, budget, plan.n, plan.paid)
+    search.deadline = attack.deadline
+    start = SMALL_LIST if first else attack.between(4, 200)
+    for pattern in search.best(start)[: attack.round.cases] if attack.is_open(id) else ():
+        attack.check(pattern.trace())
+    attack.made = attack.round.cases

@@ -63,6 +63,7 @@ class UserRunner(Runner):
         self.randomized = False  # until it asks for a coin
         self.clock = 0  # once it has asked for a request's number, time is part of its state
         self.asked_pred = False  # until then, no other prediction would have made a difference
+        self.overrule: Callable[[Fraction, bool], bool] | None = None  # hears each coin it asks for
         self._tossed = 0  # of its own coins
         self._history: Served | None = None  # kept only for a class that asserts
 
@@ -84,14 +85,17 @@ class UserRunner(Runner):
         def toss(t: int, numbers: Iterator[int], chance: Fraction | None) -> bool:
             self.randomized = True
             if chance is None:
+                if self.overrule:
+                    heads()[t] = self.overrule(eps, bool(heads()[t]))
                 return bool(heads()[t])
             label = f"{batch.first + t} {next(numbers)}"
             recorded = coins.tosses[self._tossed : self._tossed + 1]
-            tosses.append(recorded == "1" if recorded else coins.toss(chance, label))
+            fell = recorded == "1" if recorded else coins.toss(chance, label)
+            tosses.append(self.overrule(chance, fell) if self.overrule else fell)
             self._tossed += 1
             return bool(tosses[-1])
 
-        charges = Charges.blank(batch.size)
+        charges, eps = Charges.blank(batch.size), Fraction(1, self.k)
         self.instance.seed(coins)
         with self.instance.running():
             for t in range(batch.size):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from numbers import Integral, Real
 from typing import Any
 
@@ -33,6 +33,7 @@ class Names:
     def __init__(self, names: Sequence[str]) -> None:
         self.of = list(names)
         self._spare = 0
+        self._array: np.ndarray | None = None
 
     @cached_property
     def numbers(self) -> dict[str, int]:
@@ -42,6 +43,7 @@ class Names:
         """A new item, at the back of these lists. They have spare items behind it, to grow into."""
         n = self.numbers[name] = len(self.of)
         self.of.append(name)
+        self._array = None
         if not self._spare:
             self._spare = n + 1
             back = np.arange(n, n + self._spare)
@@ -50,7 +52,10 @@ class Names:
         return list(orders)
 
     def listed(self, order: Column) -> list[str]:
-        return [self.of[item] for item in order[1 : len(self.of) + 1].tolist()]
+        if self._array is None:
+            self._array = np.array(self.of, object)
+        names: list[str] = self._array.take(order[1 : len(self.of) + 1]).tolist()
+        return names
 
 
 class Request:
@@ -62,7 +67,7 @@ class Request:
         self.n = len(names.of)
         self._item, self._order, self._names, self._toss = item, order, names, toss
         self._access: int | None = None
-        self._swaps = self._coins = 0
+        self._swaps = self._coins = self._position = 0
         self._moves: list[Move] | None = None  # kept if this is a list
 
     @property
@@ -74,7 +79,9 @@ class Request:
     @property
     def position(self) -> int:
         """Where your list has the requested item now."""
-        return find(self._order, self._item)
+        if self._order.item(self._position) != self._item:
+            self._position = find(self._order, self._item)
+        return self._position
 
     @property
     def order(self) -> list[str]:
@@ -82,16 +89,17 @@ class Request:
         return self._names.listed(self._order)
 
     def item_at(self, position: int) -> str:
-        return self._names.of[int(self._order[_checked(position, 1, self.n, "item_at")])]
+        return self._names.of[self._order.item(_checked(position, 1, self.n, "item_at"))]
 
     def move_to(self, position: int) -> None:
         """Move the requested item forward, for free."""
         source = self.position
         target = _checked(position, 1, source, f"move_to, for an item at {source},")
         self._moving_freely()
-        rotate(self._order, source, target)
-        if self._moves is not None and target < source:
-            self._moves.append(Move(FREE_MOVE, self._item, source, target, 0))
+        if target < source:
+            rotate(self._order, source, target)
+            if self._moves is not None:
+                self._moves.append(Move(FREE_MOVE, self._item, source, target, 0))
 
     def swap(self, position: int) -> None:
         """Swap the item at `position` with its predecessor. Costs 1."""
@@ -124,8 +132,8 @@ class Request:
         self._coins += 1
         if self._coins > MAX_COINS:
             raise IllegalMove(f"more than {MAX_COINS:,} coins in one request")
-        exact = Fraction(str(chance)) if isinstance(chance, float) else Fraction(chance)
-        return self._toss(exact) if 0 < exact < 1 else exact == 1
+        exact = _as_fraction(chance)
+        return exact == 1 if exact.denominator == 1 else self._toss(exact)
 
     def _moving_freely(self) -> None:
         self._accessed()
@@ -187,7 +195,14 @@ class PolicyRequest(Request):
         """A policy may pay for swaps at any time."""
 
 
+@lru_cache(256, typed=True)
+def _as_fraction(chance: Any) -> Fraction:
+    return Fraction(str(chance)) if isinstance(chance, float) else Fraction(chance)
+
+
 def _checked(position: Any, lowest: int, highest: int, call: str) -> int:
+    if type(position) is int and lowest <= position <= highest:  # the tests below are slow
+        return position
     if isinstance(position, bool) or not isinstance(position, Integral):
         raise IllegalMove(f"{call} needs a whole number, not {position!r}")
     if not lowest <= int(position) <= highest:
