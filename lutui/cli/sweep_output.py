@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from rich import box
@@ -89,19 +90,16 @@ class Destinations:
 
 
 def _print_so_far(results: Results) -> None:
-    grid, out = results.grid, _console()
-    points = {point: results.so_far(point) for point in grid.points}
-    names = [name for name in grid.algorithms if any(name in each[1] for each in points.values())]
-    out.print("Not finished. The mean costs so far, on the whole trace:", style="bold")
-    for trace in grid.traces:
-        rows = [
-            [f"{predictor_label(grid, predictor)}, ε = 1/{k}", str(seeds)]
-            + [f"{costs[name]:,.0f}" if name in costs else "–" for name in names]
-            for (source, predictor, k), (seeds, costs) in points.items()
-            if source == trace and costs
-        ]
-        if rows:
-            _print_table(out, [[trace, "seeds", *names], *rows])
+    out, finished = _console(), results.so_far()
+    out.print("Not finished. The costs so far, each on a whole trace:", style="bold")
+    for trace in dict.fromkeys(cell.trace for cell in finished):
+        rows = [[trace, "seeds", "mean cost"]]
+        for cell, costs in sorted(finished.items(), key=lambda entry: fmean(entry[1])):
+            if cell.trace == trace:
+                settings = cell.algorithm, cell.predictor, cell.k and f"ε = 1/{cell.k}"
+                name = ", ".join(setting for setting in settings if setting)
+                rows.append([name, str(len(costs)), f"{fmean(costs):,.0f}"])
+        _print_table(out, rows)
 
 
 def _as_json(plan: Plan, results: Results) -> dict[str, Any]:

@@ -43,7 +43,7 @@ class Batch(NamedTuple):
 
     def effort(self, scanning: bool) -> float:
         """For a progress bar. A scan is slower for late items, which start far back in the list."""
-        return self.size + (int(self.items.sum(dtype=np.int64)) / 300 if scanning else 0)
+        return self.size + (int(self.items.sum(dtype=np.int64)) / 100 if scanning else 0)
 
     def part(self, start: int, stop: int) -> "Batch":
         items, to = self.items[start:stop], self.to[start:stop]

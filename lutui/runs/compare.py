@@ -11,7 +11,7 @@ import numpy as np
 from lutui import opt, progress
 from lutui.algorithms import ALGORITHMS, algorithm_named
 from lutui.engine.algorithm import Algorithm
-from lutui.engine.batch import Cost
+from lutui.engine.batch import Batch, Cost
 from lutui.engine.cost_model import CostModel
 from lutui.engine.epsilon import Eps
 from lutui.engine.rule import Rule
@@ -157,7 +157,7 @@ class ComparisonJob:
                 name,
                 without,
                 algorithm.compiles,
-                self.prediction if algorithm.uses_pred else None,
+                *((self.prediction, self._slowness(algorithm)) if algorithm.uses_pred else ()),
             )
             for name, algorithm in self.algorithms.items()
         }
@@ -177,6 +177,13 @@ class ComparisonJob:
     def _add(self, *fields: Any) -> Part:
         self.parts.append(Part(*fields))
         return self.parts[-1]
+
+    def _slowness(self, algorithm: Algorithm) -> float:
+        """Roughly how many times as long as the prediction it takes."""
+        predictor, requests = self.scenario.predictor, self.scenario.trace.requests
+        if not algorithm.scans or not isinstance(predictor, Rule) or predictor.scans:
+            return 1
+        return Batch(0, requests, requests).effort(scanning=True) / max(len(requests), 1)
 
     def _add_means(self, name: str, first_run: Part, exact: bool) -> None:
         algorithm = self.algorithms[name]

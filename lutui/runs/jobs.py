@@ -1,7 +1,8 @@
 """A job of several parts, on every core, under one bar.
 
-Each part first runs for a moment, which measures it. From then on one core serves the part with
-the most time left, so that the job ends soonest, and the others take the quickest parts first.
+Each part first runs for a moment, which measures it. From then on one core serves a part that
+others wait for, or else the longest, so that the job ends soonest. The other cores take the
+quickest parts first.
 """
 
 import math
@@ -137,8 +138,10 @@ class _Job:
             ]
             left = {part: self.parts[part].left for part in ready}
             measured = sorted((p for p in ready if left[p] is not None), key=lambda p: left[p] or 0)
-            longest = [measured.pop()] if measured and self.cores > 1 else []
-            queue = [*longest, *(part for part in ready if left[part] is None), *measured]
+            awaited = {part.after for part in self.parts}
+            first = [part for part in ready if part in awaited][:1] or measured[-1:]
+            unmeasured = (part for part in ready if left[part] is None)
+            queue = list(dict.fromkeys([*first * (self.cores > 1), *unmeasured, *measured]))
             for part in queue[self.cores :]:
                 self.parts[part].turn.clear()
             for part in queue[: self.cores]:

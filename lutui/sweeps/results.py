@@ -4,7 +4,6 @@ import csv
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
-from statistics import fmean
 from typing import IO, Any, Literal
 
 from lutui import __version__
@@ -46,17 +45,12 @@ class Results:
             rows.append(columns | named | {"mean": mean, "low": low, "high": high})
         return rows
 
-    def so_far(self, point: Point) -> tuple[int, dict[str, float]]:
-        """After Ctrl-C: over how many seeds, and the mean cost of each algorithm that has one."""
-        grid = self.grid
-
-        def finished(seed: int, name: str) -> Outcome | None:
-            return self.outcomes.get(cell_at(grid, point, seed, name))
-
-        names = [name for name in grid.algorithms if finished(grid.seeds[0], name)]
-        rows = ([finished(seed, name) for name in names] for seed in grid.seeds)
-        costs = [[self._cost(run, "whole") for run in row if run] for row in rows if all(row)]
-        return len(costs), dict(zip(names, map(fmean, zip(*costs, strict=True)), strict=True))
+    def so_far(self) -> dict[Cell, list[int]]:
+        """After Ctrl-C: the costs of the finished cells, gathered under their seed 0."""
+        costs: dict[Cell, list[int]] = {}
+        for cell, outcome in self.outcomes.items():
+            costs.setdefault(cell._replace(seed=0), []).append(self._cost(outcome, "whole"))
+        return costs
 
     def runs(self, point: Point, algorithm: str) -> list[Outcome]:
         grid = self.grid

@@ -79,7 +79,7 @@ def test_ctrl_c_stops_quietly_and_resumes(cli, command, held, workers):
     assert all(row in whole for row in so_far["rows"])
 
 
-def test_after_ctrl_c_the_table_compares_algorithms_on_the_same_seeds(cli, monkeypatch):
+def test_after_ctrl_c_a_table_has_the_finished_cells(cli, monkeypatch):
     def stopping(grid, job):
         if job[0].seed == 1 and job[0].predictor:
             raise KeyboardInterrupt
@@ -89,9 +89,10 @@ def test_after_ctrl_c_the_table_compares_algorithms_on_the_same_seeds(cli, monke
     first_seed = cli("run", *source, "--json").json["results"]
     monkeypatch.setattr(sweeps, "measure", stopping)
     stopped = cli("sweep", *source, "--algorithms", "alg,mtf,pred", "--workers", 1)
-    costs = [str(first_seed[name]["cost"]) for name in ("alg", "mtf", "pred")]
     assert stopped.status == 130 and "Not finished" in stopped.out
-    assert stopped.out.split()[-4:] == ["1", *costs]
+    rows = [" ".join(line.split()) for line in stopped.out.splitlines()]
+    assert f"alg, decay:gamma=0.999, ε = 1/2 1 {first_seed['alg']['cost']}" in rows
+    assert any(row.startswith("mtf 2 ") for row in rows)
 
 
 def test_a_scheduler_that_stops_is_reported(cli, command, held, cluster, monkeypatch):
