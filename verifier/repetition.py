@@ -68,9 +68,9 @@ class Growth(NamedTuple):
 
 def with_growth(subject: Subject, report: Report) -> Report:
     """Says of each strict bound that was refuted how its excess behaves."""
-    findings, growths = [], {}
+    findings, growths = [], dict(report.figures.get("repeated", {}))
     for finding in report.findings:
-        if growth := _growth(subject, finding):
+        if finding.claim.id not in growths and (growth := _growth(subject, finding)):
             growths[finding.claim.id] = growth._asdict()
             finding = replace(finding, detail=f"{finding.detail}. {growth.text}")
         findings.append(finding)

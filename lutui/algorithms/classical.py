@@ -71,6 +71,11 @@ class Timestamp(Rule):
     def memory(self, n: int) -> Memory:
         return np.zeros(n, np.uint32), np.zeros(n, np.uint32)
 
+    def canonical(self, memory: Memory) -> Memory:
+        """Only the order of the times matters, and which are 0."""
+        times = np.concatenate(memory)
+        return (np.sort(times[times > 0]).searchsorted(times, side="right"),)
+
     @staticmethod
     @jitable
     def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
@@ -121,6 +126,9 @@ class Comb(Rule):
 
     def memory(self, n: int) -> Memory:
         return np.zeros(1, np.uint8), *Bit().memory(n), *Timestamp().memory(n)
+
+    def canonical(self, memory: Memory) -> Memory:
+        return memory[:2] if memory[0][0] else Timestamp().canonical(memory[2:])
 
     @staticmethod
     @jitable

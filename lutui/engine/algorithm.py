@@ -84,6 +84,7 @@ class Algorithm:
     adversaries: ClassVar[Mapping[str, Adversary]] = {}
     mutants: ClassVar[Mapping[str, Mutant]] = {}
     arithmetic: ClassVar[Arithmetic | None] = None
+    finite: ClassVar[bool] = True  # unless it is known to have no end of states on a given list
     answers_paid_swaps: ClassVar[bool] = False  # so the fuzzer lets PRED pay, unless told not to
     packed_search: ClassVar[bool] = False  # the state search made for ALG's lists; not inherited
 

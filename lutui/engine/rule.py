@@ -1,6 +1,6 @@
 """Algorithms and predictors that are one decision: where does the requested item go?"""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
 from functools import cache
 from typing import Any, ClassVar
@@ -60,6 +60,10 @@ class Rule(Algorithm):
         """The same, for a predictor that reads the trace."""
         return self.memory(trace.n)
 
+    def canonical(self, memory: Memory) -> Memory:
+        """Only what decides its future moves, so that states which behave alike are equal."""
+        return memory
+
     @staticmethod
     def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
         """The position that `item` moves to, for free, after request `t`. Must be jitable."""
@@ -79,6 +83,11 @@ class RuleRunner(KernelRunner):
         if self.rule.uses_eps_coin:
             return coins.heads(start, stop)
         return super().roll(coins, start, stop)
+
+    def key(self) -> Hashable:
+        memory = self.rule.canonical(self.state[1:])
+        parts = self.order(), *(part for part in memory if isinstance(part, np.ndarray))
+        return b"".join(part.tobytes() for part in parts)
 
     def play(self, batch: Batch, faces: Faces) -> Charges:
         return self.moves(batch, faces, np.empty(batch.size, np.int32))

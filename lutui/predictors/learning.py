@@ -29,8 +29,13 @@ class Static(Rule):
 class Frequency(Rule):
     """Orders the items by how often they were requested."""
 
+    finite = False  # one count can lead another by any amount
+
     def memory(self, n: int) -> Memory:
         return (np.zeros(n, np.int64),)
+
+    def canonical(self, memory: Memory) -> Memory:
+        return (memory[0] - memory[0].min(),)
 
     @staticmethod
     @jitable

@@ -15,12 +15,14 @@ from lutui.engine.moves import plays_of
 from lutui.engine.recount import Recount
 from lutui.engine.runner import Runner
 from lutui.engine.trace import numbered
+from lutui.engine.user.policy import UserPolicy, UserRunner
 from lutui.errors import TooLarge
 from verifier.checks.steps import ClosestCalls, lines_run
-from verifier.states.graph import Graph, Step
+from verifier.states.graph import Graph, Step, staying
 from verifier.subject import Subject
 
 MAX_BRANCHES = 500_000
+ENDLESS_BRANCHES = 10_000  # where only a refutation can come of it
 CHECKING_TAKES = 10  # times as long as only following a branch
 
 
@@ -35,11 +37,22 @@ class _State(NamedTuple):
 
 
 class Exploration:
-    """Breadth first, checking the claims about steps on every branch."""
+    """Breadth first, checking the claims about steps on every branch.
 
-    def __init__(self, subject: Subject, n: int, k: int, actions: Batch) -> None:
-        self.subject, self.n, self.actions = subject, n, actions
+    PRED stays as it is for as long as nothing depends on it, which leaves n! times fewer states.
+    """
+
+    def __init__(
+        self, subject: Subject, n: int, k: int, actions: Batch, needs_pred: bool = False
+    ) -> None:
+        self.subject, self.n, self.k, self.all_actions = subject, n, k, actions
         self.closest = ClosestCalls(subject.claims.values())
+        told = subject.algorithm.uses_pred and not isinstance(subject.algorithm, UserPolicy)
+        self._start(blind=not (needs_pred or told or self.closest.claims))
+
+    def _start(self, blind: bool) -> None:
+        subject, n, k = self.subject, self.n, self.k
+        self.blind, self.actions = blind, staying(n) if blind else self.all_actions
         recount = subject.algorithm.recount(n, k) if self.closest.claims else None
         self.found = [_State(subject.tested.start(numbered(n), k), PredRunner(n), recount, ())]
         self.edges: list[list[tuple[int, Fraction, int]]] = []  # successor, chance, cost
@@ -60,20 +73,30 @@ class Exploration:
 
     def run(self) -> None:
         """Stops at a violation."""
+        if not self._visit():
+            self._visit()
+
+    def _visit(self) -> bool:
+        """False if it must start again."""
         numbers, followed = {self.found[0].key(): 0}, 0
         most = MAX_BRANCHES // (CHECKING_TAKES if self.closest.claims else 1)
+        most = most if self.subject.algorithm.finite else min(most, ENDLESS_BRANCHES)
         with progress.task("Visiting states") as advance:
             for state in self.found:
                 for action in range(self.actions.size):
                     self.edges.append([])
                     for chance, cost, successor in self._branches(state, action):
+                        runner = successor.runner
+                        if self.blind and isinstance(runner, UserRunner) and runner.asked_pred:
+                            self._start(blind=False)
+                            return False
                         number = numbers.setdefault(successor.key(), self.states)
                         if number == self.states:
                             self.found.append(successor)
                         self.edges[-1].append((number, chance, cost))
                         followed += 1
                     if self.closest.broken:
-                        return
+                        return True
                     if max(followed, self.states * self.actions.size) > most:
                         raise TooLarge(
                             f"the algorithm has over {self.states - 1:,} states on {self.n} items; "
@@ -81,12 +104,14 @@ class Exploration:
                         )
                 self.expanded += 1
                 advance(1)
+        return True
 
     def _branches(self, state: _State, action: int) -> list[tuple[Fraction, int, _State]]:
         place, dropped, to = request_at(self.actions, action)
         request = single(len(state.path), int(state.pred.order()[place - 1]), to, dropped.tolist())
-        pred, algorithm, branches = state.pred.copy(), self.subject.algorithm, []
-        pred.serve(request, Coins(2))
+        pred, algorithm, branches = state.pred, self.subject.algorithm, []
+        if not self.blind:
+            (pred := pred.copy()).serve(request, Coins(2))
         for face, branch in enumerate(state.runner.branches(request, state.recount is not None)):
             path = (*state.path, (action, bool(face) if algorithm.uses_eps_coin else None))
             recount = state.recount and state.recount.copy()
@@ -103,15 +128,19 @@ class Exploration:
         return branches
 
     def graph(self) -> Graph:
-        scale = math.lcm(*(chance.denominator for edge in self.edges for _, chance, _ in edge))
+        """Of the states that were expanded."""
+        edges = self.edges[: self.expanded * self.actions.size]
+        scale = math.lcm(*{chance.denominator for edge in edges for _, chance, _ in edge})
         if scale > 10**12:
             raise TooLarge("the algorithm's chances have no small common denominator")
-        table = np.zeros((len(self.edges), max(map(len, self.edges)), 3), np.int64)
-        for row, edge in zip(table, self.edges, strict=True):
-            row[: len(edge)] = [
-                (number, int(chance * scale), cost) for number, chance, cost in edge
-            ]
-        shape = self.states, self.actions.size, -1, 3
-        successor, chances, costs = np.moveaxis(table.reshape(shape), 3, 0)
-        cost, coin = (chances * costs).sum(2), self.subject.algorithm.uses_eps_coin
-        return Graph(self.actions, successor.astype(np.int32), chances, cost, scale, coin)
+        coin, rows = self.subject.algorithm.uses_eps_coin, []
+        for edge in edges:
+            outcomes: dict[int, tuple[int, int, int]] = {}
+            for face, (number, chance, cost) in enumerate(edge):
+                weight = chance.numerator * (scale // chance.denominator)
+                _, before, paid = outcomes.get(key := face if coin else number, (0, 0, 0))
+                outcomes[key] = number, before + weight, paid + weight * cost
+            rows.append(list(outcomes.values()))
+        width = max(map(len, rows), default=1)
+        table = np.array([row + [(0, 0, 0)] * (width - len(row)) for row in rows], np.int64)
+        return Graph.of(self.actions, table.reshape(-1, width, 3), self.states, scale, coin)

@@ -1,8 +1,10 @@
 """The game between an adversary and a policy: states, the adversary's actions, and the coins."""
 
+import math
 from collections.abc import Iterable
-from itertools import combinations
-from typing import NamedTuple
+from functools import cache
+from itertools import combinations, permutations
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +13,45 @@ from lutui.engine import lazy
 from lutui.engine.batch import Batch, request_at
 from lutui.engine.machine.columns import item_column
 from lutui.engine.trace import Trace, numbered
+from lutui.errors import TooLarge
 from lutui.runs.recording import with_moves
 
+MAX_EDGES = 12_000_000  # pairs of state and action
+
 Step = tuple[int, bool | None]  # an action, and the ε-coin if that is what decides the outcome
+
+
+class Permutations:
+    """All the orders of n things, numbered lexicographically."""
+
+    def __init__(self, n: int) -> None:
+        self.table, self._digits = np.array(list(permutations(range(n)))), n ** np.arange(n)[::-1]
+        table = self.table
+        swaps = [table + (table == p) - (table == p + 1) for p in range(n - 1)]
+        self.swapped = self.numbers(
+            np.stack(swaps, axis=1)
+        )  # by order and p: p and p + 1 exchanged
+
+    def numbers(self, rows: NDArray[Any]) -> NDArray[Any]:
+        return np.searchsorted(self.table @ self._digits, rows @ self._digits)
+
+
+orders_of = cache(Permutations)
+
+
+def require_room(n: int, states: int, actions: int) -> None:
+    """For pairing each state with each list of n items."""
+    if (edges := states * math.factorial(n) * actions) > MAX_EDGES:
+        raise TooLarge(
+            f"on {n} items the game has {edges:,} moves, and the limit is {MAX_EDGES:,}; "
+            "try a shorter list"
+        )
+
+
+def staying(n: int) -> Batch:
+    """Every request, with a PRED that never moves."""
+    places = np.arange(1, n + 1, dtype=np.int32)
+    return Batch(0, places, places)
 
 
 def actions_on(n: int, lazy_swaps: bool) -> Batch:
@@ -27,6 +65,16 @@ def actions_on(n: int, lazy_swaps: bool) -> Batch:
     starts = np.cumsum([0, *map(len, dropped)])
     flat = np.array([p for some in dropped for p in some], np.int32)
     return Batch(0, np.array(places, np.int32), np.array(targets, np.int32), starts, flat)
+
+
+def shuffles(actions: Batch, n: int) -> NDArray[Any]:
+    """By action: the place, from 0, that each item of PRED's list afterwards comes from."""
+    rows = []
+    for action in range(actions.size):
+        place, passed, to = request_at(actions, action)
+        lazy.follow(pred := item_column(n), place - 1, passed, to)
+        rows.append(pred[1 : n + 1])
+    return np.array(rows, np.int64)
 
 
 def trace_of(steps: Iterable[Step], actions: Batch, n: int, k: int) -> Trace:
@@ -46,6 +94,15 @@ def trace_of(steps: Iterable[Step], actions: Batch, n: int, k: int) -> Trace:
     return with_moves(Trace(numbered(n), batch.items, coins=fixed, k=k), batch)
 
 
+def spelled(steps: list[Step], actions: Batch, n: int) -> list[str]:
+    """Each request's item, with PRED's move if it makes one: 3→1."""
+    if not steps:
+        return []
+    items = (trace_of(steps, actions, n, 2).requests + 1).tolist()
+    moves = ((actions.items[action], actions.to[action]) for action, _ in steps)
+    return [f"{item}" + f"→{to}" * bool(to < y) for item, (y, to) in zip(items, moves, strict=True)]
+
+
 class Graph(NamedTuple):
     """State 0 is the start. Chances and costs are whole numbers, in units of 1/`scale`."""
 
@@ -55,6 +112,37 @@ class Graph(NamedTuple):
     cost: NDArray[np.int64]  # the policy's expected cost, by state and action
     scale: int
     coin_decides: bool  # outcomes 0 and 1 are tails and heads
+    complete: bool = True  # if not, some states are dead ends, where each request costs 1
+    dead_ends: int = 0  # the last so many, as the graph is first made
+
+    @classmethod
+    def of(
+        cls, actions: Batch, edges: NDArray[Any], states: int, scale: int, coin: bool
+    ) -> "Graph":
+        """`edges` has a row for each action of the first states, and in it each outcome's
+        successor, chance and share of the cost."""
+        known = edges.reshape(-1, actions.size, *edges.shape[1:])
+        table = np.zeros((states, *known.shape[1:]), np.int64)
+        table[..., 0], table[:, :, 0, 1:] = np.arange(states)[:, None, None], scale
+        table[: len(known)] = known
+        successor, chance, cost = np.moveaxis(table, 3, 0)
+        about = (
+            chance.copy(),
+            cost.sum(axis=2),
+            scale,
+            coin,
+            len(known) == states,
+            states - len(known),
+        )
+        return cls(actions, successor.astype(np.int32), *about)
+
+    @property
+    def n(self) -> int:
+        return int(self.actions.items.max())
+
+    @property
+    def has_coins(self) -> bool:
+        return bool(self.chance[..., 1:].any())
 
     @property
     def pred_cost(self) -> NDArray[np.int64]:
@@ -72,3 +160,23 @@ class Graph(NamedTuple):
             goal, action, outcome = map(int, np.unravel_index(first, self.successor.shape))
             steps.append(self.step(action, outcome))
         return steps[::-1]
+
+    def with_predictions(self, actions: Batch) -> "Graph":
+        """From the graph of an algorithm that ignores PRED, the one in which PRED moves too."""
+        require_room(self.n, len(self.cost), actions.size)
+        orders = orders_of(self.n)
+        lists, items = len(orders.table), orders.table[:, actions.items - 1]
+        after = orders.numbers(orders.table[:, shuffles(actions, self.n)])
+        numbers = np.full(len(self.cost) * lists, -1, np.int32)
+        numbers[0], levels, parts = 0, [np.zeros(1, np.int64)], []
+        while len(level := levels[-1]):  # breadth first, for not every pair can be reached
+            state, order = np.divmod(level, lists)
+            taken = state[:, None], items[order]
+            successor = self.successor[taken] * lists + after[order, :, None]
+            parts.append((successor, self.chance[taken], self.cost[taken]))
+            reached = np.unique(successor[self.chance[taken] > 0])
+            levels.append(new := reached[numbers[reached] < 0])
+            numbers[new] = numbers.max() + 1 + np.arange(len(new))
+        successor, chance, cost = map(np.concatenate, zip(*parts, strict=True))
+        successor = np.maximum(numbers[successor], 0)
+        return self._replace(actions=actions, successor=successor, chance=chance, cost=cost)

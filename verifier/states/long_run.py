@@ -1,141 +1,121 @@
-"""The exact worst long-run ratio to PRED, against an adversary that sees past coins.
+"""Solving a game exactly: the worst long-run ratio, and the most by which a ratio is exceeded.
 
-The answer ρ is certified from both sides. The adversary's strategy reaches ρ on a closed set of
-states. And a value h for each state satisfies cost − ρ·PRED + E[h(next)] ≤ h for every action,
+A ratio ρ is certified from both sides. The adversary's strategy reaches ρ on a closed set of
+states. And a value h for each state satisfies cost − ρ·base + E[h(next)] ≤ h for every action,
 so no strategy does better. Floats only suggest a strategy; policy iteration in fractions ends it.
 """
 
-import heapq
-from collections import defaultdict
+import math
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lutui import progress
-from verifier.states.graph import Graph
+from verifier.states.chain import Chain, Ratio, Values
+from verifier.states.game import STOP, Game, Strategy
 
-STOP = -1  # in a strategy: play no further, for a value of 0
-SWEEPS = 600
+SWEEPS, SWEPT_EDGES = 600, 3 * 10**8  # the most that floats get
+MARGIN = 1e-9  # of the largest value; rounding errors are far below it
 
 
 class LongRun(NamedTuple):
-    ratio: Fraction
-    strategy: NDArray[np.int64]  # each state's action
+    ratio: Ratio
+    strategy: Strategy
     state: int  # from here, the strategy attains the ratio
 
 
-def worst_long_run(graph: Graph) -> LongRun:
-    strategy, best = _guess(graph), None
+class Excess(NamedTuple):
+    amount: Ratio  # the highest expected cost − factor·base, over traces of every length
+    strategy: Strategy
+    state: int = 0  # where the strategy starts
+
+
+def worst_long_run(game: Game) -> LongRun:
+    strategy = _guess(game)
+    best = LongRun(Fraction(0), strategy, 0)
     with progress.task("Certifying the ratio") as advance:
         while True:
-            chain = _Chain(graph, strategy)
-            for state, ratio in chain.cycles.items():
-                if best is None or ratio > best.ratio:
-                    best = LongRun(ratio, strategy.copy(), state)
-            assert best is not None
+            chain = Chain(game, strategy)
+            if chain.cycles:
+                state = max(chain.cycles, key=chain.cycles.__getitem__)
+                if chain.cycles[state] > best.ratio:
+                    best = LongRun(chain.cycles[state], strategy.copy(), state)
             strategy[list(chain.cycles)] = STOP
             advance(1)
-            if not _improve(graph, strategy, best.ratio, chain.values(best.ratio)):
+            if best.ratio == math.inf or not _improve(game, strategy, chain, Fraction(best.ratio)):
                 return best
 
 
-def _gains(graph: Graph, ratio: float, values: NDArray[np.float64]) -> NDArray[np.float64]:
-    ahead = np.einsum("sao,sao->sa", values[graph.successor], graph.chance)
-    return np.asarray((graph.cost + ahead) / graph.scale - ratio * graph.pred_cost)
+def worst_excess(game: Game, factor: Fraction) -> Excess:
+    """The adversary may stop when it likes, so this is the least additive term that will do."""
+    strategy, values = np.full(len(game.cost), STOP), np.zeros(len(game.cost))
+    with progress.task("Bounding the excess") as advance:
+        for _ in range(_sweeps(game) // 4):
+            gains = _gains(game, float(factor), values)
+            best = gains.max(axis=1)
+            if not (better := best > values + MARGIN * (1 + values.max())).any():
+                break
+            strategy[better], values[better] = gains[better].argmax(axis=1), best[better]
+            advance(1)
+        while True:  # a switch only ever adds value, so any cycle is one that gains
+            chain = Chain(game, strategy)
+            if chain.cycles:
+                return Excess(math.inf, strategy, min(chain.cycles))
+            advance(1)
+            if not _improve(game, strategy, chain, factor):
+                return Excess(chain.values(factor)[0], strategy)
 
 
-def _guess(graph: Graph) -> NDArray[np.int64]:
+def gaining(game: Game, ratio: Fraction, values: Values) -> NDArray[np.bool_]:
+    """By state and action, exactly: whether cost − ratio·base + E[value next] > value."""
+    slack, margin = _slack(game, ratio, values)
+    gains, close = slack > margin, np.nonzero(np.abs(slack) <= margin)
+    whole, unit = values.whole()
+    ahead = (game.chance[close].astype(object) * whole[game.successor[close]]).sum(axis=1)
+    risen = game.cost[close].astype(object) * unit + ahead - game.scale * whole[close[0]]
+    allowed = game.base[close].astype(object) * (game.scale * unit * ratio.numerator)
+    gains[close] = risen * ratio.denominator > allowed
+    return gains
+
+
+def _slack(game: Game, ratio: Fraction, values: Values) -> tuple[NDArray[Any], float]:
+    slack = _gains(game, float(ratio), values.rough) - values.rough[:, None]
+    return slack, MARGIN * (1 + float(ratio) + np.abs(values.rough).max())
+
+
+def _improve(game: Game, strategy: Strategy, chain: Chain, ratio: Fraction) -> bool:
+    """Switch each state to a strictly better action, if it has one."""
+    values = chain.values(ratio)
+    merit, margin = _slack(game, ratio, values)
+    if merit.max() <= margin:
+        merit, margin = gaining(game, ratio, values), 0
+    better = merit.max(axis=1) > margin
+    strategy[better] = merit[better].argmax(axis=1)
+    return bool(better.any())
+
+
+def _gains(game: Game, ratio: float, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    ahead = np.einsum("sao,sao->sa", values[game.successor], game.chance)
+    return np.asarray((game.cost + ahead) / game.scale - ratio * game.base)
+
+
+def _sweeps(game: Game) -> int:
+    """A game without coins is quick to solve exactly, so a rough guess will do."""
+    outcomes = game.successor.shape[2]
+    return int(min(SWEEPS, SWEPT_EDGES // game.successor.size // (1 if outcomes > 1 else 8)))
+
+
+def _guess(game: Game) -> Strategy:
     """Relative value iteration, steering the ratio to where the average gain is zero."""
-    ratio, values = 1.0, np.zeros(len(graph.cost))
-    with progress.task("Searching for the worst strategy", SWEEPS) as advance:
-        for _ in range(SWEEPS):
-            change = _gains(graph, ratio, values).max(axis=1) - values
+    ratio, values = 1.0, np.zeros(len(game.cost))
+    with progress.task("Searching for the worst strategy", _sweeps(game)) as advance:
+        for _ in range(_sweeps(game)):
+            change = _gains(game, ratio, values).max(axis=1) - values
             if np.abs(change).max() < 1e-9:
                 break
             values += 0.7 * (change - change[0])  # damped, or it would go round with a cycle
-            ratio += 0.3 * change.mean() / graph.actions.items.max()
+            ratio += 0.3 * change.mean() / game.graph.n
             advance(1)
-    return np.asarray(_gains(graph, ratio, values).argmax(axis=1))
-
-
-def _improve(graph: Graph, strategy: NDArray[np.int64], ratio: Fraction, h: list[Fraction]) -> bool:
-    """Switch each state to a strictly better action, if it has one."""
-    rough = np.array(h, float)
-    slack = _gains(graph, float(ratio), rough) - rough[:, None]
-    pred_cost, improved = graph.pred_cost.tolist(), dict[int, Fraction]()
-    # Rounding errors are far below this margin, so only these actions need exact arithmetic.
-    for state, action in np.argwhere(slack > -1e-9 * (1 + np.abs(rough).max())).tolist():
-        outcomes = graph.chance[state, action].tolist(), graph.successor[state, action].tolist()
-        ahead = sum(chance * h[successor] for chance, successor in zip(*outcomes, strict=True))
-        gain = (int(graph.cost[state, action]) + ahead) / Fraction(graph.scale)
-        gain -= ratio * pred_cost[action]
-        if gain > improved.get(state, h[state]):
-            strategy[state], improved[state] = action, gain
-    return bool(improved)
-
-
-class _Chain:
-    """A strategy's Markov chain, solved by eliminating one state after another."""
-
-    def __init__(self, graph: Graph, strategy: NDArray[np.int64]) -> None:
-        pred_cost = graph.pred_cost.tolist()
-        # From each state: where the chain goes next, and what the policy and PRED pay on the way.
-        self.next: list[dict[int, Fraction]] = [defaultdict(Fraction) for _ in strategy]
-        self.paid = [(Fraction(0), Fraction(0))] * len(strategy)
-        self.before: list[set[int]] = [set() for _ in strategy]
-        for state, action in enumerate(strategy.tolist()):
-            if action != STOP:
-                cost = Fraction(int(graph.cost[state, action]), graph.scale)
-                self.paid[state] = cost, Fraction(pred_cost[action])
-                outcomes = graph.chance[state, action], graph.successor[state, action]
-                for chance, successor in zip(*(a.tolist() for a in outcomes), strict=True):
-                    if chance:
-                        self.next[state][successor] += Fraction(chance, graph.scale)
-                        self.before[successor].add(state)
-        self.cycles: dict[int, Fraction] = {}  # a state of each closed class, and its ratio
-        self.order: list[int] = []
-        queue = [(self._fill(state), state) for state in range(len(strategy))]
-        heapq.heapify(queue)
-        while queue:
-            fill, state = heapq.heappop(queue)
-            if self._fill(state) > fill:
-                heapq.heappush(queue, (self._fill(state), state))
-            else:
-                self._eliminate(state)
-
-    def _fill(self, state: int) -> int:
-        return len(self.before[state]) * len(self.next[state])
-
-    def _eliminate(self, state: int) -> None:
-        row, (cost, pred) = self.next[state], self.paid[state]
-        leaves = 1 - row.pop(state, Fraction(0))
-        self.before[state].discard(state)
-        if not leaves:
-            self.cycles[state], cost, pred, leaves = (
-                cost / pred,
-                Fraction(0),
-                Fraction(0),
-                Fraction(1),
-            )
-        self.paid[state] = cost, pred = cost / leaves, pred / leaves
-        for successor in row:
-            row[successor] /= leaves
-            self.before[successor].discard(state)
-        for earlier in self.before[state]:
-            chance, (its_cost, its_pred) = self.next[earlier].pop(state), self.paid[earlier]
-            self.paid[earlier] = its_cost + chance * cost, its_pred + chance * pred
-            for successor, onward in row.items():
-                self.next[earlier][successor] += chance * onward
-                self.before[successor].add(earlier)
-        self.order.append(state)
-
-    def values(self, ratio: Fraction) -> list[Fraction]:
-        """Each state's expected cost − ratio·PRED, until a stop or a state in `cycles`."""
-        values = [Fraction(0)] * len(self.order)
-        for state in reversed(self.order):
-            cost, pred = self.paid[state]
-            ahead = sum(chance * values[later] for later, chance in self.next[state].items())
-            values[state] = cost - ratio * pred + ahead
-        return values
+    return np.asarray(_gains(game, ratio, values).argmax(axis=1))
