@@ -23,7 +23,7 @@ from verifier.fuzz.adversaries import last_item, likelier_tail
 
 ITEMS, REQUESTS = 32, 20_000  # far more than n² requests, so that reversing the list is cheap
 PAIR_REQUESTS = 120
-TOSSES = "it tosses coins, so no fixed trace can always request its last item"
+TOSSES = "it tosses coins, and this construction needs to know its last item"
 
 Row = dict[str, Any]
 

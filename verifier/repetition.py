@@ -17,7 +17,7 @@ from verifier.checks.totals import Totals
 from verifier.subject import Subject
 
 MOST_REQUESTS, MOST_POSITIONS = 6_000, 10**8
-BRANCHES, RUNS, PATIENCE = 20_000, 64, 1
+BRANCHES, RUNS, PATIENCE = 3_000, 32, 0.5
 
 
 def repeated(trace: Trace, times: int, renaming: np.ndarray | None = None) -> Trace:

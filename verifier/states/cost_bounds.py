@@ -109,12 +109,14 @@ class Judge:
         if excess.amount > additive:
             return self._refuted(bound, game, excess)
         if fixed.complete:
-            return self._proved(bound, excess.amount, "on every fixed trace")
+            return self._proved(bound, excess.amount, "in expectation" * graph.has_coins)
         if self.space.too_large:
             return self._undecided(bound, self.space.too_large)
         cycle = CycleSearch(graph, bound.base, model).run([], factor * 2, seed=0)
         if cycle.ratio > factor:
-            why = f"a cycle costs {float(cycle.ratio):.4f} × {bound.base}, so no additive term is enough"
+            why = (
+                f"a cycle costs {float(cycle.ratio):.4f} × {bound.base}, so no additive term helps"
+            )
             self.excesses[bound.id] = {"excess": "grows"}
             return self._witnessed(bound, why, lambda m: self._trace(graph, cycle.unrolled(m)))
         return self._undecided(
@@ -125,16 +127,17 @@ class Judge:
 
     def _proved(self, bound: CostBound, excess: Ratio, how: str) -> Finding:
         above = f"never more than {excess} above" if excess else "never above"
-        detail = f"for traces of any length it is {above} {_multiple(bound, self.setting)}, {how}"
+        detail = f"for traces of any length it is {above} {_multiple(bound, self.setting)}"
+        detail += f", {how}" * bool(how)
         return Finding(bound.claim, Verdict.PROVED, self.scope, detail)
 
     def _refuted(self, bound: CostBound, game: Game, excess: Excess) -> Finding:
         why = f"on {self.setting.n} items "
         if excess.amount == math.inf:
-            why += "a cycle makes the excess grow for ever, so no additive term is enough"
+            why += "a cycle makes the excess grow for ever, so no additive term helps"
             self.excesses[bound.id] = {"excess": "grows"}
         elif game.graph.complete:
-            why += f"that is only a start-up effect: the least additive term that does is {excess.amount}"
+            why += f"it is a start-up effect, which an additive term of {excess.amount} just cures"
             self.excesses[bound.id] = {"excess": "start-up", "least_additive": str(excess.amount)}
         else:
             why += f"the excess reaches at least {excess.amount}"

@@ -110,8 +110,8 @@ def _add_cycle(report: Report, graph: Graph, cycle: Cycle, k: int) -> None:
     parts = {"first": words[:start], "then again and again": words[start:]}
     title = f"The fixed trace, from the list {' '.join(trace.names)}"
     title += "; e→p is PRED's move of e to position p" * any("→" in word for word in words)
-    rows = [(when, " ".join(part)) for when, part in parts.items() if part]
-    report.tables.append(Table(title, ("", "requests for"), rows))
+    rows = [(when, f"request {' '.join(part)}") for when, part in parts.items() if part]
+    report.tables.append(Table(title, ("when", "what"), rows))
 
 
 def _played(game: Game, worst: LongRun, k: int, seed: int) -> Trace:
