@@ -12,12 +12,11 @@ from lutui.engine.claims import CostBound, Setting, number
 from lutui.engine.trace import Trace
 from lutui.errors import InputError
 from lutui.verdicts import Finding, Report
-from verifier.checks.estimate import Estimate
-from verifier.checks.totals import Totals
+from verifier.checks.claims import QUICK, totals_of
 from verifier.subject import Subject
 
 MOST_REQUESTS, MOST_POSITIONS = 6_000, 10**8
-BRANCHES, RUNS, PATIENCE = 3_000, 32, 0.5
+EFFORT = QUICK._replace(branches=3_000, requests=2e4, patience=0.5)
 
 
 def repeated(trace: Trace, times: int, renaming: np.ndarray | None = None) -> Trace:
@@ -109,11 +108,11 @@ def _measured(
     repeats, lows, highs = [times // 4, times // 2, times], [], []
     for count in repeats:
         scenario = subject.scenario(repeated(trace, count, renaming))
-        estimate = Estimate(scenario, subject.tested, BRANCHES, RUNS)
-        totals = Totals(subject, scenario, lambda estimate=estimate: estimate, PATIENCE)  # type: ignore[misc]
+        totals = totals_of(subject, scenario, EFFORT)
         limits = bound.limit(totals.setting), totals.highest_limit(bound)
         highs.append(totals.mean - limits[0])
         lows.append(totals.mean - limits[1])
+    estimate = totals.estimate
     shift = estimate.mean - totals.mean  # an estimate is in the full model
 
     def within(excess: Fraction) -> bool | None:

@@ -56,7 +56,7 @@ def cycle_of(game: Game, worst: LongRun) -> Cycle:
 def distributions(graph: Graph) -> tuple[Graph, list[Weights]]:
     """The graph of distributions, as far as a budget allows, and what each of its states is."""
     found: list[Weights] = [((0, 1),)]
-    numbers, successors, costs, scale, work = {found[0]: 0}, [], [], 1, 0
+    numbers, successors, costs, scale, work = {found[0]: 0}, [], list[tuple[int, int]](), 1, 0
 
     @cache
     def edges(state: int) -> list[Any]:
@@ -170,7 +170,7 @@ class CycleSearch:
     def exact_ratio(self, word: Word) -> Ratio:
         """Each round of the word is a layer of states, in a game with one action and no choice."""
         graph, numbers, found = self.graph, {(0, 0): 0}, [(0, 0)]
-        successor = []
+        successor: list[list[int]] = []
         for phase, state in found:
             outcomes = (
                 graph.successor[state, word[phase]].tolist(),

@@ -33,7 +33,7 @@ class Permutations:
         )  # by order and p: p and p + 1 exchanged
 
     def numbers(self, rows: NDArray[Any]) -> NDArray[Any]:
-        return np.searchsorted(self.table @ self._digits, rows @ self._digits)
+        return np.asarray(np.searchsorted(self.table @ self._digits, rows @ self._digits))
 
 
 orders_of = cache(Permutations)

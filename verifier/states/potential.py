@@ -189,7 +189,8 @@ def _values(table: Any) -> Values:
 
 def _mean(whole: Any, unit: int, mix: Weights) -> list[Fraction]:
     unit *= sum(weight for _, weight in mix)
-    return [_fraction(total, unit) for total in sum(whole[state] * weight for state, weight in mix)]
+    states, weights = zip(*mix, strict=True)
+    return [_fraction(total, unit) for total in np.array(weights, object) @ whole[list(states)]]
 
 
 _fraction = lru_cache(maxsize=4096)(Fraction)
@@ -202,7 +203,7 @@ def _failing_step(game: Game, factor: Fraction, table: Any, states: int) -> tupl
 
 
 def _exactly(value: object) -> Fraction:
-    if not (isinstance(value, Real) and abs(value) < 10**100):
+    if not (isinstance(value, Real) and abs(float(value)) < 1e100):
         raise ValueError(f"potential must return a finite number, not {value!r}")
     return as_fraction(value)
 

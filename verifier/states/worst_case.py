@@ -48,6 +48,7 @@ def find_worst_case(
     # A trace can fix the ε-coin, but not a policy's other coins.
     replayable = graph.coin_decides or not graph.has_coins
     if base is Base.PRED:
+        per_request: Ratio
         if isinstance(search, PackedSearch) and model is CostModel.FULL:
             per_request, steps = search.worst_request()
         else:
