@@ -129,9 +129,9 @@ def _delayed(faulty: Engine, after: int) -> Engine:
 
     def start(self: Algorithm, name: str, own_start: Any, *setting: Any) -> Any:
         runner, early = own_start(self, *setting), sound.algorithms.build(name).start(*setting)
-        runner.__class__ = type("Late", (_Late, type(runner)), {"after": after, "early": early})
-        runner.state = vars(early)["state"]
-        return runner
+        late: Any = object.__new__(type("Late", (_Late, type(runner)), {}))
+        vars(late).update(vars(runner), after=after, early=early, state=vars(early)["state"])
+        return late
 
     for name, kind, own in [(n, kind, kind.start) for n, kind in faulty.algorithms.entries.items()]:
         kind.start = partialmethod(start, name, own)  # type: ignore[assignment]

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from lutui.algorithms import classical_mutants as bugs
 from lutui.algorithms import classical_twins as twins
 from lutui.engine.algorithm import ALGORITHMS
 from lutui.engine.claims import PAPERS_BOUNDS, competitive
@@ -40,6 +41,7 @@ class Mtf(Rule):
     role = "move-to-front"
     claims = (*PAPERS_BOUNDS, competitive("2", "Sleator and Tarjan"))
     twin = twins.NaiveMtf
+    mutants = bugs.MTF
 
     @staticmethod
     @jitable
@@ -67,6 +69,7 @@ class Timestamp(Rule):
     role = "passes items seen at most once since"
     claims = (*PAPERS_BOUNDS, competitive("2", "Albers"))
     twin = twins.NaiveTimestamp
+    mutants = bugs.TIMESTAMP
 
     def memory(self, n: int) -> Memory:
         return np.zeros(n, np.uint32), np.zeros(n, np.uint32)
@@ -122,6 +125,7 @@ class Comb(Rule):
     role = "BIT or TIMESTAMP, by one toss"
     claims = (*PAPERS_BOUNDS, competitive("1.6", "Albers, von Stengel and Werchner"))
     twin = twins.NaiveComb
+    mutants = bugs.COMB
     chances = (Fraction(2, 5), Fraction(2, 5), Fraction(1, 10), Fraction(1, 10))  # BIT on 0 and 1
 
     def memory(self, n: int) -> Memory:

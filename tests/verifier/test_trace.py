@@ -126,11 +126,12 @@ def test_sampling_refutes_only_with_overwhelming_evidence():
 
 
 def test_a_policy_with_its_own_dice_is_refused():
-    dice = np.random.default_rng(0)
-
     class Wild:
+        def __init__(self):
+            self.dice = np.random.default_rng()
+
         def serve(self, request):
-            request.move_to(int(dice.integers(1, request.position + 1)))
+            request.move_to(int(self.dice.integers(1, request.position + 1)))
 
     with pytest.raises(lutui.InputError, match=r"request\.coin"):
         check_trace(lutui.generate("uniform:n=30,m=200"), Wild)

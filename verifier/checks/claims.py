@@ -25,15 +25,17 @@ from verifier.subject import Subject
 class Effort(NamedTuple):
     branches: int  # followed for an exact expectation
     requests: float  # served, over all the runs of a sample; far fewer for plain Python
+    refuting: float  # the same, while the runs are on course to refute a claim
     patience: float  # seconds for exact OPT
     twin: float  # items that the naive twin may look at
     wary_runs: int  # a user's class may do what is rare, so it gets these before any verdict
 
 
-THOROUGH = Effort(branches=30_000, requests=2e8, patience=10, twin=1e8, wary_runs=1_024)
-QUICK = Effort(branches=400, requests=5e5, patience=0.005, twin=3e4, wary_runs=16)
+THOROUGH = Effort(
+    branches=30_000, requests=2e8, refuting=3e9, patience=10, twin=1e8, wary_runs=1_024
+)
+QUICK = Effort(branches=400, requests=5e5, refuting=3e8, patience=0.005, twin=3e4, wary_runs=16)
 
-REFUTING = 400  # times the effort, for runs that are on course to refute a claim
 MOST_RUNS = 8_192
 
 
@@ -109,12 +111,13 @@ class CheckedTrace:
 def totals_of(subject: Subject, scenario: Scenario, effort: Effort) -> Totals:
     def estimate() -> Estimate:
         work = (len(scenario.trace) + 50) * (1 + scenario.trace.n / 1_000)
-        runs = effort.requests / (1 if subject.compiles else 100) / work
+        work *= 1 if subject.compiles else 100
+        runs = effort.requests / work
         first = min(runs, effort.wary_runs) if isinstance(subject.tested, UserPolicy) else 0
         allowed = Runs(
             int(max(first, FEWEST_RUNS)),
             int(min(max(runs, 4 * FEWEST_RUNS), MOST_RUNS)),
-            int(min(max(runs * REFUTING, 16 * FEWEST_RUNS), MOST_RUNS)),
+            int(min(max(effort.refuting / work, 16 * FEWEST_RUNS), MOST_RUNS)),
         )
         return Estimate(scenario, subject.tested, effort.branches, allowed)
 

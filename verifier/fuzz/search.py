@@ -84,8 +84,8 @@ class Search:
         for start in sorted(heights, key=heights.__getitem__, reverse=True):
             grown, height = self._grown(start, heights.pop(start))
             heights[grown] = height
-            if height > self.enough:
-                break
+            if height > self.enough:  # if that was luck, its double may still be past the bound
+                return [grown, self._doubled(grown)[0]]
         return sorted(heights, key=heights.__getitem__, reverse=True)
 
     def _climbed(self, best: Pattern, height: float, share: float) -> Pattern:
@@ -106,26 +106,29 @@ class Search:
         return best
 
     def _grown(self, best: Pattern, height: float) -> tuple[Pattern, float]:
-        """Past the bound, the runs that a refutation takes fall as the margin grows. So a
-        doubling is worth its length for as long as it doubles the margin."""
-        gain, until = math.inf, min(self.spent + self.budget / 2, 2.5 * self.budget)
-        while height > 0 and 2 * gain > height - self.enough and self.spent < until:
-            heights = {
-                other: self._height(other, CLIMBING_RUNS)
-                for other in dict.fromkeys(larger(best))
-                if other != best and (other.n == self.n if self.n else other.n <= LONGEST_LIST)
-                if self._affords(other, CLIMBING_RUNS, 0.2)
-            }
-            other = max(heights, key=heights.__getitem__, default=None)
-            if other is None:
+        """It stops just past the bound: a sample of runs on a longer trace would take longer."""
+        latest, until = best, min(self.spent + self.budget / 2, 2.5 * self.budget)
+        while 0 < height <= self.enough and self.spent < until:
+            other, higher = self._doubled(latest)
+            if higher > height * 1.0005:
+                best, height = other, higher
+            elif latest is not best or not self._runs_matter:  # one setback may be noise
                 break
-            higher = self._final_height(other) if self._runs_matter else heights[other]
-            if (gain := higher - height) <= height / 2_000:
+            if other is latest:
                 break
-            best, height = other, higher
-            if height > self.enough and not self._runs_matter:
-                break
+            latest = other
         return best, height
+
+    def _doubled(self, pattern: Pattern) -> tuple[Pattern, float]:
+        heights = {
+            other: self._height(other, CLIMBING_RUNS)
+            for other in dict.fromkeys(larger(pattern))
+            if other != pattern and (other.n == self.n if self.n else other.n <= LONGEST_LIST)
+            if self._affords(other, CLIMBING_RUNS, 0.2)
+        }
+        other = max(heights, key=heights.__getitem__, default=pattern)
+        noisy = self._runs_matter and other is not pattern
+        return other, self._final_height(other) if noisy else heights.get(other, 0)
 
     def _final_height(self, pattern: Pattern) -> float:
         return self._height(pattern, FINAL_RUNS, CLIMBING_RUNS)
@@ -175,7 +178,7 @@ class Search:
         self._runs_matter = len(costs) > 1
         self.spent += self._seconds(pattern, len(costs))
         limit = 0 if self.bound.not_applicable(setting) else float(self.bound.limit(setting))
-        cost = float(np.mean(costs) - 1.5 * np.std(costs) / math.sqrt(len(costs)))
+        cost = float(np.mean(costs) - np.std(costs) / math.sqrt(len(costs)))
         return model.convert(cost, m) / limit if limit else 0
 
 

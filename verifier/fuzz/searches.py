@@ -6,11 +6,13 @@ import numpy as np
 
 from lutui.engine.claims import CostBound, Setting, StepBound
 from lutui.engine.trace import Trace
+from verifier.checks.claims import QUICK
 from verifier.fuzz.attack import KS, Attack, Plan
 from verifier.fuzz.families import random_trace
 from verifier.fuzz.search import SMALL_LIST, Search
 
 SEARCHED = 2  # cases that one search yields
+CLOSE_CALL = QUICK._replace(requests=20 * QUICK.requests)
 
 
 def on_each_request(plan: Plan) -> list[str]:
@@ -54,5 +56,5 @@ def searching(id: str, attack: Attack) -> None:
     search.deadline = attack.deadline
     start = SMALL_LIST if first else attack.between(4, 200)
     for pattern in search.best(start)[: attack.round.cases] if attack.is_open(id) else ():
-        attack.check(pattern.trace())
+        attack.check(pattern.trace(), effort=CLOSE_CALL)
     attack.made = attack.round.cases

@@ -60,5 +60,40 @@ MUTANTS = {
     "no-lazy-step": Mutant(
         "PRED skips the lazy step's swaps", "engine.lazy",
         "return kept + 1, passed", "return kept + 1, 0"),
+    "deep-3.2": Mutant(
+        "line 3.2 aims wrong only from past position 256", _ONE,
+        "move(lists, x, lists.k, RESCUE", "move(lists, x, lists.k + (x > 256), RESCUE"),
+    "one-eps-3.2": Mutant(
+        "line 3.2 aims wrong only at ε = 1/6", _ONE,
+        "move(lists, x, lists.k, RESCUE", "move(lists, x, lists.k - (lists.k == 6), RESCUE"),
+    "late-heads": Mutant(
+        "heads are ignored after request 32,768", _ONE,
+        "if heads:", "if False:", after=32_768),
+    "endless-2.3": Mutant(
+        "line 2.3's loop never ends", _ONE,
+        "red -= lists.k", "red -= 0"),
+    "periodic-coin": Mutant(
+        "heads come on exactly every k-th request", "engine.coins",
+        "if self.recorded is not None:",
+        "heads[:] = np.arange(start, stop) % self.k == 0\n        if self.recorded is not None:"),
+    "recycled-coins": Mutant(
+        "the coins repeat after 2²⁰ requests", "engine.coins",
+        "advance(start // 4)", "advance(start // 4 % 2**18)"),
+    "one-run": Mutant(
+        "every run has the same coins", "engine.coins",
+        "spawn_key=(self.run,", "spawn_key=(0,"),
+    "one-toss": Mutant(
+        "a class's coins all fall alike within a request", "engine.coins",
+        "{self.run} {label}", "{self.run} {label.split()[0]}"),
+    "hasty-lazy-step": Mutant(
+        "the lazy step drops the item just before the requested one", "engine.lazy",
+        "if get(marks, get(pred, position)):",
+        "if get(marks, get(pred, position)) and (seen == 0 or get(pred, position + 1) != item):"),
+    "doubled-opt": Mutant(
+        "OPT's lower bound is doubled", "opt.pairs",
+        "    return total", "    return 2 * total"),
+    "cheap-opt": Mutant(
+        "exact OPT pays nothing for the last request", "opt.exact",
+        "return sum(rises(trace))", "return sum(list(rises(trace))[:-1])"),
 }
 # fmt: on
