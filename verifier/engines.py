@@ -27,7 +27,7 @@ from lutui.runs.scenario import Scenario
 from lutui.spec import Catalogue
 
 # The imports that lead to the copy. What only the checks stand on is shared with the original.
-_SHARED = r"machine\.(?!kernels)|machine |moves|claims|recount|trace|twin|cost_model"
+_SHARED = r"machine\.(?!kernels)|machine |moves|claims|rebuilt|recount|trace|twin|cost_model"
 _COPIED = re.compile(rf"from lutui(?=\.(engine(?!\.({_SHARED}))|algorithms|predictors|opt|runs))")
 _COPY = "_lutui_mutant"
 

@@ -9,7 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lutui.engine.machine.columns import Column, find, get, put, rotate
+from lutui.engine.machine.columns import (
+    Column,
+    find,
+    get,
+    put,
+    rotate,
+)
 from lutui.engine.machine.kernels import jitable
 
 # The lines that algorithms have in common. Each numbers any further ones from FIRST_OWN_LINE.
@@ -110,6 +116,16 @@ def end_play(log: Log, heading: int, charged: int) -> None:
     put(log, FIELDS * (heading + 1), charged)
 
 
+@jitable
+def reach_of(log: Log, start: int, end: int) -> int:
+    """The deepest position, in any list, that these rows of one play move an item from."""
+    reach = 1
+    for index in range(start, end):
+        _, item, source, _, _ = row_at(log, index)
+        reach = max(reach, 1 if item == NOTE else source)
+    return reach
+
+
 class Plays(NamedTuple):
     """The headings of a log, as columns."""
 
@@ -121,4 +137,4 @@ class Plays(NamedTuple):
 
 def plays_of(log: Log) -> Plays:
     rows = rows_of(log)
-    return Plays(*rows[rows[:, 0] == HEADING, 1:].T)
+    return Plays(*rows.take(np.flatnonzero(rows[:, 0] == HEADING), axis=0).T[1:].copy())

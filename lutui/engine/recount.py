@@ -11,7 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lutui.engine.claims import Facts
-from lutui.engine.machine.columns import Column, blocks, column, get, load, put, store
+from lutui.engine.machine.columns import (
+    Column,
+    blocks,
+    clone,
+    count,
+    find,
+    get,
+    load,
+    positions,
+    put,
+    within,
+)
 from lutui.engine.machine.kernels import fast, jitable
 from lutui.engine.moves import (
     ACCESS,
@@ -23,81 +34,32 @@ from lutui.engine.moves import (
     PRED_SWAP,
     Log,
     list_of,
+    reach_of,
     row_at,
 )
+from lutui.engine.rebuilt import RebuiltLists, catch_up, jump, legal_mover, rebuilt_lists, swap
 
-Table = NDArray[np.int64]  # facts, a row after another
-
-
-class RebuiltLists(NamedTuple):
-    """Seven columns end to end: the three lists' items, each item's position in each, and a
-    count for each item that is its user's to keep."""
-
-    cells: Column
-    stride: int
-
-
-def rebuilt_lists(n: int) -> RebuiltLists:
-    items = column(np.arange(n))
-    places = np.roll(column(np.arange(1, n + 1)), -1)
-    return RebuiltLists(np.concatenate([items] * 3 + [places] * 3 + [items * 0]), len(items))
+Table = NDArray[np.int64]  # facts, a column after another
+Worlds = tuple[RebuiltLists, RebuiltLists]  # for the faces that fell, and for those only tried
 
 
 @jitable
-def copy_rebuilt(source: RebuiltLists, target: RebuiltLists) -> None:
-    for start in blocks(0, len(source.cells) - 1):
-        store(target.cells, start, load(source.cells, start))
-
-
-@jitable
-def item_at(lists: RebuiltLists, which: int, position: int) -> int:
-    return int(get(lists.cells, which * lists.stride + position))
-
-
-@jitable
-def place_of(lists: RebuiltLists, which: int, item: int) -> int:
-    return int(get(lists.cells, (3 + which) * lists.stride + item))
-
-
-@jitable
-def place(lists: RebuiltLists, which: int, item: int, position: int) -> None:
-    put(lists.cells, which * lists.stride + position, item)
-    put(lists.cells, (3 + which) * lists.stride + item, position)
-
-
-@jitable
-def count_of(lists: RebuiltLists, item: int) -> int:
-    return int(get(lists.cells, 6 * lists.stride + item))
-
-
-@jitable
-def set_count(lists: RebuiltLists, item: int, count: int) -> None:
-    put(lists.cells, 6 * lists.stride + item, count)
-
-
-@jitable
-def is_legal(lists: RebuiltLists, n: int, row: Any, requested: int, accessed: bool) -> bool:
-    """A move starts where its item is. Only the requested item moves for free, once accessed."""
-    line, item, source, target, paid = row
-    if not (0 <= item < n and 1 <= target <= source == place_of(lists, list_of(line), item)):
-        return False
-    if line == ACCESS:
-        return item == requested and source == target and not accessed
-    return bool(paid == source - target or (paid == 0 and item == requested and accessed))
-
-
-@jitable
-def end_of_play(log: Log, heading: int) -> int:
-    end = heading + 1
+def next_play(worlds: Worlds, log: Log, heading: int, reach: int) -> tuple[RebuiltLists, int, int]:
+    """The lists to make a play on, where its rows end, and how deep the worlds may then differ."""
+    end, fell = heading + 1, row_at(log, heading)[3]
     while end < get(log, 0) and row_at(log, end)[0] != HEADING:
         end += 1
-    return end
+    if not fell:
+        catch_up(worlds[0], worlds[1], reach)
+        reach = 1
+    return worlds[1 - fell], end, max(reach, reach_of(log, heading + 1, end))
 
 
 @jitable
 def store_facts(table: Table, play: int, facts: Any) -> None:
+    plays = len(table) // len(facts)
     for index in range(len(facts)):
-        put(table, play * len(facts) + index, facts[index])
+        put(table, index * plays + play, facts[index])
 
 
 class Served(NamedTuple):
@@ -138,16 +100,20 @@ class Recount:
     def read(self, log: Log, items: Column) -> Facts:
         """The facts of each play, given the item that it was asked for."""
         table = np.zeros(len(items) * len(self.facts._fields), np.int64)
-        spare = RebuiltLists(np.empty_like(self.lists.cells), self.lists.stride)
-        self.fill(table, log, items, spare)
-        return self.facts(*table.reshape(len(items), -1).T)
+        self.fill(table, log, items, (self.lists, clone(self.lists)))
+        return self.facts(*table.reshape(-1, len(items)))
 
-    def fill(self, table: Table, log: Log, items: Column, spare: RebuiltLists) -> None:
-        kernel = fast(_read, len(items) * (2 + self.n / 8))
-        kernel((self.lists, spare), self.distances, self.n, self.k, log, items, table)
+    def fill(self, table: Table, log: Log, items: Column, worlds: Worlds) -> None:
+        kernel = fast(_read, len(items) * (10 + self.n / 8))
+        kernel(worlds, self.distances, self.k, log, items, table)
 
     def order(self, which: int = OWN) -> Column:
-        return self.lists.cells[which * self.lists.stride + 1 :][: self.n]
+        items = self.lists.item[1 : self.n + 1]
+        if which == OWN:
+            return items
+        order = np.empty_like(self.lists.item)
+        order[(self.lists.y if which == PRED else self.lists.z)[1 : self.n + 1]] = items
+        return order[1 : self.n + 1]
 
     def key(self) -> Hashable:
         """What later facts depend on, beside the lists."""
@@ -155,7 +121,7 @@ class Recount:
 
     def copy(self) -> Self:
         twin = copy.copy(self)
-        twin.lists = RebuiltLists(self.lists.cells.copy(), self.lists.stride)
+        twin.lists = clone(self.lists)
         twin.distances = self.distances.copy()
         return twin
 
@@ -164,31 +130,27 @@ def row_of(facts: Facts, play: int) -> Facts:
     return type(facts)(*(values[play].tolist() for values in facts))
 
 
-def _read(
-    worlds: Any, distances: Column, n: int, k: int, log: Log, items: Column, table: Table
-) -> None:
-    start = 0
+def _read(worlds: Worlds, distances: Column, k: int, log: Log, items: Column, table: Table) -> None:
+    start, reach = 0, 1
     for play in range(len(items)):
-        fell, end, item = row_at(log, start)[3], end_of_play(log, start), get(items, play)
-        if not fell:
-            copy_rebuilt(worlds[0], worlds[1])
-        lists = worlds[1 - fell]
+        fell, item = row_at(log, start)[3], get(items, play)
+        lists, end, reach = next_play(worlds, log, start, reach)
         apart, from_mtf, from_pred = get(distances, OWN), get(distances, PRED), get(distances, MTF)
         access = y = z = swaps = pred_swaps = illegal = 0
         for index in range(start + 1, end):
-            row = row_at(log, index)
-            line, moved, source, target, paid = row
+            move = row_at(log, index)
+            line, moved, _, _, paid = move
             if moved == NOTE:
                 continue
-            if not is_legal(lists, n, row, item, access > 0):
+            which, x = list_of(line), legal_mover(lists, move, item, access > 0)
+            if not x:
                 illegal = 1
                 break
-            which = list_of(line)
             if line == ACCESS:
-                access, y, z = source, place_of(lists, PRED, item), place_of(lists, MTF, item)
+                access, y, z = x, get(lists.y, x), get(lists.z, x)
             swaps += paid if which == OWN else 0
             pred_swaps += paid if line == PRED_SWAP else 0
-            with_own, with_pred, with_mtf = _replay(lists, which, source, target)
+            with_own, with_pred, with_mtf = _replay(lists, x, move)
             apart += with_mtf if which == PRED else with_pred if which == MTF else 0
             from_pred += with_pred if which == OWN else with_own if which == PRED else 0
             from_mtf += with_mtf if which == OWN else with_own if which == MTF else 0
@@ -196,20 +158,20 @@ def _read(
             put(distances, OWN, apart)
             put(distances, PRED, from_mtf)
             put(distances, MTF, from_pred)
-        illegal = illegal if access else 1
+        landed = find(lists.item, item)
         facts = Served(
             k=k,
-            n=n,
-            illegal=illegal,
+            n=lists.n,
+            illegal=illegal if access else 1,
             cost=access + swaps,
             access=access,
             paid_swaps=swaps,
-            landed=place_of(lists, OWN, item),
+            landed=landed,
             pred_swaps=pred_swaps,
             y=y,
-            to=place_of(lists, PRED, item),
+            to=get(lists.y, landed),
             z=z,
-            z_after=place_of(lists, MTF, item),
+            z_after=get(lists.z, landed),
             from_pred=from_pred,
             from_mtf=from_mtf,
             apart=apart,
@@ -219,16 +181,23 @@ def _read(
 
 
 @jitable
-def _replay(lists: RebuiltLists, which: int, source: int, target: int) -> tuple[int, int, int]:
-    """Move an item forward. Returns how that changes the list's distance from each list."""
-    mover, own, pred, mtf = item_at(lists, which, source), 0, 0, 0
-    x, y, z = place_of(lists, OWN, mover), place_of(lists, PRED, mover), place_of(lists, MTF, mover)
-    for position in range(source, target, -1):
-        passed = item_at(lists, which, position - 1)
-        own += place_of(lists, OWN, passed) < x
-        pred += place_of(lists, PRED, passed) < y
-        mtf += place_of(lists, MTF, passed) < z
-        place(lists, which, passed, position)
-    place(lists, which, mover, target)
-    passed = source - target
-    return 2 * own - passed, 2 * pred - passed, 2 * mtf - passed
+def _replay(lists: RebuiltLists, x: int, move: Any) -> tuple[int, int, int]:
+    """Move row x's item. Returns how that changes its list's distance from each other list."""
+    line, _, source, target, paid = move
+    which, y, z = list_of(line), get(lists.y, x), get(lists.z, x)
+    own = pred = mtf = 0  # how many of the items that it passes each list has ahead of it
+    if paid:
+        for position in range(source, target, -1):
+            x, other = swap(lists, which, x, position)
+            own += other < x
+            pred += get(lists.y, other) < y
+            mtf += get(lists.z, other) < z
+    elif target < source:
+        for start in blocks(target if which == OWN else 1, jump(lists, which, x, source, target)):
+            xs, ys, zs = positions(lists.y, start), load(lists.y, start), load(lists.z, start)
+            places = xs if which == OWN else ys if which == PRED else zs
+            passed = within(places, target + 1, source + 1)
+            own += count(passed & (xs < x))
+            pred += count(passed & (ys < y))
+            mtf += count(passed & (zs < z))
+    return 2 * own - (source - target), 2 * pred - (source - target), 2 * mtf - (source - target)

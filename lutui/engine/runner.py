@@ -27,13 +27,14 @@ from lutui.engine.moves import (
     end_play,
     logged_moves,
     new_log,
+    reach_of,
     record,
     record_reordering,
 )
 from lutui.errors import TooLarge
 
 MAX_LOGGED_SWAPS = 15_000_000  # of PRED's, on one request; each takes up to 120 bytes
-SPARE_ROWS = 2**13  # in a log, so that it holds many requests and still fits the cache
+SPARE_ROWS = 2**16  # in a log, so that it holds many requests and still fits the cache
 WORTH_NARROWING = 500  # requests
 
 
@@ -183,7 +184,8 @@ class LoggingRunner(KernelRunner):
 
     # (state, batch, t, face, log or None) -> the access cost and the paid swaps
     serve_request: ClassVar[Callable[..., tuple[int, int]]]
-    copy_state: ClassVar[Callable[..., None]]  # (source, target)
+    # (source, target, reach): they differ only by moves in the first `reach` places of each list
+    copy_state: ClassVar[Callable[..., None]]
     fits_bytes = False  # its columns hold only numbers below 256, which is quicker
 
     def tried_faces(self) -> Faces:
@@ -201,13 +203,13 @@ class LoggingRunner(KernelRunner):
 
     def logs(self, batch: Batch, coins: Coins) -> Iterator[Log]:
         faces, tried = self.roll(coins, batch.first, batch.first + batch.size), self.tried_faces()
-        log = new_log((len(tried) + 1) * self.rows_for(batch) + SPARE_ROWS)
+        spare = min(SPARE_ROWS, 64 * batch.size)
+        log = new_log((len(tried) + 1) * self.rows_for(batch) + spare)
         kernel = _logging(type(self).serve_request, type(self).copy_state)
-        kernel = fast(kernel, batch.size * (10 + self.n / 4))
-        states, t = (self.state, self.copy().state), 0
+        kernel, t = fast(kernel, batch.size * (10 + self.n / 4)), 0
         while t < batch.size:
             log[0] = 0
-            t = kernel(states, batch, t, faces, tried, log)
+            t = kernel((self.state, clone(self.state)), batch, t, faces, tried, log, spare)
             yield log
 
     def rows_for(self, batch: Batch) -> int:
@@ -233,20 +235,25 @@ def _serving(serve_request: Callable[..., tuple[int, int]]) -> Callable[..., Non
 
 @cache
 def _logging(serve_request: Callable[..., Any], copy_state: Callable[..., None]) -> Any:
-    def serve(states: Any, batch: Batch, first: int, faces: Faces, tried: Faces, log: Log) -> int:
-        """Returns the first request for which the log has no room."""
+    def serve(
+        states: Any, batch: Batch, first: int, faces: Faces, tried: Faces, log: Log, spare: int
+    ) -> int:
+        """The two states start equal. Returns the first request for which the log has no room."""
+        reach = 1
         for t in range(first, len(batch.items)):
-            if get(log, 0) > SPARE_ROWS:
+            if get(log, 0) > spare:
                 return t
             for index in range(len(tried) + 1):
                 fell = index == len(tried)
                 face = get(faces, t) if fell else get(tried, index)
                 if fell or face != get(faces, t):
                     if not fell:
-                        copy_state(states[0], states[1])
+                        copy_state(states[0], states[1], reach)
+                        reach = 1
                     heading = begin_play(log, batch.first + t, face, fell)
                     access, swaps = serve_request(states[0 if fell else 1], batch, t, face, log)
                     end_play(log, heading, access + swaps)
+                    reach = max(reach, reach_of(log, heading + 1, get(log, 0)))
         return len(batch.items)
 
     return serve

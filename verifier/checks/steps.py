@@ -108,7 +108,7 @@ class CheckedSteps:
         )
         self._recount = subject.algorithm.recount(scenario.trace.n, scenario.k)
         with progress.task("Checking each step", len(scenario.trace)) as advance:
-            for batch in scenario.batch_for(subject.tested).chunks(8 * scenario.trace.n):
+            for batch in scenario.batch_for(subject.tested).chunks(max(scenario.trace.n, 2**10)):
                 self._follow(batch)
                 if self.closest.broken:
                     break

@@ -3,6 +3,7 @@
 A swap of neighbours changes the order of one pair, so |INV| follows from its definition.
 """
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,17 @@ from lutui.algorithms.alg.lines import (
     RESCUE,
     SWAP_QJ,
 )
-from lutui.engine.machine.columns import Column, blocks, count, get, load, positions, put
+from lutui.engine.machine.columns import (
+    Column,
+    blocks,
+    count,
+    find,
+    get,
+    last_below,
+    load,
+    positions,
+    put,
+)
 from lutui.engine.machine.kernels import fast, jitable
 from lutui.engine.moves import (
     ACCESS,
@@ -30,19 +41,8 @@ from lutui.engine.moves import (
     list_of,
     row_at,
 )
-from lutui.engine.recount import (
-    RebuiltLists,
-    Recount,
-    Table,
-    copy_rebuilt,
-    count_of,
-    end_of_play,
-    is_legal,
-    item_at,
-    place,
-    place_of,
-    set_count,
-)
+from lutui.engine.rebuilt import RebuiltLists, jump, legal_mover, row_with, swap
+from lutui.engine.recount import Recount, Table, Worlds, next_play, store_facts
 
 
 class AlgFacts(NamedTuple):
@@ -74,9 +74,9 @@ class AlgFacts(NamedTuple):
 class AlgRecount(Recount):
     facts = AlgFacts
 
-    def fill(self, table: Table, log: Log, items: Column, spare: RebuiltLists) -> None:
-        kernel = fast(_read, len(items) * (5 + self.n / 8))
-        kernel((self.lists, spare), self.n, self.k, log, items, np.zeros(_KEPT, np.int64), table)
+    def fill(self, table: Table, log: Log, items: Column, worlds: Worlds) -> None:
+        kernel = fast(_read, len(items) * (20 + self.n / 8))
+        kernel(worlds, self.k, log, items, np.zeros(_KEPT, np.int64), table)
 
 
 @jitable
@@ -102,200 +102,175 @@ def repairs(log: Log, start: int, end: int, item: int, x: int) -> tuple[int, int
     return swaps_2_3, x, swaps_3_3
 
 
-class _Reading(NamedTuple):
-    """One play, as it is being read."""
+# What is kept while a play is read: the next row of the log, the deepest position in ALG that has
+# changed, and the items nearest to breaking I and II.
+_ROW, _DEPTH, _I_X, _I_INV, _I_AFTER, _II_X, _II_Z, _II_AFTER, _KEPT = range(9)
 
-    lists: RebuiltLists  # each item's count is its |INV|
-    k: int
-    log: Log
-    end: int
-    kept: Column
+Due = tuple[int, int, int, int]  # a move's line, source and target, and the swaps to charge
+_NO_MOVE = 0, 0, 0, 0
 
 
-# What is kept meanwhile: the next row, the deepest position in ALG that has changed, and facts.
-_ROW, _DEPTH, _I_X, _I_INV, _I_AFTER, _II_X, _II_Z, _II_AFTER, _LINE, _SOURCE, _TARGET, _KEPT = (
-    range(12)
-)
-
-
-_WIDTH = len(AlgFacts._fields)
-
-
-def _read(worlds: Any, n: int, k: int, log: Log, items: Column, kept: Column, table: Table) -> None:
-    start = 0
+def _read(worlds: Worlds, k: int, log: Log, items: Column, kept: Column, table: Table) -> None:
+    start, reach = 0, 1
     for play in range(len(items)):
-        _, _, face, fell, _ = row_at(log, start)
-        end, item = end_of_play(log, start), get(items, play)
-        if not fell:
-            copy_rebuilt(worlds[0], worlds[1])
-        lists = worlds[1 - fell]
-        reading = _Reading(lists, k, log, end, kept)
+        face, item = row_at(log, start)[2], get(items, play)
+        lists, end, reach = next_play(worlds, log, start, reach)
         for index in range(_KEPT):
             put(kept, index, 0)
         put(kept, _ROW, start + 1)
-        x = y = illegal = 0
-        if _algorithm_2(reading, n):
-            x, y = place_of(lists, OWN, item), place_of(lists, PRED, item)
-            _algorithm_1(reading, n, item, face == 1)
-        followed = get(kept, _ROW)
-        accessed = False
-        swaps = pred_swaps = 0
+        pseudocode = _moves_due(lists, k, item, face == 1, log, end, kept)
+        x = y = swaps = pred_swaps = illegal = departs = 0
+        due = next(pseudocode)
         for index in range(start + 1, end):
-            row = row_at(log, index)
-            line, _, source, target, paid = row
-            if index >= followed:  # off the pseudocode, so take the moves as they come
-                if not is_legal(lists, n, row, item, accessed):
-                    illegal = 1
-                    break
-                if line == ACCESS:
-                    x, y = source, place_of(lists, PRED, item)
-                _replay(reading, list_of(line), source, target)
-            accessed |= line == ACCESS
+            move = row_at(log, index)
+            line, _, source, target, paid = move
+            if due != (line, source, target, paid):
+                departs = 1  # from here on, take the moves as they come
+            mover = legal_mover(lists, move, item, x > 0)
+            if not mover:
+                illegal = 1
+                break
+            if line == ACCESS:
+                x, y = mover, get(lists.y, mover)
             swaps += paid if list_of(line) == OWN else 0
             pred_swaps += paid if line == PRED_SWAP else 0
-        _measure(reading, 1, max(get(kept, _DEPTH), 1), REPAIR_I if face else REPAIR_II)
+            put(kept, _DEPTH, max(get(kept, _DEPTH), _replay(lists, mover, move)))
+            put(kept, _ROW, index + 1)
+            if not departs:
+                due = next(pseudocode)
+        _measure_all(lists, kept, REPAIR_I if face else REPAIR_II)
         swaps_2_3, x_at_3, swaps_3_3 = repairs(log, start + 1, end, item, x)
-        illegal = illegal if accessed else 1
-        departs = 1 if followed < end or get(kept, _SOURCE) else 0
-        of_any = k, illegal, x + swaps, pred_swaps, place_of(lists, PRED, item)
-        facts = (*of_any, x, y, swaps_2_3, x_at_3, swaps_3_3, departs)
-        for index in range(_WIDTH):
-            fact = facts[index] if index < len(facts) else get(kept, index - len(facts) + _I_X)
-            put(table, play * _WIDTH + index, fact)
+        to = get(lists.y, find(lists.item, item))
+        of_any = k, illegal if x else 1, x + swaps, pred_swaps, to
+        own = x, y, swaps_2_3, x_at_3, swaps_3_3, departs if due == _NO_MOVE else 1
+        i = get(kept, _I_X), get(kept, _I_INV), get(kept, _I_AFTER)
+        ii = get(kept, _II_X), get(kept, _II_Z), get(kept, _II_AFTER)
+        store_facts(table, play, of_any + own + i + ii + due[:3])
         start = end
 
 
 @jitable
-def _algorithm_2(reading: _Reading, n: int) -> bool:
-    """Follow PRED's paid swaps, and ALG's answers. Returns whether they were the pseudocode's."""
-    lists, k = reading.lists, reading.k
-    while _next_source(reading, PRED_SWAP, n) > 1:
-        y = _next_source(reading, PRED_SWAP, n)
-        i, j = item_at(lists, PRED, y - 1), item_at(lists, PRED, y)
-        x = place_of(lists, OWN, j)
-        line, target = SWAP_QJ, x - 1
-        if (x - 1) % k == 0 and x > 2:
-            q_has_slack = x <= k * place_of(lists, MTF, item_at(lists, OWN, x - 1))
-            line, target = ORDER_JPQ if q_has_slack else ORDER_JQP, x - 2
-        if not _made(reading, PRED_SWAP, y, y - 1, True):
-            return False
-        if _breaks_i(reading, x):
-            for turn in range(2 if line == ORDER_JQP else 1):
-                if not _made(reading, line, x, target + turn, True):
-                    return False
-        for first in (max(x - 2, 1), place_of(lists, OWN, i)):  # only p, q, j and i have changed
-            _measure(reading, first, min(first + 2, n), PRED_SWAP)
-    return True
+def _moves_due(
+    lists: RebuiltLists, k: int, e: int, heads: bool, log: Log, end: int, kept: Column
+) -> Iterator[Due]:
+    """The pseudocode. Each move is made before the next is asked for. PRED's are its own choice."""
+    while True:  # Algorithm 2
+        y, _ = _next_move(log, get(kept, _ROW), end, PRED_SWAP, lists.n)
+        if y <= 1:
+            break
+        x = row_with(lists, PRED, y, True)
+        yield PRED_SWAP, y, y - 1, 1
+        if k * get(lists.inv, x) >= x:
+            if (x - 1) % k != 0 or x <= 2:
+                yield SWAP_QJ, x, x - 1, 1
+            elif x > k * get(lists.z, x - 1):
+                yield ORDER_JQP, x, x - 2, 2
+                yield ORDER_JQP, x, x - 1, 1
+            else:
+                yield ORDER_JPQ, x, x - 2, 2
+        _measure_swap(lists, kept, x, row_with(lists, PRED, y, True))
 
-
-@jitable
-def _algorithm_1(reading: _Reading, n: int, e: int, heads: bool) -> None:
-    """Follow a request for e, for as long as the log has the pseudocode's moves."""
-    lists, k, kept = reading.lists, reading.k, reading.kept
-    x, y = place_of(lists, OWN, e), place_of(lists, PRED, e)
-    if not _made(reading, ACCESS, x, x, False):
-        return
-    if _next_source(reading, PRED_MOVE, n):
-        to = min(max(row_at(reading.log, get(kept, _ROW))[3], 1), y)
-        if not _made(reading, PRED_MOVE, y, to, False):
-            return
-    target = x
-    while target > 1 and (
-        place_of(lists, PRED, item_at(lists, OWN, target - 1)) > place_of(lists, PRED, e)
-    ):
-        target -= 1
-    if target < x and not _made(reading, FOLLOW, x, target, False):
-        return
+    x = find(lists.item, e)  # Algorithm 1
+    yield ACCESS, x, x, 0
+    y, (logged, to) = get(lists.y, x), _next_move(log, get(kept, _ROW), end, PRED_MOVE, lists.n)
+    if logged:
+        yield PRED_MOVE, y, min(max(to, 1), y), 0
+    target = last_below(lists.y, get(lists.y, x), x) + 1
+    if target < x:
+        yield FOLLOW, x, target, 0
     farthest = x  # the invariant held before, and nothing outside this stretch has changed for II
     while farthest > target:
-        if farthest <= k * place_of(lists, MTF, item_at(lists, OWN, farthest)):
-            farthest -= 1
-        elif not _made(reading, REPAIR_II, farthest, farthest - 1, True):
-            return
-    if not heads or not _made(reading, MTF_MOVE, place_of(lists, MTF, e), 1, False):
-        return
-    x = place_of(lists, OWN, e)
-    if x > k and not _made(reading, RESCUE, x, k, False):
-        return
-    nearest = 2
-    while nearest <= get(kept, _DEPTH):
-        if not _breaks_i(reading, nearest):
-            nearest += 1
-        elif _made(reading, REPAIR_I, nearest, nearest - 1, True):
-            nearest = max(nearest - 1, 2)
-        else:
-            return
+        if farthest > k * get(lists.z, farthest):
+            yield REPAIR_II, farthest, farthest - 1, 1
+        else:  # no item nearer than this one can break II with a larger z
+            farthest = last_below(lists.z, farthest // k + 1, farthest)
+    if heads:
+        x = find(lists.item, e)
+        yield MTF_MOVE, get(lists.z, x), 1, 0
+        if x > k:
+            yield RESCUE, x, k, 0
+        nearest = 2
+        while nearest <= get(kept, _DEPTH):
+            if k * get(lists.inv, nearest) >= nearest:
+                yield REPAIR_I, nearest, nearest - 1, 1
+                nearest = max(nearest - 1, 2)
+            else:  # no item farther than this one can break I with a smaller |INV|
+                nearest = _first_above(lists.inv, nearest // k, nearest + 1, get(kept, _DEPTH))
+    while True:
+        yield _NO_MOVE
 
 
 @jitable
-def _breaks_i(reading: _Reading, x: int) -> bool:
-    return reading.k * count_of(reading.lists, item_at(reading.lists, OWN, x)) >= x
+def _next_move(log: Log, index: int, end: int, line: int, n: int) -> tuple[int, int]:
+    """The source and target in this row of the log, if it is that line's; else zeros."""
+    if index == end:
+        return 0, 0
+    logged, _, source, target, _ = row_at(log, index)
+    return (source, target) if logged == line and 0 < source <= n else (0, 0)
 
 
 @jitable
-def _next_source(reading: _Reading, line: int, n: int) -> int:
-    """Where the next move starts, if it is this line's; else 0."""
-    if get(reading.kept, _ROW) == reading.end:
-        return 0
-    logged, _, source, _, _ = row_at(reading.log, get(reading.kept, _ROW))
-    return source if logged == line and 0 < source <= n else 0
+def _replay(lists: RebuiltLists, x: int, move: Any) -> int:
+    """Move row x's item. Returns a row beyond which no item has come nearer to breaking I or II."""
+    line, _, source, target, paid = move
+    which, depth = list_of(line), x
+    if paid:
+        for position in range(source, target, -1):
+            x, passed = swap(lists, which, x, position)
+            depth = max(depth, passed)
+    elif target < source:
+        depth = jump(lists, which, x, source, target)
+    return x if which == MTF else depth
 
 
 @jitable
-def _made(reading: _Reading, line: int, source: int, target: int, paid: bool) -> bool:
-    """Whether the next row is this move. If so it is replayed, and if not it is kept as due."""
-    lists, _, log, end, kept = reading
-    due = line, item_at(lists, list_of(line), source), source, target, (source - target) * paid
-    if get(kept, _ROW) < end and row_at(log, get(kept, _ROW)) == due:
-        put(kept, _ROW, get(kept, _ROW) + 1)
-        _replay(reading, list_of(line), source, target)
-        return True
-    put(kept, _LINE, line)
-    put(kept, _SOURCE, source)
-    put(kept, _TARGET, target)
-    return False
+def _measure_swap(lists: RebuiltLists, kept: Column, x_j: int, x_i: int) -> None:
+    """After Algorithm 2, which changes only i, and the three items up to where j was."""
+    for x in (max(x_j - 2, 1), max(x_j - 1, 1), x_j, x_i):
+        _measure(lists, kept, x, PRED_SWAP)
 
 
 @jitable
-def _replay(reading: _Reading, which: int, source: int, target: int) -> None:
-    lists = reading.lists
-    mover = item_at(lists, which, source)
-    x, y, inv = place_of(lists, OWN, mover), place_of(lists, PRED, mover), count_of(lists, mover)
-    depth = max(x, get(reading.kept, _DEPTH))
-    for position in range(source, target, -1):
-        passed = item_at(lists, which, position - 1)
-        place(lists, which, passed, position)
-        if which == OWN:
-            was_inverted = place_of(lists, PRED, passed) > y
-            inv -= was_inverted
-            set_count(lists, passed, count_of(lists, passed) + 1 - was_inverted)
-        elif which == PRED:
-            depth = max(depth, place_of(lists, OWN, passed))
-            now_inverted = place_of(lists, OWN, passed) < x
-            inv += now_inverted
-            set_count(lists, passed, count_of(lists, passed) - 1 + now_inverted)
-    place(lists, which, mover, target)
-    set_count(lists, mover, inv)
-    put(reading.kept, _DEPTH, depth)
+def _measure_all(lists: RebuiltLists, kept: Column, after: int) -> None:
+    """Every item down to the depth, but those that cannot be nearer than the nearest so far."""
+    x, depth = 1, max(get(kept, _DEPTH), 1)
+    while x <= depth:
+        _measure(lists, kept, x, after)
+        as_near = get(kept, _I_INV) * x // max(get(kept, _I_X) - 1, 1)
+        x = 2 if x == 1 else _first_above(lists.inv, as_near, x + 1, depth)
+    # MTF's first item is a good start, which lets the search from the back skip far.
+    _measure(lists, kept, min(find(lists.z, 1), depth), after)
+    x = depth
+    while x > 0:
+        _measure(lists, kept, x, after)
+        as_near = (get(kept, _II_Z) * x - 1) // get(kept, _II_X)
+        x = last_below(lists.z, min(as_near, lists.n) + 1, x)
 
 
 @jitable
-def _measure(reading: _Reading, first: int, last: int, after: int) -> None:
-    """Keep the items of this stretch of ALG's list that come nearest to breaking I and II."""
-    lists, kept = reading.lists, reading.kept
-    i_x, i_inv, ii_x, ii_z = get(kept, _I_X), get(kept, _I_INV), get(kept, _II_X), get(kept, _II_Z)
-    for x in range(first, last + 1):
-        item = item_at(lists, OWN, x)
-        inv, z = count_of(lists, item), place_of(lists, MTF, item)
-        if i_x <= 1 or inv * (i_x - 1) > i_inv * (x - 1):
-            i_x, i_inv = x, inv
-        if ii_x == 0 or x * ii_z > ii_x * z:
-            ii_x, ii_z = x, z
-    if (i_x, i_inv) != (get(kept, _I_X), get(kept, _I_INV)):
-        put(kept, _I_X, i_x)
-        put(kept, _I_INV, i_inv)
+def _measure(lists: RebuiltLists, kept: Column, x: int, after: int) -> None:
+    """Keep the item at x, if it is the nearest yet to breaking I, or II."""
+    inv, z = get(lists.inv, x), get(lists.z, x)
+    if get(kept, _I_X) <= 1 or inv * (get(kept, _I_X) - 1) > get(kept, _I_INV) * (x - 1):
+        put(kept, _I_X, x)
+        put(kept, _I_INV, inv)
         put(kept, _I_AFTER, after)
-    if (ii_x, ii_z) != (get(kept, _II_X), get(kept, _II_Z)):
-        put(kept, _II_X, ii_x)
-        put(kept, _II_Z, ii_z)
+    if get(kept, _II_X) == 0 or x * get(kept, _II_Z) > get(kept, _II_X) * z:
+        put(kept, _II_X, x)
+        put(kept, _II_Z, z)
         put(kept, _II_AFTER, after)
+
+
+@jitable
+def _first_above(entries: Column, value: int, first: int, last: int) -> int:
+    """The first position from `first` that holds more than `value`; at worst `last` + 1."""
+    for x in range(first, min(first + 3, last + 1)):  # it is mostly near
+        if get(entries, x) > value:
+            return x
+    for start in blocks(first, last):
+        if count((load(entries, start) > value) & (positions(entries, start) >= first)):
+            x = max(start, first)
+            while x <= last and get(entries, x) <= value:
+                x += 1
+            return x
+    return last + 1

@@ -7,17 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lutui.algorithms.alg import algorithm1, algorithm2
-from lutui.algorithms.alg.lists import Lists, copy_lists, starting_lists
+from lutui.algorithms.alg.lists import Lists, starting_lists
 from lutui.engine.batch import Batch, request_at
 from lutui.engine.coins import Coins, Faces
 from lutui.engine.machine.kernels import jitable
 from lutui.engine.moves import Log
+from lutui.engine.rebuilt import catch_up
 from lutui.engine.runner import LoggingRunner, eps_coin
 
 
 class AlgRunner(LoggingRunner):
     state: Lists
-    copy_state = copy_lists
+    copy_state = catch_up
     # What `serve_request` is made of, for a search that takes these steps one at a time.
     parts = algorithm1.line_2, algorithm1.line_3, algorithm2.before_request, algorithm2.on_paid_swap
 
