@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 if TYPE_CHECKING:
     from lutui.advice.runs import AdviceRun
     from lutui.engine.trace import Trace  # which would load NumPy for `lutui advice` and `--help`
+    from lutui.sweeps.figures import Chart
 
 
 class Verdict(StrEnum):
@@ -52,6 +53,7 @@ class Report:
     figures: dict[str, Any] = field(default_factory=dict)  # further keys of the JSON
     tables: list[Table] = field(default_factory=list)  # the same figures, for people
     examples: dict[str, "Trace"] = field(default_factory=dict)  # traces that show a figure
+    chart: "Chart | None" = None
     brief: bool = False  # print one line for each claim that went as expected
 
     @property

@@ -4,7 +4,7 @@ A job yields the report so far, again and again; the last one is final. Each imp
 so that none waits for the others to load.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import TypedDict, Unpack
@@ -14,7 +14,8 @@ from lutui.engine.claims import ASSERTIONS, Base
 from lutui.engine.epsilon import DEFAULT_K, Eps, parse_eps
 from lutui.engine.trace import Trace
 from lutui.engine.user.history import FailedAssertion
-from lutui.spec import Named, require
+from lutui.files import PathLike
+from lutui.spec import Named, expand, require, split_specs
 from lutui.verdicts import Report
 from verifier.bounds import Bound
 from verifier.checks import assertions
@@ -158,6 +159,44 @@ def worst_case(
     subject = Subject.named(algorithm, cost_model=cost_model)
     k, base = _k(eps) or DEFAULT_K, Base(against.upper())
     return _concluded(subject, find_worst_case(subject, n, k, paid, seed, base))
+
+
+def tradeoff(
+    algorithms: str | Sequence[Named] = ("alg", "thrifty", "hedge"),
+    *,
+    eps: Eps | Sequence[Eps] = "1/2,1/4,1/8,1/16",
+    effort: float = 1,
+    n: int | None = None,
+    seed: int = 0,
+    cost_model: str | None = None,
+    workers: int | None = 1,
+    plot: PathLike | None = None,
+) -> Job:
+    """As `lutui verify tradeoff`."""
+    from lutui.sweeps import images
+    from lutui.sweeps.figures import Figure
+    from verifier.fuzz.attack import MAX_K
+    from verifier.tradeoff import find_tradeoff
+
+    _check(n=n, seed=seed, workers=workers)
+    require(isinstance(effort, Real) and 0 < effort <= 1_000, "effort must be above 0, up to 1,000")
+    specs = expand(algorithms) if isinstance(algorithms, str) else algorithms
+    specs = [specs] if isinstance(specs, type) else specs
+    values = (
+        split_specs(eps) if isinstance(eps, str) else eps if isinstance(eps, Sequence) else [eps]
+    )
+    subjects = [Subject.named(spec, cost_model=cost_model) for spec in dict.fromkeys(specs)]
+    ks = sorted(set(map(parse_eps, values)))
+    require(bool(subjects and ks), "give at least one algorithm and one ε")
+    require(ks[-1] <= MAX_K, f"the search needs ε of at least 1/{MAX_K:,}")
+    if plot is not None:
+        images.image_format(plot)
+    for report in find_tradeoff(subjects, ks, effort, n, seed, workers):
+        yield report
+    if plot is not None and report.chart is not None:
+        caption = f"The worst fixed traces found, seed {seed}; {subjects[0].cost_model} cost model"
+        images.save(Figure("", [report.chart]), caption, plot)
+        progress.notice(f"Wrote {plot}")
 
 
 def lower_bounds(algorithm: Named | None = None, *, eps: Eps | None = None) -> Job:

@@ -1,5 +1,6 @@
 """A report as text or JSON."""
 
+import os
 import re
 from collections import Counter
 from typing import Any
@@ -15,6 +16,7 @@ from lutui.text import shell_command, visible
 from lutui.verdicts import Finding, Report, Verdict
 
 MARGIN = 17  # room for the longest verdict
+MOST_NAMED = 4  # traces
 MARKS = {
     Verdict.PROVED: ("✔", "bold green"),
     Verdict.HELD: ("✓", "green"),
@@ -64,6 +66,12 @@ def print_report(report: Report) -> None:
     out = console()
     if settings := settings_line(report):
         out.print(settings, style="bold")
+    if report.chart is not None:
+        from lutui.cli.sweep_chart import draw
+
+        out.print(f"\n{report.chart.title}", style="bold")
+        out.print(draw(report.chart, out.width if out.is_terminal else 80))
+        out.print(*report.chart.notes, style="dim", width=min(out.width, 110))
     for table in report.tables:
         out.print()
         out.print(table.title, style="bold")
@@ -72,7 +80,11 @@ def print_report(report: Report) -> None:
         out.print()
     for finding in report.findings:
         _print_finding(out, finding, report.brief)
-    for name, path in report.figures.get("traces", {}).items():
+    traces = report.figures.get("traces", {})
+    if len(traces) > MOST_NAMED:
+        folder = os.path.dirname(next(iter(traces.values())))
+        out.print(f"\nThe {len(traces)} traces are in {visible(folder)}, for lutui replay")
+    for name, path in traces.items() if len(traces) <= MOST_NAMED else ():
         out.print(visible(f"{name}: {shell_command('lutui', 'replay', path)}"), soft_wrap=True)
     if len(report.findings) > 1:
         counts = Counter(verdict_text(finding).plain[2:] for finding in report.findings)

@@ -53,10 +53,12 @@ class Growth(NamedTuple):
 
     @property
     def text(self) -> str:
-        times, amounts = (", ".join(map(number, row)) for row in (self.repeats, self.amounts))
+        times, amounts = (
+            "{}, {} and {}".format(*map(number, row)) for row in (self.repeats, self.amounts)
+        )
         how = ", each time from the list as it then is" * self.renamed
         return (
-            f"Repeated {times} times{how}, its excess is {amounts}: "
+            f"Repeated {times} times{how}, the witness has an excess of {amounts}: "
             + {
                 "grows": "it grows, so an additive term is no cure",
                 "start-up": "on this witness, only a start-up effect; try --additive",

@@ -1,5 +1,7 @@
 """A sweep's chart in the terminal."""
 
+from itertools import cycle
+
 from rich.text import Text
 
 from lutui.canvas import Canvas
@@ -31,5 +33,10 @@ def _curves(panel: Panel) -> list[Curve]:
     curves = [
         Curve(name, [(x, ratio.mean) for x, ratio in points], *look)
         for (name, points), look in zip(panel.lines(), looks, strict=True)
+    ]
+    styles, marks = {curve.name: curve.style for curve in curves}, cycle("◆◇")
+    curves += [
+        Curve(name, corners, *((styles[about], "•") if about else ("", next(marks))))
+        for name, corners, about in panel.limits
     ]
     return curves + [Curve("guarantee", panel.guarantee, mark="•")] * bool(panel.guarantee)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from lutui.predictors import foresight
 from lutui.runs.expectation import Interval
@@ -11,6 +11,14 @@ from lutui.sweeps.grid import Grid, Point
 from lutui.sweeps.results import Results, parameters
 
 Series = dict[str, list[Interval | None]]
+
+
+class Limit(NamedTuple):
+    """A line that was not measured. It has the colour of the series that it is about, if any."""
+
+    name: str
+    corners: list[tuple[float, float]]
+    about: str | None = None
 
 
 @dataclass(frozen=True)
@@ -22,6 +30,11 @@ class Panel:
     xs: list[float] | None = None  # places on a logarithmic axis; by default, even steps
     guarantee: list[tuple[float, float]] = field(default_factory=list)  # a line's corners
     remarks: dict[str, list[str]] = field(default_factory=dict)  # more columns for a table
+    limits: list[Limit] = field(default_factory=list)
+
+    @property
+    def corners(self) -> list[tuple[float, float]]:
+        return [*self.guarantee, *(corner for limit in self.limits for corner in limit.corners)]
 
     def lines(self) -> Iterator[tuple[str, list[tuple[float, Interval]]]]:
         """Each series' points, from left to right."""
@@ -43,7 +56,7 @@ class Chart:
     def heights(self) -> list[float]:
         """All that the axis must hold, which includes the baseline's 1."""
         ratios = (r for panel in self.panels for series in panel.series.values() for r in series)
-        corners = (y for panel in self.panels for _, y in panel.guarantee)
+        corners = (y for panel in self.panels for _, y in panel.corners)
         return [1.0, *(ratio.mean for ratio in ratios if ratio), *corners]
 
     @property

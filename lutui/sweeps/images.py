@@ -4,6 +4,7 @@ import math
 import textwrap
 import warnings
 from importlib.util import find_spec
+from itertools import cycle
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -96,9 +97,15 @@ def _draw_panel(panel: Panel, axes: "Axes") -> None:
     if panel.guarantee:
         xs, ys = (list(values) for values in zip(*panel.guarantee, strict=True))
         axes.plot(xs, ys, label="guarantee", color="black", linestyle="--", marker="_")
+    colours, dashes = dict(zip(panel.series, cycle(_COLOURS))), cycle(("-.", ":"))
+    for name, corners, about in panel.limits:
+        colour, dash = (colours[about], "--") if about else ("black", next(dashes))
+        xs, ys = (list(values) for values in zip(*corners, strict=True))
+        axes.plot(xs, ys, label=visible(name, 40), color=colour, linestyle=dash, marker=".", lw=1)
     if panel.xs:
         axes.set_xscale("log")
-        ticks = round_ticks(min(panel.xs), max(panel.xs), logarithmic=True)
+        xs = [*panel.xs, *(x for x, _ in panel.corners)]
+        ticks = round_ticks(min(xs), max(xs), logarithmic=True)
         axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
         axes.minorticks_off()
     else:

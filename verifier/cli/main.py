@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from lutui.cli import options
-from lutui.cli.source import Source, listing, listing_all, source_options
+from lutui.cli.source import Source, force, listing, listing_all, source_options
 from lutui.spec import require
 from verifier.cli.reporting import Job, algorithm, reported, subject_options
 
@@ -127,6 +127,36 @@ def exhaustive(**settings: Any) -> Job:
 def worst_case(**settings: Any) -> Job:
     """Compute the exact worst ratio to PRED or OPT, on a short list."""
     return _job("worst_case", **settings)
+
+
+@verify.command(cls=with_policies)
+@click.option(
+    "--algorithms",
+    "--algorithm",
+    metavar="SPECS",
+    help="Rivals or your own, with commas between.  [default: alg,thrifty,hedge]",
+)
+@click.option("--eps", metavar="ε,…", help="The values of ε.  [default: 1/2,1/4,1/8,1/16]")
+@click.option(
+    "--effort",
+    type=click.FloatRange(0, 1_000, min_open=True),
+    metavar="S",
+    help="For each search, in rough seconds; repeatable exactly.  [default: 1]",
+)
+@click.option("-n", type=click.IntRange(2, 20_000), metavar="N", help="Only this list length.")
+@click.option("--plot", metavar="FILE", help="Draw the chart as .png, .svg or .pdf.")
+@force
+@options.seed
+@options.cost_model
+@options.workers
+@reported
+def tradeoff(force: bool, workers: int | None, **settings: Any) -> Job:
+    """Chart the worst smoothness against the worst robustness found, across ε."""
+    from lutui.cli.outputs import check_outputs
+
+    check_outputs(settings["plot"])
+    given = {option: value for option, value in settings.items() if value is not None}
+    return _job("tradeoff", workers=workers, **given)
 
 
 @verify.command("lower-bounds", cls=with_policies)
