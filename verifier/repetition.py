@@ -11,6 +11,7 @@ from lutui import progress
 from lutui.engine.claims import CostBound, Setting, number
 from lutui.engine.trace import Trace
 from lutui.errors import InputError
+from lutui.runs.recording import real_moves
 from lutui.verdicts import Finding, Report
 from verifier.checks.claims import QUICK, totals_of
 from verifier.subject import Subject
@@ -27,22 +28,8 @@ def repeated(trace: Trace, times: int, renaming: np.ndarray | None = None) -> Tr
         requests.append(parts[trace.requests])
         orders |= {start + t: parts[order] for t, order in trace.orders.items()}
         parts = parts[renaming]
-    to = np.tile(_real_moves(trace), times)
+    to = np.tile(real_moves(trace), times)
     return Trace(trace.names, np.concatenate(requests), to, orders, k=trace.k)
-
-
-def _real_moves(trace: Trace) -> np.ndarray:
-    """With 0 wherever the item stayed, so that it stays in later rounds too."""
-    assert trace.to is not None
-    order, to = list(range(trace.n)), np.zeros_like(trace.to)
-    for t, (item, target) in enumerate(
-        zip(trace.requests.tolist(), trace.to.tolist(), strict=True)
-    ):
-        order = trace.orders[t].tolist() if t in trace.orders else order
-        if target and target <= (position := order.index(item)):
-            order.insert(target - 1, order.pop(position))
-            to[t] = target
-    return to
 
 
 class Growth(NamedTuple):

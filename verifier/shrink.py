@@ -30,12 +30,20 @@ def shrink(subject: Subject, finding: Finding, seconds: float = 10) -> Finding:
         while size:
             assert finding.witness is not None
             for candidate in _smaller(finding.witness, size):
-                if smaller := _refutation(subject, candidate, finding.claim.id, clock):
+                smaller = _refutation(subject, candidate, finding.claim.id, clock)
+                # A check tries every coin, so it may put back one that the candidate left out.
+                if smaller and _bulk(smaller.witness) < _bulk(finding.witness):
                     finding = smaller
                     break
             else:
                 size = size * 2 // 3
     return finding
+
+
+def _bulk(trace: Trace | None) -> tuple[int, ...]:
+    assert trace is not None
+    marks = (0 if part is None else int(np.count_nonzero(part)) for part in (trace.to, trace.coins))
+    return trace.n, len(trace), len(trace.orders), *marks
 
 
 class _OutOfTime(BaseException):

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lutui import progress
 from lutui.engine import lazy
@@ -43,3 +44,17 @@ def with_moves(trace: Trace, batch: Batch) -> Trace:
                 orders[t] = np.insert(others, position - 1, item)
             advance(1)
     return replace(trace, to=batch.to, orders=orders, scores=None, gaps=None)
+
+
+def real_moves(trace: Trace) -> NDArray[np.int32]:
+    """A native trace's `to`, with 0 wherever the item stays, whatever comes before."""
+    assert trace.to is not None
+    order, to = list(range(trace.n)), np.zeros_like(trace.to)
+    for t, (item, target) in enumerate(
+        zip(trace.requests.tolist(), trace.to.tolist(), strict=True)
+    ):
+        order = trace.orders[t].tolist() if t in trace.orders else order
+        if target and target <= (position := order.index(item)):
+            order.insert(target - 1, order.pop(position))
+            to[t] = target
+    return to

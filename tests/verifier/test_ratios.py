@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -123,3 +124,21 @@ def test_what_has_too_many_states_is_refused():
     for algorithm, n in (("frequency", 3), ("mtf", 10)):
         with pytest.raises(lutui.InputError, match=r"no end of them|shorter list"):
             against_opt(algorithm, n)
+
+
+def test_the_tradeoff_is_what_its_traces_cost(cli):
+    options = "--algorithms", "thrifty,pred", "--eps", "1/2,1/4", "--effort", 0.02, "-n", 6
+    options = "verify", "tradeoff", *options, "--workers", 1
+    found = cli(*options, "--json", "--plot", "chart.svg").json
+    points = [(row["algorithm"], row["eps"]) for row in found["tradeoff"]]
+    assert points == [("thrifty", "1/2"), ("thrifty", "1/4"), ("pred", None)]
+    assert [row["robustness"]["proved"] for row in found["tradeoff"]] == [30, 48, None]
+    for row in found["tradeoff"]:
+        trace = lutui.read(found["traces"][row["smoothness"]["trace"]])
+        costs = lutui.compare(trace, [row["algorithm"], "pred"]).results
+        ratio = costs[row["algorithm"]].cost.total / costs["pred"].cost.total
+        assert ratio == pytest.approx(row["smoothness"]["found"])
+        assert 1 < row["robustness"]["found"] <= (row["robustness"]["proved"] or 6)
+    assert "thrifty, proved" in Path("chart.svg").read_text()
+    assert cli(*options, "--plot", "chart.svg").status == 2  # it is there already
+    assert "Ω(1/ε)" in cli(*options).out

@@ -83,7 +83,7 @@ def test_an_additive_term_excuses_a_start_up_effect_and_no_more():
 
 @pytest.mark.parametrize(
     ("algorithm", "bound", "excess"),
-    [(Wasteful, 2, "start-up"), ("mtf", 1.2, "grows"), ("transpose", 1.2, "grows")],
+    [(Wasteful, 1.7, "start-up"), ("mtf", 1.1, "grows"), ("transpose", 1.2, "grows")],
 )
 def test_a_refuted_strict_bound_says_whether_its_excess_grows(algorithm, bound, excess):
     trace = lutui.from_keys(list("dcdc"), list("abcd"))

@@ -8,13 +8,13 @@ from lutui.engine.batch import Batch, request_at
 from lutui.engine.claims import ASSERTIONS
 from lutui.engine.trace import Trace
 from lutui.engine.user.history import FailedAssertion
-from lutui.runs.recording import with_moves
+from lutui.runs.recording import real_moves, with_moves
 from lutui.text import counted
 from lutui.verdicts import Finding, Verdict
 from verifier.checks.totals import Totals
 from verifier.subject import Subject
 
-SEEDS = 200  # tried for a class that rolls the global dice
+SEEDS, SEEDED_REQUESTS = 10_000, 200_000  # the most to try, for a class that rolls the global dice
 STOPPED = "an assert failed first"
 
 
@@ -39,6 +39,7 @@ def refuted(subject: Subject, failure: FailedAssertion) -> Finding:
     )
     coins = np.concatenate([part.heads() for part in parts])[: moves.size].astype(np.int8)
     trace = with_moves(Trace(failure.names, moves.items, coins=coins, k=failure.k), moves)
+    trace = replace(trace, to=real_moves(trace))
     tosses = "".join(str(answer) for part in parts for answer in part.tosses) or None
 
     def witness(seed: int) -> Trace:
@@ -46,7 +47,7 @@ def refuted(subject: Subject, failure: FailedAssertion) -> Finding:
         assert marked.witness is not None
         return replace(marked, witness=replace(marked.witness, tosses=tosses))
 
-    seeds = [failure.history.seed, *range(min(SEEDS * 1_000 // moves.size, 50 * SEEDS))]
+    seeds = [failure.history.seed, *range(min(SEEDS, SEEDED_REQUESTS // moves.size))]
     seed = next((seed for seed in seeds if _fails(subject, witness(seed), seed)), seeds[0])
     scope = counted(moves.size, "request")
     return Finding(ASSERTIONS.claim, Verdict.REFUTED, scope, str(failure), witness=witness(seed))
