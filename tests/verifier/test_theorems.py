@@ -157,7 +157,7 @@ class Unlucky:
     ids=lambda mode: mode[0],
 )
 def test_a_failed_assert_is_a_refutation_that_fails_again(cli, mode):
-    source = UNLUCKY.replace("< 3", "< 2") if mode[0] == "lower-bounds" else UNLUCKY
+    source = UNLUCKY.replace("0.001", "0.1") if mode[0] == "lower-bounds" else UNLUCKY
     Path("mine.py").write_text(source)
     result = cli("verify", *mode, "--algorithm", "mine.py:Unlucky", "--json")
     found = claims(result)["assertions"]
@@ -167,7 +167,7 @@ def test_a_failed_assert_is_a_refutation_that_fails_again(cli, mode):
     assert len(witness) == 2 and witness.n <= 3
     assert cli(*shlex.split(found["replay"])[1:]).status == 1
 
-    # Its coins come once in a million runs, so only the witness can bring them back.
+    # Its coins are rare, so only the witness can bring them back.
     run = cli("run", found["witness"], "--algorithms", "mine.py:Unlucky")
     assert run.status == 2 and "mine.py, line 7, request 2: AssertionError" in run.err
     opened = Setup.of(found["witness"], algorithm="mine.py:Unlucky").open()
