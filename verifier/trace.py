@@ -1,13 +1,15 @@
 """`verify trace`: every claim on one given trace."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
-from lutui.engine.trace import Trace
+from lutui import progress
+from lutui.runs.jobs import run_parts
 from lutui.runs.scenario import Scenario
-from lutui.verdicts import Report, Table
-from verifier.checks.claims import check_claims
+from lutui.verdicts import Finding, Report, Table, Verdict
+from verifier.checks.claims import Checking
 from verifier.checks.totals import PaidRatios
 from verifier.shrink import shrink, with_neutral_names
 from verifier.subject import Subject
@@ -42,13 +44,11 @@ def add_paid_ratios(report: Report, ratios: list[tuple[int, PaidRatios]]) -> Non
 
 
 def verify_trace(subject: Subject, scenario: Scenario, to_share: bool = True) -> Iterator[Report]:
-    """A witness `to_share` is shrunk and has neutral names; any other is the trace as it is."""
-    trace: Trace = scenario.trace
-    found = check_claims(subject, scenario)
-    setting = f"n={trace.n:,}, eps=1/{scenario.k}"
-    findings = [found.with_closest_call(id) for id in found.findings]
-    findings = [with_neutral_names(subject, each) for each in findings] if to_share else findings
-    report = Report([replace(f, scope=f"{setting}, {f.scope}") for f in findings])
+    """A witness `to_share` is shrunk and has neutral names; any other is the trace as it is.
+
+    The first report comes at once, and is kept up to date while the checks run.
+    """
+    trace, checking, report = scenario.trace, Checking(subject, scenario), Report()
     report.figures = {
         "algorithm": subject.name,
         "requests": len(trace),
@@ -58,6 +58,31 @@ def verify_trace(subject: Subject, scenario: Scenario, to_share: bool = True) ->
         "predictor": scenario.predictor_name,
         "cost_model": subject.cost_model,
     }
+    previewed = set[str]()
+
+    def show(findings: Iterable[Finding]) -> None:
+        setting = f"n={trace.n:,}, eps=1/{scenario.k}"
+        report.findings = [replace(f, scope=f"{setting}, {f.scope}") for f in findings]
+
+    def conclude(findings: Iterable[Finding]) -> None:
+        show(with_neutral_names(subject, each) if to_share else each for each in findings)
+
+    def catch_up() -> None:
+        show(replace(finding, witness=None) for finding in checking.so_far())
+        for id, verdict in ((f.claim.id, f.verdict) for f in report.findings):
+            if verdict is not Verdict.INCONCLUSIVE and id not in previewed:
+                previewed.add(id)
+                progress.preview(f"{verdict:<15} {id}")
+
+    catch_up()
+    yield report
+    threads = scenario.worth_threads and subject.mutant is None
+    try:
+        found = checking.run(partial(run_parts, "Verifying", threads=threads, on_tick=catch_up))
+    except KeyboardInterrupt:
+        conclude(checking.so_far())
+        raise progress.Stopped(report) from None
+    conclude(map(found.with_closest_call, found.findings))
     add_lines(report, subject, found.lines)
     add_paid_ratios(report, [(scenario.k, found.paid)] if found.paid else [])
     yield report

@@ -31,10 +31,18 @@ class Part:
     finished: bool = False
 
 
-def run_parts(label: str, parts: Sequence[Part], threads: bool = True) -> None:
-    """Returns when all are done. A failure or Ctrl-C stops the others at their next step."""
+def run_parts(
+    label: str,
+    parts: Sequence[Part],
+    threads: bool = True,
+    on_tick: Callable[[], None] = lambda: None,
+) -> None:
+    """Returns when all are done. A failure or Ctrl-C stops the others at their next step.
+
+    `on_tick` is called on this thread now and then, to show what the parts have found.
+    """
     with progress.task(label, 1) as advance:
-        _Job(parts, advance, threads).run()
+        _Job(parts, advance, threads, on_tick).run()
 
 
 class _Abandoned(BaseException):
@@ -68,10 +76,16 @@ class _Progress:
 
 
 class _Job:
-    def __init__(self, parts: Sequence[Part], advance: progress.Advance, threads: bool) -> None:
+    def __init__(
+        self,
+        parts: Sequence[Part],
+        advance: progress.Advance,
+        threads: bool,
+        on_tick: Callable[[], None],
+    ) -> None:
         self.parts = {part: _Progress() for part in parts}
         self.threaded = dict.fromkeys(part for part in parts if threads and part.compiled)
-        self.advance, self.shown = advance, 0.0
+        self.advance, self.shown, self.on_tick = advance, 0.0, on_tick
         self.started = self.ticked = time.monotonic()
         self.context, self.listener, self.cores = copy_context(), progress.listener(), cores()
         self.changed, self.ended = threading.Condition(), False
@@ -163,6 +177,7 @@ class _Job:
         if now - self.ticked >= TICK:
             self.ticked, left = now, self._seconds_left()
             self._schedule()
+            self.on_tick()
             if any(left.values()):
                 share = (now - self.started) / (now - self.started + self._makespan(left))
                 self.listener.advise(_advice(left))

@@ -33,7 +33,7 @@ def test_an_unlucky_coin_raises_no_alarm(cli, cases):
     *earlier, third = scenario.prediction.batch.singles()
     for request in earlier:
         runner.serve(request, scenario.coins())
-    facts = CheckedSteps(Subject.named(), scenario).closest.calls["per-request"].facts
+    facts = CheckedSteps(Subject.named(), scenario).run().closest.calls["per-request"].facts
     assert runner.serve(third, scenario.coins()).cost.total == 46 > 1.6 * facts.y
     assert lemmas.k_times_expected_cost(facts) == 307
 
@@ -143,7 +143,7 @@ def test_no_trace_raises_an_alarm_on_alg_plain_or_compiled(trace):
     audits = []
     for form in ("plain", "compiled"):
         with running(form):
-            audits.append(CheckedSteps(Subject.named(), Scenario.of(trace)).closest.calls)
+            audits.append(CheckedSteps(Subject.named(), Scenario.of(trace)).run().closest.calls)
     assert audits[0] == audits[1]
     found = check_claims(Subject.named(), Scenario.of(trace), QUICK).findings.values()
     assert not {"refuted", "inconclusive"} & {finding.verdict for finding in found}

@@ -1,16 +1,27 @@
 """Every claim on one trace, and all that the verdicts rest on."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from lutui.engine.claims import ASSERTIONS, Conformance, CostBound, FairCoin, Proposition, StepBound
+from lutui import opt
+from lutui.engine.claims import (
+    ASSERTIONS,
+    Base,
+    Conformance,
+    CostBound,
+    FairCoin,
+    Proposition,
+    StepBound,
+)
+from lutui.engine.rule import Rule
 from lutui.engine.trace import Trace
 from lutui.engine.user.history import FailedAssertion
 from lutui.engine.user.policy import UserPolicy
 from lutui.errors import CrossedBracket, TooLarge
+from lutui.runs.jobs import Part
 from lutui.runs.recording import recorded
 from lutui.runs.scenario import Scenario
 from lutui.verdicts import Finding, Verdict
@@ -18,8 +29,10 @@ from verifier.checks import assertions, dice, grounds, lazy_step, optimum
 from verifier.checks.conformance import against_twin
 from verifier.checks.estimate import FALSE_ALARM, FEWEST_RUNS, Estimate, Runs
 from verifier.checks.steps import CheckedSteps
-from verifier.checks.totals import PaidRatios, Totals
+from verifier.checks.totals import PaidRatios, Totals, beyond_reach
 from verifier.subject import Subject
+
+T = TypeVar("T", bound=Proposition)
 
 
 class Effort(NamedTuple):
@@ -37,6 +50,7 @@ THOROUGH = Effort(
 QUICK = Effort(branches=400, requests=5e5, refuting=3e8, patience=0.005, twin=3e4, wary_runs=16)
 
 MOST_RUNS = 8_192
+TWIN_REQUESTS = 20_000  # at most, where every move is recounted too: a second or two
 
 
 class Place(NamedTuple):
@@ -67,6 +81,7 @@ class CheckedTrace:
         if finding.verdict is Verdict.HELD:
             self.reached.setdefault(id, len(self.scenario.trace))
         if finding.verdict is Verdict.REFUTED:
+            self.findings[id] = finding  # it stands, even if recording the witness is cut short
             try:
                 finding = replace(finding, witness=self._up_to(finding))
             except TooLarge as error:
@@ -131,31 +146,161 @@ def check_claims(
     only: Collection[str] | None = None,
 ) -> CheckedTrace:
     """Check the subject's claims and their grounds, or `only` those with these ids."""
-    if only is None:
-        named = [witness.claim] if (witness := scenario.trace.witness) else []
-        only = [*subject.claims, *grounds.on_any_trace(subject), grounds.COINS.id, *named]
-    claims = [claim for id, claim in subject.claims.items() if id in only]
-    checked, totals = CheckedTrace(subject, scenario), totals_of(subject, scenario, effort)
-    wanted = [ground for id, ground in grounds.of(subject).items() if id in only]
-    try:
-        _check_grounds(checked, wanted, effort)
-        with suppress(CrossedBracket):  # the check that follows says so
-            _check(checked, claims, totals, effort)
-        if (asked := grounds.OPT_BRACKET in wanted) or totals.needed_opt:
-            fault = optimum.disagreement(totals, thorough=asked)
-            checked.add_ground(grounds.OPT_BRACKET, len(scenario.trace), fault)
-            if fault:
-                _withhold(checked, [c for c in claims if isinstance(c, CostBound)], _BROKE)
-    except FailedAssertion as failure:
-        _withhold(checked, claims, assertions.STOPPED)
-        checked.findings[ASSERTIONS.id] = assertions.refuted(subject, failure)
-    except Exception as error:
-        if subject.mutant is None:  # in lutui's own code, that is a bug to be shown
-            raise
-        _withhold(checked, claims, _BROKE)
-        checked.scenario = Scenario.of(scenario.trace, None, scenario.predictor_name, scenario.seed)
-        checked.add_ground(grounds.DEFINITION, len(scenario.trace), f"it raised {error!r}")
-    return checked
+    return Checking(subject, scenario, effort, only).run(_in_turn)
+
+
+def _in_turn(parts: list[Part]) -> None:
+    for part in parts:
+        part.work()
+
+
+class Checking:
+    """The checks of one trace, as parts that may run side by side. Each adds its findings."""
+
+    def __init__(
+        self,
+        subject: Subject,
+        scenario: Scenario,
+        effort: Effort = THOROUGH,
+        only: Collection[str] | None = None,
+    ) -> None:
+        if only is None:
+            named = [witness.claim] if (witness := scenario.trace.witness) else []
+            only = [*subject.claims, *grounds.on_any_trace(subject), grounds.COINS.id, *named]
+        self.subject, self.scenario, self.effort = subject, scenario, effort
+        self.claims = [claim for id, claim in subject.claims.items() if id in only]
+        self.grounds = [ground for id, ground in grounds.of(subject).items() if id in only]
+        self.on_steps = [c for c in self.claims if isinstance(c, StepBound | Conformance)]
+        self.bounds = [c for c in self.claims if isinstance(c, CostBound)]
+        self.checked = CheckedTrace(subject, scenario)
+        self.totals = totals_of(subject, scenario, effort)
+        self.steps: CheckedSteps | None = None
+        self.baseless: list[Proposition] = []  # the claims that rest on something that failed
+
+    def run(self, run_parts: Callable[[list[Part]], None]) -> CheckedTrace:
+        checked, subject, scenario = self.checked, self.subject, self.scenario
+        try:
+            run_parts(self._parts())
+            if (asked := grounds.OPT_BRACKET in self.grounds) or self.totals.needed_opt:
+                fault = optimum.disagreement(self.totals, thorough=asked)
+                self._add_ground(grounds.OPT_BRACKET, len(scenario.trace), fault, self.bounds)
+            _withhold(checked, self.baseless, _BROKE)
+        except FailedAssertion as failure:
+            _withhold(checked, self.claims, assertions.STOPPED)
+            checked.findings[ASSERTIONS.id] = assertions.refuted(subject, failure)
+        except Exception as error:
+            if subject.mutant is None:  # in lutui's own code, that is a bug to be shown
+                raise
+            _withhold(checked, self.claims, _BROKE)
+            checked.scenario = Scenario.of(
+                scenario.trace, None, scenario.predictor_name, scenario.seed
+            )
+            checked.add_ground(grounds.DEFINITION, len(scenario.trace), f"it raised {error!r}")
+        checked.findings = {finding.claim.id: finding for finding in self.so_far()}
+        return checked
+
+    def so_far(self) -> list[Finding]:
+        """Any failed grounds, then the claims. One that is not fully checked is inconclusive."""
+        found = self.checked.findings.copy()
+        claims = [found.pop(c.id) if c.id in found else self._unfinished(c) for c in self.claims]
+        baseless = {claim.id: _unchecked(claim, _BROKE) for claim in self.baseless}
+        return [*found.values(), *(baseless.get(each.claim.id, each) for each in claims)]
+
+    def _unfinished(self, claim: Proposition) -> Finding:
+        steps, length = self.steps, len(self.scenario.trace)
+        if claim not in self.on_steps or not steps or not steps.requests or steps.closest.broken:
+            return _unchecked(claim, "not finished")
+        call = steps.closest.calls.get(claim.id)
+        scope = f"only the first {steps.requests:,} of {length:,} requests"
+        detail = "not finished; no violation so far"
+        return Finding(claim.claim, Verdict.INCONCLUSIVE, scope, detail, call and call.share)
+
+    def _parts(self) -> list[Part]:
+        """In this order, each is spared if an earlier one leaves it nothing to stand on."""
+        scenario, ours = self.scenario, isinstance(self.scenario.predictor, Rule)
+        shorter = "--limit N, or another --predictor"
+        prediction = Part(lambda: scenario.prediction, shorter=shorter, compiled=ours)
+        lazy = Part(self._check_the_lazy_step, shorter=shorter, after=prediction)
+        quick = Part(self._check_twin_and_coins, compiled=False, after=prediction)
+        steps = Part(self._check_steps, after=prediction)
+        exact = opt.exact.seconds_for(scenario.trace) <= self.effort.patience  # plain Python
+        bracket = Part(self._bound_opt, compiled=not exact, after=prediction)
+        totals = Part(self._check_totals, compiled=self.subject.compiles, after=bracket)
+        return [prediction, lazy, quick, steps, bracket, totals]
+
+    def _left(self, claims: Iterable[T]) -> list[T]:
+        return [claim for claim in claims if claim not in self.baseless]
+
+    def _add(self, claim: Proposition, finding: Finding, place: Place | None) -> None:
+        if finding.verdict is Verdict.HELD and (why_not := claim.vacuous(self.totals.setting)):
+            finding = Finding(finding.claim, Verdict.VACUOUS, finding.scope, why_not)
+        self.checked.add(finding, place)
+
+    def _add_ground(
+        self, ground: Proposition, requests: int, fault: str | None, of: Iterable[Proposition]
+    ) -> None:
+        self.baseless += of if fault else []
+        self.checked.add_ground(ground, requests, fault)
+
+    def _check_the_lazy_step(self) -> None:
+        if grounds.LAZY_STEP in self.grounds:
+            departure = lazy_step.departure(self.subject, self.scenario)
+            requests, fault = departure or (len(self.scenario.trace), None)
+            self._add_ground(grounds.LAZY_STEP, requests, fault, self.claims)
+
+    def _check_twin_and_coins(self) -> None:
+        subject, scenario, seed = self.subject, self.scenario, self.scenario.seed
+        if grounds.DEFINITION in self.grounds and grounds.LAZY_STEP.id not in self.checked.findings:
+            requests, difference = against_twin(subject, scenario, self.effort.twin)
+            if requests:
+                self._add_ground(grounds.DEFINITION, requests, difference, self.bounds)
+        if grounds.COINS in self.grounds:
+            fault = dice.unfairness(dice.die_of(subject, scenario), seed)
+            self._add_ground(grounds.COINS, 0, fault, self.bounds)
+        if grounds.USERS_COINS in self.grounds:
+            fault = dice.unfairness(dice.users_die(scenario), seed)
+            self._add_ground(grounds.USERS_COINS, 0, fault, self.bounds)
+        for claim in self._left(c for c in self.claims if isinstance(c, FairCoin)):
+            finding = _on_the_coin(claim, subject, scenario)
+            self.checked.reached |= {claim.id: 0} if finding.verdict is Verdict.HELD else {}
+            self._add(claim, finding, Place(1))
+
+    def _check_steps(self) -> None:
+        if not self._left(self.on_steps):
+            return
+        self.steps = steps = CheckedSteps(self.subject, self.scenario)
+        self.checked.lines = steps.run().lines
+        # Past a wrong move an engine may do anything. A false inequality leaves it sound.
+        self.baseless += self.bounds if Conformance.ID in steps.closest.calls else []
+        for claim in self.on_steps:
+            finding, place = _on_steps(claim, steps, self.totals)
+            if isinstance(claim, Conformance) and finding.verdict is Verdict.HELD:
+                finding, place = _with_twin(self.subject, self.scenario, self.effort, finding)
+            self._add(claim, finding, place)
+
+    def _bound_opt(self) -> None:
+        """Ahead of the runs, so that each has its share of the bar."""
+        bounds = (bound for bound in self._left(self.bounds) if bound.base is Base.OPT)
+        if any(not beyond_reach(bound, self.totals.setting) for bound in bounds):
+            with suppress(CrossedBracket):  # the check of the bracket says so
+                _ = self.totals.opt
+
+    def _check_totals(self) -> None:
+        checked, totals = self.checked, self.totals
+        for claim in self._left(self.claims):
+            if claim is ASSERTIONS:
+                self._add(claim, assertions.held(totals), None)
+            elif isinstance(claim, CostBound):
+                with suppress(CrossedBracket):
+                    finding, requests = totals.judge(claim)
+                    if totals.is_too_much_for_pred(claim):
+                        checked.too_much_for_pred.add(claim.id)
+                    if finding.verdict is Verdict.INCONCLUSIVE and totals.seems_broken(claim):
+                        checked.suspected.add(claim.id)
+                    checked.paid = checked.paid or totals.paid_ratios(claim)
+                    self._add(claim, finding, Place(requests))
+            elif not isinstance(claim, StepBound | Conformance | FairCoin):
+                raise TypeError(f"no check knows a {type(claim).__name__}")
 
 
 def check_failure(subject: Subject, failure: FailedAssertion) -> CheckedTrace:
@@ -171,64 +316,11 @@ def _withhold(checked: CheckedTrace, claims: Collection[Proposition], why: str) 
     for claim in claims:
         checked.places.pop(claim.id, None)
         checked.reached.pop(claim.id, None)
-        checked.add(Finding(claim.claim, Verdict.INCONCLUSIVE, "not checked", why))
+        checked.add(_unchecked(claim, why))
 
 
-def _check_grounds(checked: CheckedTrace, wanted: list[Proposition], effort: Effort) -> None:
-    subject, scenario = checked.subject, checked.scenario
-    if grounds.LAZY_STEP in wanted:
-        departure = lazy_step.departure(subject, scenario) or (len(scenario.trace), None)
-        checked.add_ground(grounds.LAZY_STEP, *departure)
-    if grounds.DEFINITION in wanted and not checked.findings:
-        requests, difference = against_twin(subject, scenario, effort.twin)
-        if requests:
-            checked.add_ground(grounds.DEFINITION, requests, difference)
-    if grounds.COINS in wanted:
-        die = dice.die_of(subject, scenario)
-        checked.add_ground(grounds.COINS, 0, dice.unfairness(die, scenario.seed))
-    if grounds.USERS_COINS in wanted:
-        die = dice.users_die(scenario)
-        checked.add_ground(grounds.USERS_COINS, 0, dice.unfairness(die, scenario.seed))
-
-
-def _check(
-    checked: CheckedTrace, claims: list[Proposition], totals: Totals, effort: Effort
-) -> None:
-    subject, scenario, sound = checked.subject, checked.scenario, not checked.findings
-    if grounds.LAZY_STEP.id in checked.findings:  # so the moves make no sense
-        _withhold(checked, claims, _BROKE)
-        return
-    if any(isinstance(claim, StepBound | Conformance) for claim in claims):
-        steps = CheckedSteps(subject, scenario)
-        # Past a wrong move an engine may do anything. A false inequality leaves it sound.
-        checked.lines, sound = steps.lines, sound and Conformance.ID not in steps.closest.calls
-    for claim in claims:
-        match claim:
-            case StepBound() | Conformance():
-                finding, place = _on_steps(claim, steps, totals)
-                if isinstance(claim, Conformance) and finding.verdict is Verdict.HELD:
-                    finding, place = _with_twin(subject, scenario, effort, finding)
-            case FairCoin():
-                finding, place = _on_the_coin(claim, subject, scenario), Place(1)
-                checked.reached |= {claim.id: 0} if finding.verdict is Verdict.HELD else {}
-            case CostBound() if not sound:
-                _withhold(checked, [claim], _BROKE)
-                continue
-            case CostBound():
-                finding, requests = totals.judge(claim)
-                place = Place(requests)
-                if totals.is_too_much_for_pred(claim):
-                    checked.too_much_for_pred.add(claim.id)
-                if finding.verdict is Verdict.INCONCLUSIVE and totals.seems_broken(claim):
-                    checked.suspected.add(claim.id)
-                checked.paid = checked.paid or totals.paid_ratios(claim)
-            case _ if claim is ASSERTIONS:
-                finding, place = assertions.held(totals), None
-            case _:
-                raise TypeError(f"no check knows a {type(claim).__name__}")
-        if finding.verdict is Verdict.HELD and (why_not := claim.vacuous(totals.setting)):
-            finding = Finding(finding.claim, Verdict.VACUOUS, finding.scope, why_not)
-        checked.add(finding, place)
+def _unchecked(claim: Proposition, why: str) -> Finding:
+    return Finding(claim.claim, Verdict.INCONCLUSIVE, "not checked", why)
 
 
 def _on_steps(
@@ -259,7 +351,7 @@ def _with_twin(
     detail = "all charges recounted"
     if subject.algorithm.twin is None:
         return replace(held, detail=detail), None
-    requests, difference = against_twin(subject, scenario, effort.twin)
+    requests, difference = against_twin(subject, scenario, effort.twin, TWIN_REQUESTS)
     if difference is None:
         detail += f"; {requests:,} requests equal the naive transcription's"
         return replace(held, detail=detail), None

@@ -1,5 +1,6 @@
 """What no inequality can see: that the engine does what a naive twin of the pseudocode does."""
 
+import math
 from typing import Any, NamedTuple
 
 from lutui import progress
@@ -18,12 +19,14 @@ class Match(NamedTuple):
     difference: str | None = None  # on the last of them
 
 
-def against_twin(subject: Subject, scenario: Scenario, budget: float) -> Match:
-    """Run the engine and the naive twin side by side, until `budget` items were seen."""
+def against_twin(
+    subject: Subject, scenario: Scenario, budget: float, most: float = math.inf
+) -> Match:
+    """Run the engine and the naive twin side by side, for `most` requests or `budget` items."""
     algorithm, n = subject.algorithm, scenario.trace.n
     assert algorithm.twin is not None
     twin = algorithm.twin(n, scenario.k)
-    if not (length := min(len(scenario.trace), int(budget / twin.work(0, 0)))):
+    if not (length := int(min(len(scenario.trace), budget / twin.work(0, 0), most))):
         return Match(0)
     trace = recorded(scenario, length)
     assert trace.to is not None and trace.coins is not None

@@ -49,17 +49,23 @@ class Estimate:
         self.per_request: Any = None  # expected costs, if exact
         self.tally, self.forced = Tally(), list[bool]()
         self._runner = scenario.start(algorithm)
-        first = self._run(0, self._runner)[0]
-        self.cheapest = int(first.sum())  # of any run
-        # Each has the expected cost as its mean. Unless a face was forced, it is the run's cost.
-        self.values: list[float] = [self.cheapest]
-        require_repeatable(scenario, algorithm, 0, self.cheapest)
-        if not self._runner.randomized:
-            self.per_request = first.tolist()
-            return
-        with suppress(TooLarge):
-            self.per_request = exact_costs(scenario, algorithm, branches)
-        self._sample(runs.first)
+        more = runs.first - 1 if algorithm.uses_coins else 0
+        again = isinstance(algorithm, UserPolicy)
+        with progress.task("Runs", 1 + again + more) as advance:
+            with progress.portion(advance, 1):
+                first = self._run(0, self._runner)[0]
+            self.cheapest = int(first.sum())  # of any run
+            # Each has the expected cost as its mean. With no face forced, it is the run's cost.
+            self.values: list[float] = [self.cheapest]
+            with progress.portion(advance, again):
+                require_repeatable(scenario, algorithm, 0, self.cheapest)
+            if not self._runner.randomized:
+                self.per_request = first.tolist()
+                return
+            with suppress(TooLarge):
+                self.per_request = exact_costs(scenario, algorithm, branches)
+            with progress.portion(advance, more):
+                self._sample(runs.first)
 
     @property
     def mean(self) -> Fraction:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -107,14 +107,17 @@ class CheckedSteps:
             scenario.start(subject.tested) for _ in range(3)
         )
         self._recount = subject.algorithm.recount(scenario.trace.n, scenario.k)
-        with progress.task("Checking each step", len(scenario.trace)) as advance:
-            for batch in scenario.batch_for(subject.tested).chunks(max(scenario.trace.n, 2**10)):
-                self._follow(batch)
+        self._whole = scenario.batch_for(subject.tested)
+
+    def run(self) -> Self:
+        with progress.task("Checking each step", self._whole.effort(scanning=True)) as advance:
+            for batch in self._whole.chunks(max(self._recount.n, 2**10)):
+                self._follow(batch, advance)
                 if self.closest.broken:
                     break
-                advance(batch.size)
+        return self
 
-    def _follow(self, batch: Batch) -> None:
+    def _follow(self, batch: Batch, advance: progress.Advance) -> None:
         costs, faces = [], []
         formula = self._from_the_engine(batch, lambda: self._expecting.expected_costs(batch))
         logs = self._logging.logs(batch, self._coins)
@@ -125,7 +128,9 @@ class CheckedSteps:
             if formula is not None:
                 self._compare_with_the_formula(formula[plays.t - batch.first], facts, plays)
             self.lines.update(lines_run(log))
-            self.requests = int(plays.t[-1]) + 1
+            done = self._whole.part(self.requests, int(plays.t[-1]) + 1)
+            self.requests += done.size
+            advance(done.effort(scanning=True))
             costs.append(facts.cost[plays.fell == 1])
             faces.append(plays.face[plays.fell == 1])
             if self.closest.broken:
