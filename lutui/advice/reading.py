@@ -109,7 +109,8 @@ def _rows(text: str, name: str, column: str | None, usual: str) -> list[tuple[in
     lines = text.splitlines()
     wanted = column or usual
     if column or wanted in "".join(lines[:HEADING_LINES]).casefold():
-        from lutui.traces.layout import SAMPLE, find_layout  # brings in NumPy, which is slow
+        from lutui.traces.layout import find_layout  # brings in NumPy, which is slow
+        from lutui.traces.text import SAMPLE
 
         layout = find_layout(lines[:SAMPLE], ReadOptions(column=(wanted,)))
         require(layout.named or column is None, f"{name} has no column named {column!r}{_EVEN}")

@@ -1,9 +1,8 @@
 """Reading, writing and generating traces."""
 
-from lutui.traces.bundled import samples
 from lutui.traces.formats.native_writer import write
 from lutui.traces.generators import GENERATORS, generate
-from lutui.traces.load import from_keys, read, read_with_report
+from lutui.traces.load import from_keys, read, read_with_report, samples
 from lutui.traces.ordering import reorder
 
 examine = read_with_report  # as the API's first release calls it

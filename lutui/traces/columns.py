@@ -42,7 +42,7 @@ def names_column(name: str, options: ReadOptions) -> bool:
 
 
 def holds_requests(lines: Sequence[str]) -> bool:
-    return any(re.search(f"{LOGGED_PATH}.* HTTP/", line[:2000]) for line in lines)
+    return any(re.search(f"{LOGGED_PATH}.* HTTP/", line[:2000]) for line in lines if "HTTP" in line)
 
 
 class Columns:

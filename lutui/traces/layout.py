@@ -3,28 +3,30 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import filterfalse
+from itertools import chain, filterfalse, pairwise, takewhile
 from typing import NamedTuple
 
 from lutui.read_options import ReadOptions
 from lutui.traces.columns import column_names, names_column
 from lutui.traces.report import NUMBER
+from lutui.traces.text import SAMPLE
 
 WHOLE_LINE = "\n"  # as a separator: each line is one cell
 SEPARATORS = {"tsv": "\t", "semicolons": ";", "csv": ",", "pipes": "|", "spaces": " "}
-SAMPLE = 300  # the lines or rows that a file is judged by
 
 _NUMBER_OR_TIME = re.compile(r"(\w+=)?[\[(]?([+-]?\d[\d:.,/TZ+-]*|0x[0-9a-fA-F]+)[\]):]?")
 _RARE_SEPARATOR = re.compile(r"::+|[~^\x01-\x08\x1c-\x1f]+")
+_PUNCTUATION = re.compile(r"[:=<>@#!$*+]+")
 _IPV6 = re.compile(r"([\da-f]{1,4}:){2,}[\da-f:]*|fe80:.*|::.*")
 _NO_WORD = re.compile(r".*[\d/_=].*")
 _CELL = re.compile(r'\s*"([^"]|"")*("\s*)?|[^"]*"')  # quoted, or the start or end of that
 _REMARK = re.compile(r"sep=.|```.*|# .*")
 _LONGEST_TITLE = 20  # rows
+_ENOUGH = 10  # rows, for what they have in common to be no accident
 
 
 class Row(NamedTuple):
@@ -66,6 +68,12 @@ class Layout:
     @property
     def columns(self) -> list[list[str]]:
         return [[row.cell(i) for row in self.rows] for i in range(self.width)]
+
+    def as_lines(self) -> "Layout":
+        """With each line as one cell. Only a header that names the key is still set apart."""
+        rows = [Row(row.end, ["".join(row.cells)]) for row in (*self.title, *self.rows)]
+        top = len(self.title) * self.named
+        return Layout(WHOLE_LINE, False, rows[:top], rows[top:], self.named)
 
 
 def fits(cells: list[str], width: int) -> bool:
@@ -125,11 +133,11 @@ def _requoted(cell: re.Match[str]) -> str:
 
 def find_layout(head: list[str], options: ReadOptions) -> Layout:
     """A table if the header, the rows or the user say so. Otherwise each line is one cell."""
+    if options.separator:
+        return _lay_out(head, options.separator, True, options)
     # One column that was saved as CSV has no quotes but those around its cells, and doubled ones.
     quotes = options.format != "lines" and all(_CELL.fullmatch(s) for s in head if '"' in s)
     lines = _lay_out(head, WHOLE_LINE, quotes, options)
-    if options.separator:
-        return _lay_out(head, options.separator, True, options)
     tables = [_lay_out(head, each, True, options) for each in _separators(head, options.format)]
     tables = sorted((table for table in tables if table.width > 1), key=lambda table: table.ragged)
     for table in tables:
@@ -142,14 +150,22 @@ def find_layout(head: list[str], options: ReadOptions) -> Layout:
         first, *others = evident
         rivals = (other for other in others if first.ragged or other.width >= first.width)
         return next(rivals, first) if first.separator == " " else first
-    return tables[0] if tables and (options.format or options.column) else lines
+    # Keys have punctuation, and phrases come in many lengths. Only a clock tells a log from those.
+    marks = [] if options.format else _commonest(_PUNCTUATION, head)
+    doubtful = [*tables, *(_lay_out(head, mark, True, options) for mark in marks)]
+    asked = tables if options.format or options.column else []
+    return next(chain(filter(_has_timed_rows, doubtful), asked), lines)
 
 
 def _separators(head: list[str], format: str | None) -> list[str]:
     if format is None:
-        text = "\n".join(filterfalse(_IPV6.fullmatch, head[:SAMPLE]))
-        return [*SEPARATORS.values(), *dict(Counter(_RARE_SEPARATOR.findall(text)).most_common(1))]
+        return [*SEPARATORS.values(), *_commonest(_RARE_SEPARATOR, head)]
     return [] if format == "lines" else [";", ","] if format == "csv" else [SEPARATORS[format]]
+
+
+def _commonest(marks: re.Pattern[str], head: list[str]) -> list[str]:
+    text = "\n".join(filterfalse(_IPV6.fullmatch, head[:SAMPLE]))
+    return [mark for mark, _ in Counter(marks.findall(text)).most_common(1)]
 
 
 def _has_plausible_header(table: Layout, lines: Layout) -> bool:
@@ -173,18 +189,43 @@ def _holds_records(table: Layout) -> bool:
     even = table.separator == " " and table.ragged <= (0.25 if table.width > 2 else 0)
     if even and any(_mostly(_NO_WORD, column) for column in columns):
         return all(numeric) or repeats or distinct
-    return all(numeric) or (any(numeric) and repeats)
+    uniform = even and not table.ragged and len(table.rows) >= _ENOUGH  # phrases vary in length
+    return all(numeric) or (repeats and (any(numeric) or uniform))
 
 
-def _mostly(pattern: re.Pattern[str], cells: list[str]) -> bool:
+def _has_timed_rows(table: Layout) -> bool:
+    """Whether, in the rows of some length, one field counts up and another repeats."""
+    for width, count in Counter(len(row.cells) for row in table.rows).items():
+        rows = [tuple(row.cells) for row in table.rows if len(row.cells) == width]
+        columns = list(zip(*rows, strict=True))
+        repeats = any(2 <= len(set(column)) <= len(set(rows)) / 2 for column in columns)
+        if count >= max(_ENOUGH, len(table.rows) / 5) and repeats and any(map(_counts_up, columns)):
+            return True
+    return False
+
+
+def _counts_up(cells: Sequence[str]) -> bool:
+    rises = [(len(a), a) < (len(b), b) for a, b in pairwise(cells) if a != b]
+    return _mostly(_NUMBER_OR_TIME, cells) and sum(rises) > 0.9 * len(rises)
+
+
+def _mostly(pattern: re.Pattern[str], cells: Sequence[str]) -> bool:
     return sum(bool(pattern.fullmatch(cell[:100])) for cell in cells) >= 0.75 * len(cells)
 
 
 def _lay_out(head: list[str], separator: str, quotes: bool, options: ReadOptions) -> Layout:
+    """The table starts at the row that names the key's column, or else at its first usual row."""
     rows = rows_of(head[:SAMPLE], separator, quotes) or [Row(0, [""])]
-    header = _named_header(rows, options)
-    top = _title_length(rows) if header is None else header
-    return Layout(separator, quotes, rows[:top], rows[top:], header is not None)
+    tops = range(0 if options.header is False else min(_LONGEST_TITLE, len(rows)))
+    naming = [top for top in tops if _names_key_column(rows[top], rows[top + 1 :], options)]
+    headers = [top for top in naming if _title_length(rows[:top], rows[top:], True) == top]
+    if headers := headers[-1:] or (naming if column_names(options) else []):
+        return Layout(separator, quotes, rows[: headers[0]], rows[headers[0] :], True)
+    width, filled = _usual_shape(rows)
+    top = [fits(row.cells, width) and row.filled >= min(filled, 2) for row in rows].index(True)
+    above = rows[:top] if top <= min(_LONGEST_TITLE, len(rows) // 3) else []
+    top = _title_length(above, rows[top:], headed=not any(map(_kind, rows[top].cells)))
+    return Layout(separator, quotes, rows[:top], rows[top:], False)
 
 
 def rows_of(lines: list[str], separator: str, quotes: bool) -> list[Row]:
@@ -203,36 +244,6 @@ def _usual_shape(rows: list[Row]) -> tuple[int, int]:
     return Counter((len(row.cells), row.filled) for row in rows[::-1]).most_common(1)[0][0]
 
 
-def _title_length(rows: list[Row]) -> int:
-    """With no named header: how many rows at the top are like none of those under them."""
-    width, filled = _usual_shape(rows)
-    top = [fits(row.cells, width) and row.filled >= min(filled, 2) for row in rows].index(True)
-    if top > min(_LONGEST_TITLE, len(rows) // 3):
-        return 0
-    # Unless a header follows it, a row with all its separators is a request, however empty.
-    lengths = {len(row.cells) for row in rows[top:] if any(map(_kind, rows[top].cells))}
-    lengths |= {len(row.cells) for row in rows[top:]} - {width}
-    for at, row in enumerate(rows[:top]):
-        pairs = zip(row.cells, rows[top].cells, strict=False)
-        if len(row.cells) in lengths or any(all(map(_NUMBER_OR_TIME.fullmatch, p)) for p in pairs):
-            return at
-    return top
-
-
-def _named_header(rows: list[Row], options: ReadOptions) -> int | None:
-    """The row that names the key's column, if the rows above it can be a title."""
-    found = None
-    for top in range(0 if options.header is False else min(_LONGEST_TITLE, len(rows))):
-        above, row, below = rows[:top], rows[top], rows[top + 1 :]
-        if not _names_key_column(row, below, options):
-            continue
-        if _numbers_start_under(above, row, below):
-            return top
-        if found is None and (column_names(options) or _is_title(above, row, below)):
-            found = top
-    return found
-
-
 def _names_key_column(row: Row, below: list[Row], options: ReadOptions) -> bool:
     named = [i for i, cell in enumerate(row.cells) if names_column(cell, options)]
     if not named or (below and all(other.filled > len(row.cells) for other in below)):
@@ -248,24 +259,30 @@ def _names_key_column(row: Row, below: list[Row], options: ReadOptions) -> bool:
     return repeats * 2 <= len(below) and not any(map(NUMBER.fullmatch, row.cells))
 
 
-def _numbers_start_under(above: list[Row], header: Row, below: list[Row]) -> bool:
-    return len(below) > 1 and any(
-        all(NUMBER.fullmatch(row.cell(i)) for row in below)
-        and not any(NUMBER.fullmatch(row.cell(i)) for row in [*above, header])
-        for i in range(len(header.cells))
-    )
+def _title_length(above: list[Row], table: list[Row], headed: bool) -> int:
+    """How many of the rows above a table, from the top, could not be among its requests."""
 
+    def is_number(row: Row, index: int) -> bool:
+        return bool(_NUMBER_OR_TIME.fullmatch(row.cell(index)))
 
-def _is_title(above: list[Row], header: Row, below: list[Row]) -> bool:
-    lines = [" ".join(row.cells).strip() for row in above]
-    if all(map(_REMARK.fullmatch, lines)):
-        return True
-    if header.end > above[-1].end + 1 and below and below[0].end == header.end + 1:
-        return " " in lines[0] or header.filled > 1  # a gap under the title, and none in the table
-    if header.filled > 1:
-        return all(len(r.cells) != len(header.cells) or r.filled < header.filled for r in above)
-    # In one column, a title has spaces where the keys have none.
-    return all(" " in line for line in lines) and not any(" " in row.cells[0] for row in below)
+    def stands_out(row: Row) -> bool:
+        first, body = table[0], table[headed:]
+        if any(is_number(row, i) and is_number(first, i) for i in range(len(row.cells))):
+            return False
+        if all(len(other.cells) != len(row.cells) for other in table):
+            return True
+        for i in range(len(row.cells) * (len(body) > 1)):  # a word above a column of numbers
+            word = row.cell(i) and not is_number(row, i) and not (headed and is_number(first, i))
+            if word and all(is_number(other, i) for other in body):
+                return True
+        gap = first.end > above[-1].end + 1 and bool(body) and body[0].end == first.end + 1
+        if len(first.cells) > 1:
+            return headed and (gap or row.filled < first.filled)
+        # In one column, a title has spaces where the keys have none.
+        spaced = " " in row.cells[0] and (gap or not any(" " in other.cells[0] for other in body))
+        return spaced or bool(_REMARK.fullmatch(row.cells[0]))
+
+    return len(list(takewhile(stands_out, above)))
 
 
 def starts_with_names(layout: Layout) -> bool | None:

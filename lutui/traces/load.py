@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,6 @@ from lutui.progress import notice
 from lutui.read_options import ReadOptions, flag
 from lutui.spec import require
 from lutui.traces import limits
-from lutui.traces.bundled import samples
 from lutui.traces.formats import ALIASES, BINARY, FOR_EVERY_FORMAT, FORMATS, TEXT, Format
 from lutui.traces.keys import collect, renumber_by_first_appearance
 from lutui.traces.ordering import with_items
@@ -59,12 +59,19 @@ def read_with_report(source: PathLike, **keywords: Any) -> tuple[Trace, ReadRepo
     return replace(trace, title=trace.title or os.path.basename(report.source)), report
 
 
+def samples() -> dict[str, Path]:
+    """Each bundled sample's file, by its name without the extension."""
+    installed = Path(__file__).parents[1] / "samples"
+    folder = installed if installed.is_dir() else Path(__file__).parents[2] / "traces"
+    return {path.stem: path for path in sorted(folder.glob("[!.]*.*"))}
+
+
 def _locate(name: str) -> str:
-    require(not os.path.isdir(name) or name in samples(), f"{name} is a folder, not a file")
     if name == "-" or (os.path.lexists(name) and not os.path.isdir(name)):
         return name
     if name in samples():
         return str(samples()[name])
+    require(not os.path.isdir(name), f"{name} is a folder, not a file")
     if re.fullmatch(r"[\w-]+:\w+=.*", name):
         raise InputError(f"no such file: {name}; for a generator, use --generate {name}")
     bare = re.fullmatch(r"[\w-]+", name)
@@ -83,7 +90,7 @@ def _read(stream: Stream, options: ReadOptions, report: ReadReport) -> Trace:
         require(not re.match(start, stream.head), f"{stream.name} is {what}")
     text = Text(stream)
     if report.format != "words":
-        text.refuse_binary()
+        text.refuse_binary(next(text.pieces()), text.start)
         report.skip("blank", text.start - 1, 1)
         if report.format != "lines":
             text.drop_comments(report)

@@ -16,6 +16,7 @@ from lutui.traces import limits
 from lutui.traces.report import ReadReport
 from lutui.traces.stream import CHUNK, Stream
 
+SAMPLE = 300  # the lines or rows that a file is judged by
 _HEAD = 200_000  # bytes that the format and the columns are told from
 _NAMES = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 _BLANK = b" \t\n,;|"  # all that an empty row holds
@@ -69,6 +70,7 @@ class Text:
         self.head = self._first[:_HEAD].decode(errors="ignore").split("\n")
         if (self.large or len(self._first) > _HEAD) and len(self.head) > 1:
             self.head.pop()  # cut short
+        self.sample = [line.strip() for line in self.head[:SAMPLE] if line.strip()]
 
     def pieces(self) -> Iterator[bytes]:
         """The text from line `start` on, as UTF-8, cut between any two characters."""
@@ -78,7 +80,7 @@ class Text:
         line, length, blanks = self.start, 0, 0
         unfinished: list[bytes] = []
         for piece in self.pieces():
-            self._refuse_binary(piece, line)
+            self.refuse_binary(piece, line)
             end = piece.rfind(b"\n") + 1
             length += piece.find(b"\n") if end else len(piece)
             if length > longest:
@@ -86,7 +88,10 @@ class Text:
             if end:
                 size = _count_lines(piece)
                 blanks = 0 if piece.lstrip(_BLANK) else blanks + size
-                self._check_lines(line + size, blanks)
+                if line + size > limits.MAX_LINES:
+                    raise self.error(line, f"more than the limit of {limits.MAX_LINES:,} lines")
+                if blanks > limits.MAX_BLANK_RUN:
+                    raise self.error(line, f"over {limits.MAX_BLANK_RUN:,} blank lines in a row")
                 yield Block(line, size, b"".join([*unfinished, memoryview(piece)[:end]]))
                 line, length, unfinished = line + size, len(piece) - end, []
             unfinished.append(piece[end:])
@@ -96,22 +101,13 @@ class Text:
     def error(self, line: int, message: str) -> InputError:
         return InputError(f"{self.name}, line {line}: {message}")
 
-    def refuse_binary(self) -> None:
-        self._refuse_binary(self._first, self.start)
-
-    def _refuse_binary(self, piece: bytes, line: int) -> None:
+    def refuse_binary(self, piece: bytes, line: int) -> None:
         if (at := piece.find(0)) >= 0:
             line += _count_lines(piece[:at])
             # A crash leaves a run of NULs between lines of text.
             cut = b"\0" * 16 in piece and b"\n" in piece and not re.search(rb"[\x01-\x08]", piece)
             hint = _AS_BYTES + f". {_CUT_LOG}" * cut
             raise self.error(line, f"a NUL byte, so this is a binary file; {hint}")
-
-    def _check_lines(self, line: int, blanks: int) -> None:
-        if line > limits.MAX_LINES:
-            raise self.error(line, f"more than the limit of {limits.MAX_LINES:,} lines")
-        if blanks > limits.MAX_BLANK_RUN:
-            raise self.error(line, f"over {limits.MAX_BLANK_RUN:,} blank lines in a row")
 
     def _decode(self, stream: Stream) -> Iterator[bytes]:
         newlines = io.IncrementalNewlineDecoder(None, translate=True)

@@ -161,6 +161,9 @@ def records(shape):
         records("{t}~{k}~5"),
         records("{t}\x01{k}"),
         records("{t}||{k}"),
+        records("170000{t}:{k}:512"),
+        records("{k}:2024-01-02T03:04:{t}Z"),
+        records("{t}=>{k}"),
         records("2024-01-02 03:04:{t} get {k}") + "2024-01-02 03:05:00 get k0 and some more\n",
         records("t={t} {k}") + "t=2000 k0 slow\n",
         records("2024-01-02 03:04:{t},{k}") + "2024-01-02 03:05:00,k0,slow\n",
@@ -172,6 +175,19 @@ def test_records_are_never_read_as_lines_and_the_column_offered_is_right(keys, r
     column = re.search(r"(\d) \(k0, k1, k2\)", refusal(content))[1]
     assert keys(content, column=column)[:12] == [f"k{key}" for key in ORDER]
     assert keys(content, format="lines") == content.splitlines()
+
+
+def test_words_in_even_rows_are_records(keys, refusal):
+    names = [["ann", "bob", "cat"][key] for key in ORDER]
+    content = "".join(f"{'set' if t % 3 else 'get'} {name}\n" for t, name in enumerate(names))
+    assert "2 (ann, bob, cat)" in refusal(content)
+    assert keys(content, column=2) == names
+
+
+def test_records_among_other_kinds_of_line_are_not_read_as_lines(keys, refusal):
+    content = records('Started GET "/{k}" at 03:04:{t}\nProcessing as HTML\nCompleted OK')
+    assert "--pattern REGEX" in refusal(content)
+    assert keys(content, pattern='GET "(.*)"') == [f"/k{key}" for key in ORDER]
 
 
 @pytest.mark.parametrize(

@@ -81,6 +81,8 @@ def test_files_as_people_save_them_give_the_same_keys(keys, content):
         ["iphone 15 case", "tv", "best phone 2024", "how to boil 2 eggs", "iphone 15", "tv"],
         ["std::map", "std::vector", "File::open", "std::map"],
         ["user:1:cart", "user:2:cart", "user:3:name", "user:4:cart"],
+        [f"user:{i * 7 % 12}:{['cart', 'name'][i % 2]}" for i in range(30)],
+        [f"app:user:{i}" for i in range(30)],
         ["[a]", "[b]"],
     ],
 )
@@ -214,3 +216,12 @@ def test_large_lists_start_in_order_of_first_appearance(save, small_chunks):
     lines = [str(rng.randrange(2000)) for _ in range(5000)]
     trace = traces.read(save("\n".join([*lines, " 7 ", "*"])), ignore=["*"])
     assert list(trace.names) == list(dict.fromkeys([*lines, "7"]))
+
+
+@pytest.mark.parametrize("odd", ['"a""b"', '"a" b "c"', '"x"y', ' "a"', '5" disk', 'a "b"'])
+def test_a_large_quoted_tsv_reads_as_a_small_one(keys, request, odd):
+    rows = '"1"\t"k"\n' * 300
+    content = f'"time"\t"key"\n{rows}"2"\t{odd}\n{rows}'
+    small = keys(content)
+    request.getfixturevalue("small_chunks")
+    assert keys(content) == small and small[299:302:2] == ["k", "k"]

@@ -6,7 +6,16 @@ from typing import Any, Generic, TypeVar
 
 from lutui.engine.trace import Trace
 from lutui.read_options import PREDICTIONS, ReadOptions
-from lutui.traces.formats import json_records, log, native, oracle, parquet, raw_bytes, table, words
+from lutui.traces.formats import (
+    json_records,
+    log,
+    native,
+    oracle_general,
+    parquet,
+    raw_bytes,
+    table,
+    words,
+)
 from lutui.traces.keys import KeyBatch
 from lutui.traces.report import ReadReport
 from lutui.traces.stream import Stream
@@ -29,7 +38,9 @@ class Format(Generic[Content]):
 
 BINARY: dict[str, Format[Stream]] = {
     "parquet": Format("Parquet.", parquet.read, parquet.recognise, _COLUMNS),
-    "oracle": Format("libCacheSim's oracleGeneral.", oracle.read, oracle.recognise, ("pattern",)),
+    "oracle": Format(
+        "libCacheSim's oracleGeneral.", oracle_general.read, oracle_general.recognise, ("pattern",)
+    ),
     "bytes": Format("Any file, a request a byte.", raw_bytes.read),
 }
 TEXT: dict[str, Format[Text]] = {

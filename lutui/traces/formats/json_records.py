@@ -14,9 +14,8 @@ from lutui.text import shell_command
 from lutui.traces import limits
 from lutui.traces.columns import Columns
 from lutui.traces.keys import KeyBatch, Skip
-from lutui.traces.layout import SAMPLE
 from lutui.traces.report import ReadReport
-from lutui.traces.text import Block, Text
+from lutui.traces.text import SAMPLE, Block, Text
 
 Numbered = tuple[int, dict[str, Any] | None]  # a line's number, and its object unless it is blank
 
@@ -27,7 +26,7 @@ _DOUBTFUL = r"^(-?\d+(\.\d+)?e[+-]?\d+|-?\d+\.\d+|-?\d{21,}|-0|[\[{].*|\s*)$|\x0
 
 
 def recognise_lines(text: Text, options: ReadOptions) -> bool:
-    lines = [line.strip() for line in text.head[:SAMPLE] if line.strip()]
+    lines = text.sample
     objects = sum(bool(re.match(r"""\{\s*["'][^:]*:""", line)) for line in lines)
     return objects * 2 >= len(lines) > 0 and lines[0][0] != "[" and lines[0][-1] != ","
 

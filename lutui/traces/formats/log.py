@@ -9,7 +9,6 @@ from lutui.read_options import ReadOptions
 from lutui.spec import require
 from lutui.traces.columns import column_names
 from lutui.traces.keys import KeyBatch, Skip
-from lutui.traces.layout import SAMPLE
 from lutui.traces.report import ReadReport
 from lutui.traces.text import Block, Text
 
@@ -35,7 +34,7 @@ _SLOWEST = timedelta(hours=6)  # Apache logs a request as it ends, with the time
 
 def recognise(text: Text, options: ReadOptions) -> bool:
     """A server's other messages may be among the requests."""
-    lines = [line.strip()[:2000] for line in text.head[:SAMPLE] if line.strip()]
+    lines = [line[:2000] for line in text.sample]
     as_table = options.prediction or options.column != tuple(column_names(options))
     shapes = [_COMMON] if as_table else [_COMMON, _QUOTES_A_REQUEST]
     requests = sum(any(shape.match(line) for shape in shapes) for line in lines)
@@ -46,7 +45,7 @@ def read(text: Text, options: ReadOptions, report: ReadReport) -> Iterator[KeyBa
     import polars as pl
 
     fields, line = _w3c_fields(text), pl.first()
-    columns = _columns(text.head[:SAMPLE]) if fields is None else _w3c_columns(fields)
+    columns = _columns(text.sample) if fields is None else _w3c_columns(fields)
     wanted = [name.lower() for name in options.column] or ["path"]
     require(columns.keys() >= set(wanted), f"in this log, --column is one of {', '.join(columns)}")
     report.column = " + ".join(wanted)

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,10 +15,17 @@ from lutui.read_options import ReadOptions
 from lutui.spec import require
 from lutui.traces import limits
 from lutui.traces.formats.json_records import parse_object
-from lutui.traces.formats.native_header import FORMAT, HEADER_KEYS, item_name, parse_header, shown
-from lutui.traces.formats.native_scene import CUE_KEYS, SCENE_KEYS, SceneReader
+from lutui.traces.formats.native_keys import (
+    CUE_KEYS,
+    FORMAT,
+    HEADER_KEYS,
+    SCENE_KEYS,
+    SceneReader,
+    item_name,
+    parse_header,
+    shown,
+)
 from lutui.traces.keys import check_size
-from lutui.traces.layout import SAMPLE
 from lutui.traces.report import ReadReport, ignored_as
 from lutui.traces.text import Block, Text
 
@@ -39,24 +47,22 @@ class _Row(NamedTuple):
 
 
 def recognise(text: Text, options: ReadOptions) -> bool:
-    lines = [line.strip() for line in text.head[:SAMPLE] if line.strip()]
     header = rf"""\{{.*["']format["']\s*:\s*["']{FORMAT}"""
-    if any(re.match(header, line, re.IGNORECASE) for line in lines[:20]):
+    if any(re.match(header, line, re.IGNORECASE) for line in text.sample[:20]):
         return True
     # Rows that have lost their header must not lose their moves and coins as well.
-    moves = re.search(r'"(coin": ?(true|false)|order": ?\[)', "".join(lines))
-    return bool(moves) and all(line.startswith('{"item"') for line in lines)
+    moves = re.search(r'"(coin": ?(true|false)|order": ?\[)', "".join(text.sample))
+    return bool(moves) and all(line.startswith('{"item"') for line in text.sample)
 
 
 def read(text: Text, options: ReadOptions, report: ReadReport) -> Trace:
-    rows = None
-    for block in text.blocks(limits.MAX_NATIVE_LINE):
-        if rows is None:
-            rows = _Rows(text, block.data.partition(b"\n")[0].decode(), options, report)
-        rows.add(block.after(text.start))
+    blocks = text.blocks(limits.MAX_NATIVE_LINE)
+    first = next(blocks)  # Text refuses an empty file
+    rows = _Rows(text, first.data.partition(b"\n")[0].decode(), options, report)
+    for block in chain([first.after(text.start)], blocks):
+        rows.add(block)
         if report.limited:
             break
-    assert rows is not None  # Text refuses an empty file
     return rows.trace()
 
 

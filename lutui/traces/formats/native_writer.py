@@ -11,10 +11,9 @@ from typing import Any
 import numpy as np
 
 from lutui import progress
-from lutui.engine.trace import UNSET, Trace
+from lutui.engine.trace import UNSET, Cue, Trace
 from lutui.files import PathLike, writing
-from lutui.traces.formats.native_header import FORMAT, VERSION
-from lutui.traces.formats.native_scene import cue_keys, header_keys
+from lutui.traces.formats.native_keys import FORMAT, VERSION
 
 _STEP = 1 << 16  # requests
 
@@ -43,8 +42,13 @@ def _header(trace: Trace) -> dict[str, Any]:
     if trace.gaps is not None:
         header["prediction"] = "gaps"
     if trace.witness is not None:
-        header["witness"] = {k: v for k, v in asdict(trace.witness).items() if v is not None}
-    return header | header_keys(trace.scene) | {"items": list(trace.names)}
+        header["witness"] = _given(asdict(trace.witness))
+    header |= {key: value for key, value in vars(trace.scene).items() if value and key != "cues"}
+    return header | _given(trace.scene.cues.get(0, Cue())._asdict()) | {"items": list(trace.names)}
+
+
+def _given(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}
 
 
 def _rows(trace: Trace) -> Iterator[list[str]]:
@@ -71,7 +75,7 @@ def _rows(trace: Trace) -> Iterator[list[str]]:
         for at, pairs in _weights(trace, names, start, start + len(rows)).items():
             rows[at - start] += f', "weights": [{", ".join(pairs)}]'
         for i in range(len(rows) if trace.scene.cues else 0):
-            if (cue := trace.scene.cues.get(start + i + 1)) and (keys := cue_keys(cue)):
+            if (cue := trace.scene.cues.get(start + i + 1)) and (keys := _given(cue._asdict())):
                 rows[i] += f", {json.dumps(keys)[1:-1]}"
         yield rows
 

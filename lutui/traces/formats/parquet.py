@@ -12,9 +12,9 @@ from lutui.spec import require
 from lutui.traces import limits
 from lutui.traces.columns import Columns
 from lutui.traces.keys import KeyBatch, Skip
-from lutui.traces.layout import SAMPLE
 from lutui.traces.report import ReadReport
 from lutui.traces.stream import Stream
+from lutui.traces.text import SAMPLE
 
 if TYPE_CHECKING:
     import polars as pl

@@ -7,8 +7,6 @@ that are malformed, so it gets only the blocks whose every line has the same pla
 import csv
 import re
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,7 +16,7 @@ from lutui.spec import require
 from lutui.text import counted, shell_command
 from lutui.traces import limits
 from lutui.traces.columns import LOGGED_PATH, Columns, column_names, holds_requests, names_column
-from lutui.traces.keys import Cells, KeyBatch, Skip, overlapped
+from lutui.traces.keys import KeyBatch, Skip, overlapped
 from lutui.traces.layout import (
     WHOLE_LINE,
     Layout,
@@ -35,9 +33,6 @@ from lutui.traces.layout import (
 from lutui.traces.report import ReadReport
 from lutui.traces.text import Block, Text
 
-if TYPE_CHECKING:
-    import polars as pl
-
 _RULE = re.compile(r":?---[-+:]*")
 _AS_LINES = "--format lines takes each whole line as a key"
 _BY_PATTERN = "--pattern REGEX takes the key from the lines that have one"
@@ -53,8 +48,8 @@ class _TableReader:
         self.text, self.options, self.report = text, options, report
         layout = find_layout(text.head, options)
         by_line = options.pattern and not options.needs_cells
-        if by_line and not layout.named:  # the pattern decides which lines are requests
-            layout = find_layout(text.head, replace(options, format="lines"))
+        if by_line:  # the pattern decides which lines are requests
+            layout = layout.as_lines()
         first, *rest = layout.rows
         commented = self._names_in_comment(layout)
         self.header = None if commented or not self._has_header(layout) else first.cells
@@ -70,10 +65,8 @@ class _TableReader:
         self.above = text.start - 1 + above
 
         body = [row.cells for row in (rest[len(rule) :] if self.header else layout.rows)]
-        if by_line:
-            layout = Layout(WHOLE_LINE, False, [], [first._replace(cells=[""])], False)
         report.format, self.separator, self.quotes = layout.format, layout.separator, layout.quotes
-        self.width = len(self.header) if self.header and not by_line else layout.width
+        self.width = len(self.header) if self.header else layout.width
         # To go by names that count from 0 would shift --column, which counts from 1.
         names = commented or (not counts_columns(first) and self.header) or [""] * self.width
         if not report.header and layout.ragged:  # offer the columns that every row has
@@ -82,12 +75,11 @@ class _TableReader:
         hint = f". Or --separator TEXT splits elsewhere, {_BY_PATTERN}, and {_AS_LINES}"
         if holds_requests(text.head):
             hint += f". {shell_command('--pattern', LOGGED_PATH)} takes its requests' paths"
-        columns = Columns(names, body, hint)
-        self.columns = [0] if by_line else columns.choose(options, report)
+        self.columns = Columns(names, body, hint).choose(options, report)
         self.keys = self.columns[: len(options.column) or 1]
         self.uneven = False  # whether a row of another length has been met
-        if self.separator == WHOLE_LINE and not report.header:
-            report.column = report.header = None
+        if self.separator == WHOLE_LINE and (by_line or not report.header):
+            report.column, report.header = None, report.header or None
 
     def _has_header(self, layout: Layout) -> bool:
         options = self.options
@@ -196,54 +188,50 @@ class _TableReader:
             return KeyBatch([block.lines()], block.line) if verbatim else None
         import polars as pl
 
-        data, mark, paired = block.data, delimiter(self.separator), pairs_quotes(self.separator)
         if verbatim:
-            return KeyBatch([pl.read_lines(data).to_series()], block.line)
-        if mark != self.separator:
-            data = data.replace(self.separator.encode(), mark.encode())
-        if max(self.columns) >= self.width or not self._is_plain(data, block.size):
+            return KeyBatch([pl.read_lines(block.data).to_series()], block.line)
+        data, mark = block.data, delimiter(self.separator).encode()
+        if mark != self.separator.encode():
+            data = data.replace(self.separator.encode(), mark)
+        shape, lines = _shape(data, mark, block.size)
+        # Where a quote may be a mere character, polars is trusted only with two to a cell.
+        in_twos = b'"""' not in shape and b'"' not in shape.replace(b'""', b"")
+        quotes = in_twos or pairs_quotes(self.separator)
+        if b'"' in shape:
+            if quotes and mark != b" " and _pads_a_quote(data, mark):
+                return None
+            shape = re.sub(rb'"[^"\n]*"' if quotes else b'"', b"", shape.replace(b'""', b""))
+        even = shape == (mark * (self.width - 1) + b"\n") * lines
+        if not even or max(self.columns) >= self.width or (mark == b" " and _is_padded(data)):
             return None
         wanted = sorted(set(self.columns))
         try:
             frame = pl.read_csv(
                 data,
                 has_header=False,
-                separator=mark,
+                separator=mark.decode(),
                 columns=wanted,
                 infer_schema=False,
-                quote_char='"' if paired else None,
+                quote_char='"' if quotes else None,
             )
         except pl.exceptions.PolarsError:
             return None
-        if not paired and b'"' in data:
-            frame = pl.DataFrame([_unquoted(column) for column in frame])
-        columns: list[Cells] = [frame.to_series(wanted.index(index)) for index in self.columns]
-        keys = frame.to_series(wanted.index(self.keys[0]))
+        if not quotes:
+            inner = pl.all().str.extract('^ *"((?:[^"]|"")*)" *$').str.replace_all('""', '"')
+            frame = frame.select(inner.fill_null(pl.all()))
+        columns = [frame.to_series(wanted.index(index)) for index in self.columns]
+        keys = columns[0]
         header = self.header and keys.eq(self.header[self.keys[0]]).any()
         if len(keys) != block.size or keys.has_nulls() or header:
             return None
         return KeyBatch(columns, block.line)
 
-    def _is_plain(self, data: bytes, lines: int) -> bool:
-        """Whether each line has the table's number of separators, outside quotes that it closes."""
-        separator = delimiter(self.separator).encode()
-        marks = separator + b"\n" + b'"' * pairs_quotes(self.separator)
-        shape = data.translate(None, bytes(set(range(256)) - set(marks)))
-        if shape == (first := shape[: shape.index(b"\n") + 1]) * lines:
-            shape, lines = first, 1
-        if b'"' in shape:
-            if separator != b" " and _pads_a_quote(data, separator):
-                return False
-            shape = re.sub(rb'"[^"\n]*"', b"", shape.replace(b'""', b""))
-        if separator == b" " and _is_padded(data):
-            return False
-        return shape == (separator * (self.width - 1) + b"\n") * lines
 
-
-def _unquoted(cells: "pl.Series") -> "pl.Series":
-    if cells.str.contains('^"[^"]*"$').all():  # the usual case, and far quicker
-        return cells.str.strip_chars('"')
-    return cells.str.extract('^ *"((?:[^"]|"")*)" *$').str.replace_all('""', '"').fill_null(cells)
+def _shape(data: bytes, separator: bytes, lines: int) -> tuple[bytes, int]:
+    """Just the separators, quotes and line ends, and how many lines: one if all are alike."""
+    shape = data.translate(None, bytes(set(range(256)) - set(separator + b'"\n')))
+    first = shape[: shape.index(b"\n") + 1]
+    return (first, 1) if shape == first * lines else (shape, lines)
 
 
 def _pads_a_quote(data: bytes, separator: bytes) -> bool:

@@ -1,12 +1,13 @@
-"""The first line of a native trace."""
+"""What the native format says beside the requests: the header, and a scene's keys."""
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import MISSING, dataclass, fields
 from typing import Any
 
 from lutui.engine.epsilon import parse_eps
-from lutui.engine.trace import Witness
+from lutui.engine.trace import Cue, Scene, Witness
 from lutui.errors import InputError
 from lutui.spec import require
 from lutui.text import visible
@@ -90,3 +91,54 @@ def _witness(record: object) -> Witness:
         valid = isinstance(value, field.type)  # type: ignore[arg-type]
         require(valid, f"the witness's {field.name} is missing, or of the wrong type")
     return Witness(**{f.name: record[f.name] for f in fields(Witness) if f.name in record})
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str)
+
+
+def _is_names(value: object) -> bool:
+    return isinstance(value, list) and all(map(_is_text, value))
+
+
+_KINDS: dict[str, tuple[str, Callable[[object], bool]]] = {
+    "note": ("text", _is_text),
+    "watch": ("an item", lambda value: type(value) in (str, int)),
+    "panels": ("a list of names", _is_names),
+    "title": ("text", _is_text),
+    "algorithm": ("text", _is_text),
+    "rivals": ("a list of names", _is_names),
+    "cost_model": ('"full" or "partial"', lambda value: value in ("full", "partial")),
+    "next": ("text", _is_text),
+}
+CUE_KEYS = frozenset(Cue._fields)
+SCENE_KEYS = frozenset(_KINDS)
+
+
+class SceneReader:
+    """A scene never changes a cost, so a key of the wrong type is left out with a warning."""
+
+    def __init__(self, header: dict[str, Any], line: int) -> None:
+        self.warnings: dict[str, str] = {}  # the first for each key
+        self._cues: dict[int, Cue] = {}
+        self._settings = self._values(header, SCENE_KEYS - CUE_KEYS, line)
+        self.add(0, header, line)
+
+    def add(self, number: int, record: dict[str, Any], line: int) -> None:
+        """Take what a line says from request `number` on."""
+        if values := self._values(record, CUE_KEYS, line):
+            self._cues[number] = self._cues.get(number, Cue())._replace(**values)
+
+    def scene(self, requests: int) -> Scene:
+        return Scene(cues=self._cues, **self._settings).prefix(requests)
+
+    def _values(self, record: dict[str, Any], keys: frozenset[str], line: int) -> dict[str, Any]:
+        values: dict[str, Any] = {}
+        for key in sorted(keys & record.keys()):
+            value, (kind, fits) = record[key], _KINDS[key]
+            if fits(value):
+                values[key] = tuple(value) if isinstance(value, list) else str(value)
+            elif value is not None:
+                warning = f'line {line}: "{key}" is {kind}, not {shown(value)}; it is left out'
+                self.warnings.setdefault(key, warning)
+        return values
