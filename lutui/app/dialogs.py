@@ -22,16 +22,16 @@ MOST_CHOICES = 100
 TYPABLE = r"[^\x00-\x1f\x7f-\x9f]*"  # the field would send control characters to the terminal
 
 
-class Choice(NamedTuple):
+class Suggestion(NamedTuple):
     value: str
     about: str = ""
 
 
-Choices = Callable[[str], Iterable[Choice]]  # for what has been typed so far
+Suggestions = Callable[[str], Iterable[Suggestion]]  # for what has been typed so far
 
 
-def among(choices: Iterable[tuple[str, str]]) -> Choices:
-    every = [Choice(*choice) for choice in choices]
+def among(choices: Iterable[tuple[str, str]]) -> Suggestions:
+    every = [Suggestion(*choice) for choice in choices]
     return lambda typed: [choice for choice in every if typed.lower() in choice.value.lower()]
 
 
@@ -50,14 +50,14 @@ class Ask(ModalScreen[str], ClosesOnce[str]):
         self,
         question: str,
         hint: str = "",
-        choices: Choices | None = None,
+        choices: Suggestions | None = None,
         typed: str = "",
         lit: str = "",
     ) -> None:
         super().__init__()
         self._question, self._hint, self._choices, self._typed = question, hint, choices, typed
         self._lit = lit
-        self._shown: list[Choice] = []
+        self._shown: list[Suggestion] = []
         self._shown_for: str | None = None
 
     def compose(self) -> ComposeResult:
@@ -157,7 +157,7 @@ def ask_where_to_save(owner: Widget, what: str, name: str, save: Callable[[str],
     )
 
 
-def files(typed: str) -> list[Choice]:
+def files(typed: str) -> list[Suggestion]:
     """The files and folders whose path starts as typed."""
     folder, start = os.path.split(typed)
     try:
@@ -169,4 +169,6 @@ def files(typed: str) -> list[Choice]:
             ]
     except (OSError, ValueError):
         return []
-    return [Choice(path, "folder" if path.endswith(os.sep) else "file") for path in sorted(found)]
+    return [
+        Suggestion(path, "folder" if path.endswith(os.sep) else "file") for path in sorted(found)
+    ]

@@ -28,11 +28,11 @@ from lutui.engine.runner import Runner
 from lutui.engine.story import (
     PRED,
     RAW,
+    Aftermath,
     Board,
     Cast,
     Episode,
     Moment,
-    Outcome,
     Story,
     short,
 )
@@ -266,7 +266,7 @@ class Run:
             log = before.copy().step(request, coins)
         logged = {self.star, *(self.cast.moved_by(row.line) for row in log if row.item != NOTE)}
         outcomes = {
-            spec: Outcome(after.runner.order(), after.cost)
+            spec: Aftermath(after.runner.order(), after.cost)
             for spec, (_, after) in points.items()
             if spec not in logged
         }

@@ -8,13 +8,13 @@ from textual.message import Message
 
 from lutui.app.canvas import MUTED, Canvas
 from lutui.app.model.run import Play
-from lutui.app.replay.panel import Panel, View
+from lutui.app.replay.panel import View, ViewPart
 from lutui.engine.story import PRED, Moment
 
 COINS = {None: "toss it", True: "● heads", False: "○ tails"}
 
 
-class Adversary(Panel, can_focus=True):
+class Adversary(ViewPart, can_focus=True):
     """The next request is for the selected item. While this has the focus, its keys come first."""
 
     KEYS = "←→ picks an item, enter requests it."

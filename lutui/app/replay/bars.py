@@ -10,7 +10,7 @@ from textual.message import Message
 from textual.widget import Widget
 
 from lutui.app.canvas import FAINT, MUTED, Canvas
-from lutui.app.replay.panel import FREE, RED, STAR, Panel, View
+from lutui.app.replay.panel import FREE, RED, STAR, View, ViewPart
 from lutui.engine.cost_model import CostModel
 from lutui.engine.story import PRED, QUOTE, short
 from lutui.predictors import OWN_PREDICTION
@@ -20,7 +20,7 @@ COINS = {True: ("● heads", f"bold {FREE}"), False: ("○ tails", "")}
 SAME_COST = 0.02  # the timeline takes costs within this share of each other as level
 
 
-class Heading(Panel):
+class Heading(ViewPart):
     def draw(self, canvas: Canvas) -> None:
         canvas.put(0, 0, " lutui ", "bold reverse $text-primary")
         super().draw(canvas)
@@ -94,7 +94,7 @@ class Caption(Prose):
         self.say(Content("\n").join(line for line in (Content(alarms), text) if line))
 
 
-class Requests(Panel):
+class Requests(ViewPart):
     """The problem's input: the requests that are over, the one in hand, and those to come."""
 
     def paint(self, canvas: Canvas, view: View) -> None:
@@ -123,7 +123,7 @@ class Requests(Panel):
             x = canvas.put(x, 0, text, style) + 1
 
 
-class Timeline(Panel):
+class Timeline(ViewPart):
     @dataclass
     class Picked(Message):
         number: int

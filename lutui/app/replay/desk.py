@@ -7,7 +7,7 @@ from lutui.app.canvas import Canvas
 from lutui.app.model import readings
 from lutui.app.model.run import Run
 from lutui.app.replay import panels
-from lutui.app.replay.panel import Panel, View
+from lutui.app.replay.panel import View, ViewPart
 from lutui.app.replay.plot import paint_plot
 from lutui.app.worker import Worker
 from lutui.engine.claims import Facts
@@ -20,6 +20,7 @@ NARROWEST, CODE_WIDTH = 36, 42  # columns
 
 CHEAP_BRACKET = 20_000  # requests × items, up to which OPT keeps up during play
 LINGER = 0.3  # seconds at one request before a dearer bracket is worth starting
+PATIENCE = 0.01  # seconds: readings that are ready by then need no frame of their own
 
 
 def as_many_as_fit(width: int) -> tuple[str, ...]:
@@ -36,7 +37,7 @@ def columns_for(names: Sequence[str], width: int) -> list[list[str]]:
     return columns
 
 
-class Desk(Panel):
+class Desk(ViewPart):
     relative = True  # whether the plot is of costs over PRED's
 
     def __init__(self) -> None:
@@ -78,7 +79,7 @@ class Desk(Panel):
         def halfway(results: tuple[Sequence[Facts], readings.Odds | None]) -> None:
             self._readings, self._odds = self._readings._replace(plays=results[0]), results[1]
             self.redraw()
-            if "bounds" in shown:
+            if "bounds" in shown and (served or self._readings.optimum):
                 self.worker.start("Bounding OPT", for_the_run, done)
 
         def done(optimum: Optimum | None) -> None:
@@ -89,7 +90,7 @@ class Desk(Panel):
         self._asked = None
         if {"bounds", "odds"} & set(shown) and (cheap or not playing):
             self._asked = wanted
-            self.worker.start("Gauging", for_the_request, halfway)
+            self.worker.start("Gauging", for_the_request, halfway, patience=PATIENCE)
 
     def paint(self, canvas: Canvas, view: View) -> None:
         columns, x = columns_for(view.panels, canvas.width + 2), 0

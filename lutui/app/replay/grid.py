@@ -10,7 +10,7 @@ from lutui.engine.story import Moment
 BARE, TITLED, BOXED = 2, 3, 5
 
 
-class Grid(NamedTuple):
+class Placement(NamedTuple):
     left: int  # the column of the first cell
     pitch: int  # columns from one cell to the next
     cells: int  # in sight, in each list
@@ -26,7 +26,7 @@ class Grid(NamedTuple):
         return self.column(slot) + (self.pitch - 2) // 2
 
 
-def grid_for(view: View, width: int, height: int) -> Grid:
+def grid_for(view: View, width: int, height: int) -> Placement:
     run, n = view.run, view.run.trace.n
     specs = [spec for spec in run.lists if spec in view.moment.board.orders]
     specs = specs[: max(height // BARE, specs.index(run.star) + 1)]
@@ -43,11 +43,11 @@ def grid_for(view: View, width: int, height: int) -> Grid:
     fitting = min(max(run.name_width + trim, 14 if rows == BOXED else 10), room // n)
     readable = min(run.name_width, 8 if width < 120 else 12) + trim
     pitch = max(fitting, readable, len(str(n)) + 3, 5)
-    return Grid(left, pitch, max(1, min(n, room // pitch)), rows, tops, gap)
+    return Placement(left, pitch, max(1, min(n, room // pitch)), rows, tops, gap)
 
 
 def follow(
-    firsts: Mapping[str, int], moment: Moment, item: int | None, grid: Grid
+    firsts: Mapping[str, int], moment: Moment, item: int | None, grid: Placement
 ) -> dict[str, int]:
     """The first position in sight in each list, so that `item` and its move can be seen.
 

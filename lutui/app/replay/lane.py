@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from rich.cells import cell_len
 
 from lutui.app.canvas import FAINT, MUTED, Canvas
-from lutui.app.replay.grid import BARE, BOXED, Grid
+from lutui.app.replay.grid import BARE, BOXED, Placement
 from lutui.app.replay.panel import FREE, PAID, TONES, View
 from lutui.engine.story import Board, Mark, Tone
 from lutui.text import visible
@@ -19,7 +19,7 @@ Legend = dict[str, tuple[str, str]]  # for each meaning, its glyph and style
 class Lane:
     canvas: Canvas
     view: View
-    grid: Grid
+    grid: Placement
     spec: str
     first: int  # position in sight
     legend: Legend  # gets each mark that is drawn

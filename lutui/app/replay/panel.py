@@ -44,7 +44,7 @@ class View:
         return _OTHERS[others.index(spec) % len(_OTHERS)]
 
 
-class Panel(Drawing):
+class ViewPart(Drawing):
     """Blank until it is shown a view."""
 
     view: View | None = None

@@ -15,7 +15,7 @@ from lutui.app.replay.adversary import Adversary
 from lutui.app.replay.bars import Caption, Heading, Requests, Sentence, Timeline
 from lutui.app.replay.desk import PANELS, TURNS, Desk, as_many_as_fit
 from lutui.app.replay.grid import BARE, TITLED
-from lutui.app.replay.panel import Panel, View
+from lutui.app.replay.panel import View, ViewPart
 from lutui.app.replay.stage import Stage
 from lutui.app.worker import Worker, tell
 from lutui.engine.story import Moment
@@ -52,7 +52,7 @@ class Player(PlaybackScreen):
 
     def on_mount(self) -> None:
         self._prose = self.query_one(Caption), self.query_one(Sentence)
-        self._parts: list[Panel | Caption | Sentence] = [*self.query(Panel), *self._prose]
+        self._parts: list[ViewPart | Caption | Sentence] = [*self.query(ViewPart), *self._prose]
         self.set_interval(0.2, self._show_status)
         self.show_transport()
 

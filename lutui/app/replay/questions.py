@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from lutui import progress, traces
 from lutui.algorithms import ALGORITHMS
-from lutui.app.dialogs import Ask, Choice, among, ask, ask_where_to_save, files
+from lutui.app.dialogs import Ask, Suggestion, among, ask, ask_where_to_save, files
 from lutui.app.model.run import Run, Setup, Unsaved, announced, course
 from lutui.app.worker import tell
 from lutui.engine.story import RAW
@@ -50,13 +50,13 @@ def go_to(screen: "ReplayScreen", run: Run) -> None:
 def find(screen: "ReplayScreen", run: Run) -> None:
     names = run.trace.names
 
-    def matches(typed: str) -> Iterator[Choice]:
+    def matches(typed: str) -> Iterator[Suggestion]:
         exact, part = [typed] * (typed in names), typed.lower()
         others = (name for name in names if part in name.lower() and name != typed)
-        return map(Choice, [*exact, *islice(others, 100)])
+        return map(Suggestion, [*exact, *islice(others, 100)])
 
     def select(text: str) -> None:
-        name = text if text in names else next(matches(text), Choice(text)).value
+        name = text if text in names else next(matches(text), Suggestion(text)).value
         require(name in names, f"no item is called {text!r}")
         screen.select(names.index(name))
 

@@ -10,13 +10,13 @@ from textual import events
 from textual.message import Message
 
 from lutui.app.canvas import FAINT, MUTED, Canvas
-from lutui.app.replay.grid import BARE, Grid, follow, grid_for
+from lutui.app.replay.grid import BARE, Placement, follow, grid_for
 from lutui.app.replay.lane import Lane, Legend
-from lutui.app.replay.panel import TONES, Panel, View
+from lutui.app.replay.panel import TONES, View, ViewPart
 from lutui.engine.story import Board
 
 
-class Stage(Panel):
+class Stage(ViewPart):
     @dataclass
     class Picked(Message):
         item: int | None
@@ -28,7 +28,7 @@ class Stage(Panel):
     def __init__(self) -> None:
         super().__init__()
         self.firsts: dict[str, int] = {}  # the first position in sight, in each list
-        self.grid: Grid | None = None
+        self.grid: Placement | None = None
         self.waiting = ""  # shown until there is a view
         self.painted = threading.Event()
         self._followed: int | None = None
@@ -96,7 +96,7 @@ class Stage(Panel):
         _legend(canvas, legend)
         self.painted.set()
 
-    def _link(self, canvas: Canvas, view: View, item: int, grid: Grid) -> None:
+    def _link(self, canvas: Canvas, view: View, item: int, grid: Placement) -> None:
         """A thread through the item's place in each list."""
         slots = {s: view.moment.board.position(s, item) - self.firsts[s] for s in grid.tops}
         for upper, lower in pairwise(grid.tops):

@@ -8,12 +8,13 @@ Moments never change, so a thread can work out the next one while the screen dra
 from lutui.engine.story.board import Board
 from lutui.engine.story.explaining import QUOTE, CodeLine, Fact, Listing, Mark, Story, short
 from lutui.engine.story.gauges import Gauge, Optimum, Readings, Tone, brief
-from lutui.engine.story.moment import PRED, RAW, Beat, Cast, Episode, Frame, Moment, Outcome
+from lutui.engine.story.moment import PRED, RAW, Aftermath, Beat, Cast, Episode, Frame, Moment
 
 __all__ = [
     "PRED",
     "QUOTE",
     "RAW",
+    "Aftermath",
     "Beat",
     "Board",
     "Cast",
@@ -26,7 +27,6 @@ __all__ = [
     "Mark",
     "Moment",
     "Optimum",
-    "Outcome",
     "Readings",
     "Story",
     "Tone",

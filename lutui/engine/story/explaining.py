@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import ClassVar, NamedTuple
 
@@ -253,6 +254,7 @@ class Story:
         return gauges
 
 
+@lru_cache(4096)
 def short(name: str, cells: int) -> str:
     """A name made safe and no wider than `cells`. Keys often differ at the end, so that stays."""
     text = visible(name) if name.strip() else visible(f'"{name}"')

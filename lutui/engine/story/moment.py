@@ -1,5 +1,6 @@
 """One request cut into frames, and any point in it, down to the swap."""
 
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -79,7 +80,7 @@ class Frame(NamedTuple):
             count -= made
 
 
-class Outcome(NamedTuple):
+class Aftermath(NamedTuple):
     """Where a request leaves a list whose moves are not in the log."""
 
     order: Items
@@ -99,11 +100,12 @@ class Episode:
     request: Batch | None = None
     heads: bool = False
     log: Sequence[Move] = ()
-    outcomes: Mapping[str, Outcome] = field(default_factory=dict)
+    outcomes: Mapping[str, Aftermath] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.item = None if self.request is None else int(self.request.items[0])
-        self.story = self.cast.story(self)
+        # In a cycle, its long lists would stay in memory until the collector came round.
+        self.story = self.cast.story(weakref.proxy(self))
         self.frames = list(self.story.frames()) if self.number else [Frame(Beat.START)]
         if self.number and self.frames[0].line != ACCESS:
             self.frames.insert(0, Frame(Beat.ARRIVAL))
