@@ -20,6 +20,7 @@ import lutui
 from lutui.engine.algorithm import Algorithm, Mutant
 from lutui.engine.batch import Batch, Charges
 from lutui.engine.coins import Coins, Faces
+from lutui.engine.machine.columns import LANES
 from lutui.engine.moves import Log, LogFull
 from lutui.engine.trace import Trace
 from lutui.opt import Bracket
@@ -27,7 +28,7 @@ from lutui.runs.scenario import Scenario
 from lutui.spec import Catalogue
 
 # The imports that lead to the copy. What only the checks stand on is shared with the original.
-_SHARED = r"machine\.(?!kernels)|machine |moves|claims|rebuilt|recount|trace|twin|cost_model"
+_SHARED = r"machine\.(?!kernels)|machine |batch|moves|claims|rebuilt|recount|trace|twin|cost_model"
 _COPIED = re.compile(rf"from lutui(?=\.(engine(?!\.({_SHARED}))|algorithms|predictors|opt|runs))")
 _COPY = "_lutui_mutant"
 
@@ -97,6 +98,17 @@ class _Loader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
         vars(module)["_turns"] = _turns
         super().exec_module(module)
+        if self.mutant is not None and "blocks" in vars(module):
+            vars(module).update(_IN_BLOCKS)
+
+
+# Plain code takes a column whole, which would hide a bug in where a compiled pass starts or stops.
+_IN_BLOCKS = {
+    "blocks": lambda first, last: range(first & -LANES, last + 1, LANES),
+    "load": lambda column, start: column[start : start + LANES],
+    "store": lambda column, start, block: column.__setitem__(slice(start, start + LANES), block),
+    "positions": lambda column, start: np.arange(start, start + LANES),
+}
 
 
 @cache

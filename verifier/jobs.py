@@ -213,12 +213,13 @@ def arithmetic(algorithm: str | None = None) -> Job:
     return verify_arithmetic(algorithm)
 
 
-def mutants(*, seed: int = 0) -> Job:
+def mutants(*, mechanical: bool = False, seed: int = 0, workers: int | None = 1) -> Job:
     """As `lutui verify mutants`."""
+    from verifier.mechanical import verify_mechanically
     from verifier.mutants import verify_mutants
 
-    _check(seed=seed)
-    return verify_mutants(seed)
+    _check(seed=seed, workers=workers)
+    return (verify_mechanically if mechanical else verify_mutants)(seed, workers)
 
 
 def advice(*, seed: int = 0) -> Job:

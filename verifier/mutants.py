@@ -21,7 +21,7 @@ from verifier.fuzz.campaign import Campaign, families_for
 from verifier.subject import Subject, declared_mutants
 
 CAUGHT = Claim("mutants", "ours", "every planted bug is caught")
-REQUESTS = 600  # of a case, from where the bug can act. A mutant runs as plain Python.
+REQUESTS = 300  # of a case, from where the bug can act. A mutant runs as plain Python.
 
 
 class Case(NamedTuple):
@@ -51,7 +51,7 @@ def first_cases(algorithm: str, seed: int, after: int = 0) -> list[Case]:
     So a bug that these catch is caught by `lutui verify` too. Cheap and varied cases come first.
     """
     cases = [
-        case._replace(trace=case.trace.prefix(after + REQUESTS * (3 if after else 1)))
+        case._replace(trace=case.trace.prefix(after + REQUESTS * (4 if after else 1)))
         for case in _first_lap(algorithm, seed)
         if len(case.trace) > after
     ]
@@ -62,9 +62,9 @@ def first_cases(algorithm: str, seed: int, after: int = 0) -> list[Case]:
     return [cases[index] for index in sorted(keys, key=keys.__getitem__)]
 
 
-def work_of(case: Case) -> float:
+def work_of(case: Case, after: int = 0) -> float:
     n, trace = case.trace.n, case.trace
-    return len(trace) * (1 + n / 100) + len(trace.orders) * min(n, 400) ** 2 / 20
+    return (len(trace) - after) * (1 + n / 100) + len(trace.orders) * min(n, 400) ** 2 / 20
 
 
 @cache
@@ -80,26 +80,29 @@ def _first_lap(algorithm: str, seed: int) -> list[Case]:
     return cases
 
 
-def refutations(subject: Subject, cases: Sequence[Case], seed: int) -> list[Finding]:
+def refutations(
+    subject: Subject, cases: Sequence[Case], seed: int, witnesses: bool = False
+) -> list[Finding]:
     """Those of the first case that has any."""
     with progress.listening(progress.Listener()):
         for _, trace, predictor, ids, effort in cases:
             scenario = subject.scenario(trace, predictor=predictor, seed=seed)
-            findings = check_claims(subject, scenario, effort, ids).findings.values()
+            checked = check_claims(subject, scenario, effort._replace(witnesses=witnesses), ids)
+            findings = checked.findings.values()
             if caught := [each for each in findings if each.verdict is Verdict.REFUTED]:
                 return caught
     return []
 
 
-def hunt(name: str, seed: int) -> list[Finding]:
+def hunt(name: str, seed: int, witnesses: bool = True) -> list[Finding]:
     subject = Subject.named(f"mutant:{name}")
     assert subject.mutant is not None
     cases = first_cases(ALGORITHMS.spell(subject.algorithm), seed, subject.mutant.after)
-    return refutations(subject, cases, seed)
+    return refutations(subject, cases, seed, witnesses)
 
 
 def caught_by(name: str, seed: int) -> list[str]:
-    return [finding.claim.id for finding in hunt(name, seed)]
+    return [finding.claim.id for finding in hunt(name, seed, witnesses=False)]
 
 
 def verify_mutants(seed: int = 0, workers: int | None = 1) -> Iterator[Report]:

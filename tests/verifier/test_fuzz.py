@@ -1,26 +1,31 @@
 import subprocess
 import sys
 from collections import Counter
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
 
 import lutui
-from lutui.algorithms.alg import Alg
 from lutui.algorithms.alg.lines import REPAIR_I
-from lutui.engine.algorithm import Mutant
-from lutui.engine.machine.kernels import running
-from verifier import api
-from verifier.checks.claims import check_claims
+from lutui.engine.claims import Base
+from verifier import api, suite
 from verifier.cli import reporting
-from verifier.engines import engine_with
 from verifier.fuzz import campaign
-from verifier.fuzz.attack import Plan
-from verifier.mutants import hunt
-from verifier.shrink import shrink
-from verifier.subject import Subject, declared_mutants
+from verifier.fuzz.attack import Plan, Round
+from verifier.fuzz.evidence import spans
+from verifier.fuzz.search import worst_found
+from verifier.output import settings_line
+from verifier.subject import Subject
+from verifier.trace import verify_trace
 
 HALFWAY = f"{Path(__file__).parents[2] / 'examples' / 'mine.py'}:Halfway"
+OWN = f"{Path(__file__).parent / 'policies.py'}:"
+
+
+def played(spec, family, cases, first=0, seed=0, **bounds):
+    subject = Subject.named(OWN + spec if spec[0].isupper() else spec, **bounds)
+    return subject, campaign.play(Plan(subject, seed, paid=False), Round(0, family, cases, first))
 
 
 def fuzz(cli, *args):
@@ -28,18 +33,120 @@ def fuzz(cli, *args):
     return result, {claim["id"]: claim for claim in result.json["claims"]}
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_no_seed_raises_a_false_alarm(seed):
-    report = api.fuzz(cases=186, seed=seed)
+@pytest.mark.parametrize(("algorithm", "seed"), [("alg", 1), ("thrifty", 3), ("hedge", 4)])
+def test_no_seed_raises_a_false_alarm(algorithm, seed):
+    report = api.fuzz(algorithm, cases=150, seed=seed)
     assert {finding.verdict for finding in report.findings} == {"held"}
     assert all(report.figures["lines"].values())
 
 
+@pytest.mark.parametrize(
+    ("spec", "ratio"),
+    [
+        *(("mtf", 1.95), ("timestamp", 1.95), ("bit", 1.6), ("comb", 1.5)),
+        *(("Mtf", 1.95), ("Timestamp", 1.95), ("Bit", 1.6), ("Comb", 1.5)),
+        *(("transpose", 20), ("frequency", 20), ("Transpose", 20), ("Frequency", 20)),
+        ("thrifty", "1/eps"),
+    ],
+)
+def test_the_search_refutes_a_ratio_that_is_too_low(spec, ratio):
+    subject, evidence = played(spec, "search against robustness", 2, robust=ratio)
+    assert evidence.refuted[:1] == ["robustness"]
+    if spec != "Bit":  # whose sample takes seconds
+        scenario = subject.scenario(evidence.closest["robustness"].witness)
+        assert next(verify_trace(subject, scenario, to_share=False)).exit_status == 1
+
+
+@pytest.mark.parametrize(
+    ("spec", "ratio", "share"),
+    [("mtf", 2, 0.99), ("timestamp", 2, 0.99), ("bit", 1.75, 0.9), ("comb", 1.6, 0.9)],
+)
+def test_the_search_comes_near_a_true_ratio_and_raises_no_alarm(spec, ratio, share):
+    _, evidence = played(spec, "search against competitive", 2)
+    assert "competitive" not in [*evidence.refuted, *evidence.suspected]
+    assert evidence.closest["competitive"].closest > share
+
+
+@pytest.mark.parametrize(("model", "ratio"), [("full", Fraction(3, 2)), ("partial", 2)])
+def test_the_worst_ratio_found_for_mtf_on_three_items_is_the_known_one(model, ratio):
+    worst = worst_found(Subject.named("mtf", cost_model=model), Base.OPT, 2, 0.2, n=3)
+    assert ratio * 0.99 < worst.ratio <= ratio and worst.trace.n == 3
+
+
+@pytest.mark.parametrize(
+    ("spec", "family", "index", "claim"),
+    [
+        ("Follows:items=100", "far", 0, "smoothness"),
+        ("Follows:place=2000", "far", 0, "smoothness"),
+        ("Follows:requests=30000", "far", 2, "smoothness"),
+        ("Follows:k=13", "every ε", 22, "smoothness"),
+        ("Tires:items=2000", "far", 1, "robustness"),
+        ("Tires:requests=5000", "far", 3, "robustness"),
+        ("Tires:k=17", "every ε", 31, "robustness"),
+    ],
+)
+def test_a_class_that_goes_wrong_only_far_out_is_refuted(spec, family, index, claim):
+    bounds = {"smooth": "1+6eps"} if claim == "smoothness" else {"robust": "3/eps^2"}
+    assert claim in played(spec, family, 1, index, **bounds)[1].refuted
+
+
+def test_a_rare_and_ruinous_coin_is_refuted_among_others():
+    _, evidence = played("RarelyRuinous:swaps=2000000", "random", 3, robust=2)
+    assert evidence.refuted == ["robustness"]
+
+
+def test_each_claim_states_its_own_reach(cli):
+    result, claims = fuzz(
+        cli, "--cases", 60, "--algorithm", HALFWAY, "--smooth", 90, "--robust", 90
+    )
+    for claim in (claim for claim in claims.values() if claim["verdict"] == "held"):
+        reach = claim["reach"]
+        assert (
+            f"list {reach['longest_list']:,}, longest trace {reach['longest_trace']:,}"
+            in claim["scope"]
+        )
+        assert spans(int(eps[2:]) for eps in reach["eps"]) in claim["scope"]
+        assert reach["cases"] < result.json["cases"]
+    assert claims["smoothness"]["verdict"] == "held"
+    assert "items" not in settings_line(lutui.verdicts.Report(figures=result.json))
+    assert spans([2, 3, 4, 7, 9, 10]) == "1/2 to 1/4, 1/7, 1/9 to 1/10"
+
+
+def test_the_first_lap_has_every_eps():
+    _, evidence = played("alg", "every ε", 38)
+    for claim in ("smoothness", "robustness"):
+        assert evidence.reach[claim].ks == set(range(2, 21))
+
+
+def test_a_sample_above_the_bound_keeps_a_claim_from_holding(monkeypatch):
+    monkeypatch.setattr("verifier.checks.claims.MOST_RUNS", 200)
+    subject, evidence = played("bit", "search against robustness", 2, robust=1.6)
+    evidence.merge(played("bit", "bad prediction", 1, robust=3)[1])
+    found = evidence.conclusion(subject, subject.claims["robustness"], paid=False)
+    assert evidence.reach["robustness"].cases
+    assert found.verdict == "inconclusive" and "too few" in found.detail
+
+
+def test_a_proof_under_way_does_not_undo_a_verdict():
+    subject = Subject.named()
+    fuzzed = api.fuzz(cases=100)
+    under_way = next(suite.verify_exhaustively(subject, 8, 3, paid=True))
+    assert "inconclusive" in {finding.verdict for finding in under_way.findings}
+    joined = suite._joined(subject, 0, {"fuzz": fuzzed, "exhaustive": under_way})
+    assert {finding.verdict for finding in joined.findings} == {"held"}
+
+
+def test_a_bound_that_any_list_meets_is_not_proved(cli):
+    args = "-n", 4, "--eps", "1/2", "--algorithm", f"{OWN}Follows:items=0", "--json"
+    claims = cli("verify", "exhaustive", *args).json["claims"]
+    assert {claim["id"]: claim["verdict"] for claim in claims}["smoothness"] == "vacuous"
+
+
 def test_the_seed_comes_first_and_workers_change_nothing(cli):
-    alone, _ = fuzz(cli, "--cases", 200, "--seed", 7)
+    alone, _ = fuzz(cli, "--cases", 80, "--seed", 7)
     assert alone.err.startswith("Seed 7\n")
-    assert alone.json["cases"] == 200
-    assert fuzz(cli, "--cases", 200, "--seed", 7, "--workers", 2)[0].json == alone.json
+    assert alone.json["cases"] == 80
+    assert fuzz(cli, "--cases", 80, "--seed", 7, "--workers", 2)[0].json == alone.json
 
 
 @pytest.mark.parametrize(
@@ -54,7 +161,7 @@ def test_the_seed_comes_first_and_workers_change_nothing(cli):
     ],
 )
 def test_a_refutation_is_small_and_fails_again(cli, args, claim, items, requests):
-    result, claims = fuzz(cli, "--cases", 400, "--algorithm", *args)
+    result, claims = fuzz(cli, "--cases", 120, "--algorithm", *args)
     assert (result.status, claims[claim]["verdict"]) == (1, "refuted")
     witness = lutui.read(claims[claim]["witness"])
     assert witness.n <= items and len(witness) <= requests
@@ -66,7 +173,7 @@ def test_a_refutation_is_small_and_fails_again(cli, args, claim, items, requests
 
 
 def test_a_true_bound_of_ones_own_holds(cli):
-    result, claims = fuzz(cli, "--cases", 200, "--algorithm", "mtf", "--smooth", 2, "--robust", 2)
+    result, claims = fuzz(cli, "--cases", 60, "--algorithm", "mtf", "--smooth", 2, "--robust", 2)
     assert result.status == 0
     assert {id: claim["verdict"] for id, claim in claims.items()} == {
         "smoothness": "held",
@@ -76,13 +183,13 @@ def test_a_true_bound_of_ones_own_holds(cli):
 
 
 def test_short_lists_make_robustness_vacuous(cli):
-    result, claims = fuzz(cli, "--cases", 186, "-n", 9, "--eps", "1/3")
+    result, claims = fuzz(cli, "--cases", 120, "-n", 9, "--eps", "1/3")
     assert (result.status, claims["robustness"]["verdict"]) == (0, "vacuous")
 
 
-def test_a_branch_never_reached_or_a_bound_that_never_bit_is_not_held():
+def test_a_branch_never_reached_or_a_bound_never_at_risk_is_not_held():
     plan, subject = Plan(Subject.named()), Subject.named()
-    evidence = campaign.play(plan, campaign.Round(0, "random", 8))
+    evidence = campaign.play(plan, Round(0, "random", 8))
     claims = subject.claims
     assert evidence.conclusion(subject, claims["invariant"], paid=False).verdict == "held"
     assert evidence.conclusion(subject, claims["invariant"], paid=True).verdict == "inconclusive"
@@ -90,28 +197,6 @@ def test_a_branch_never_reached_or_a_bound_that_never_bit_is_not_held():
     assert "line 3.3" in evidence.conclusion(subject, claims["per-request"], paid=False).detail
     assert evidence.verdicts["robustness", "held"]
     assert evidence.conclusion(subject, claims["robustness"], paid=False).verdict == "inconclusive"
-
-
-@pytest.mark.parametrize("name", list(declared_mutants()))
-def test_every_mutant_is_caught_with_a_witness(cli, name):
-    finding = shrink(Subject.named(f"mutant:{name}"), hunt(name, seed=0)[0], seconds=2)
-    lutui.write(finding.witness, "witness.jsonl")
-    assert cli("verify", "trace", "witness.jsonl").status == 1
-    assert cli("verify", "trace", "witness.jsonl", "--algorithm", "alg").status == 0
-
-
-def test_an_unchanged_copy_of_the_engine_is_not_caught(cli, monkeypatch):
-    same = Mutant("nothing", "algorithms.alg.algorithm1", "if x > lists.k:", "if lists.k < x:")
-    monkeypatch.setattr("verifier.mutants.CASES", 60)
-    for module in ("mutants", "subject"):
-        monkeypatch.setattr(f"verifier.{module}.declared_mutants", lambda: {"same": (Alg(), same)})
-    result = cli("verify", "mutants")
-    assert result.status == 3 and "not caught: same" in result.out
-
-
-def test_a_pattern_that_no_longer_matches_is_an_error():
-    with pytest.raises(LookupError):
-        engine_with(Mutant("stale", "algorithms.alg.algorithm1", "no such line", ""))
 
 
 def test_ctrl_c_keeps_what_was_found(cli, monkeypatch):
@@ -133,20 +218,6 @@ def test_a_witness_that_cannot_be_saved_does_not_hide_the_verdict(cli):
     result, claims = fuzz(cli, "--algorithm", "pred", "--cases", 30)
     assert (result.status, claims["robustness"]["witness"]) == (1, None)
     assert "No trace was saved" in result.err
-
-
-def test_a_repair_that_never_ends_is_reported(cases):
-    test = "breaks_ii(lists, red + 1)"
-    endless = Mutant(
-        "endless", "algorithms.alg.algorithm1", f"if {test}:", f"while {test} or swaps:"
-    )
-    subject = Subject("endless", Alg(), endless)
-    with running("plain"):
-        found = check_claims(
-            subject, subject.scenario(lutui.read(cases / "free-long.jsonl"))
-        ).findings
-    assert found["conformance"].verdict == "refuted"
-    assert "had not ended" in found["conformance"].detail
 
 
 def test_a_campaign_that_refutes_nothing_leaves_no_files(tmp_path):

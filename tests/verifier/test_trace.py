@@ -203,6 +203,37 @@ def test_a_rare_costly_coin_is_not_overlooked(seed):
     assert estimate.settle(Fraction(40), Fraction(40)) is not True  # the expectation is 60.6
 
 
+def rarely_ruinous(**odds):
+    spec = f"{Path(__file__).parent / 'policies.py'}:RarelyRuinous:"
+    return Subject.named(spec + ",".join(f"{key}={value}" for key, value in odds.items()), robust=2)
+
+
+def test_forced_coins_leave_the_mean_as_it_was():
+    scenario = Scenario.of(lutui.generate("uniform:n=4,m=14"))
+    policy = rarely_ruinous(odds=100, swaps=1200).tested
+    exact = Estimate(scenario, policy, 10**4, Runs(4, 4, 4))
+    sampled = Estimate(scenario, policy, 0, Runs(300, 300, 300))
+    assert exact.method == "exact expectation"
+    assert sampled.method == "mean of 300 runs, with rare coins forced"
+    assert float(sampled.mean) == pytest.approx(float(exact.mean), rel=0.08)
+
+
+@pytest.mark.parametrize(("swaps", "verdict"), [(10**7, "refuted"), (10**4, "held")])
+def test_a_coin_too_rare_to_come_up_is_forced(swaps, verdict):
+    subject = rarely_ruinous(odds=2_000, swaps=swaps)
+    scenario = subject.scenario(lutui.generate("uniform:n=200,m=20"))
+    found = check_claims(subject, scenario, QUICK, ["robustness"]).findings["robustness"]
+    assert found.verdict == verdict and "%" not in found.scope
+
+
+def test_a_face_never_seen_leaves_the_verdict_open():
+    scenario = Scenario.of(lutui.generate("uniform:n=30,m=20"), eps="1/100000")
+    own = Estimate(scenario, rarely_ruinous(odds=2_000).tested, 0, Runs(1, 1, 1))
+    built_in = Estimate(scenario, Alg(), 0, Runs(4, 64, 64))
+    assert "never came up" in own.unseen and "1/100000" in built_in.unseen
+    assert built_in.settle(Fraction(10**6), Fraction(10**6)) is None
+
+
 def test_a_witness_keeps_its_cost_model_and_bounds(cli):
     source = "--requests", "ca", "--items", "abc", "--predictor", "static"
     bound = "--algorithm", "mtf", "--smooth", "1.4", "--cost-model", "partial"

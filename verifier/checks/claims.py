@@ -42,6 +42,7 @@ class Effort(NamedTuple):
     patience: float  # seconds for exact OPT
     twin: float  # items that the naive twin may look at
     wary_runs: int  # a user's class may do what is rare, so it gets these before any verdict
+    witnesses: bool = True  # whether to record the traces that refute
 
 
 THOROUGH = Effort(
@@ -73,6 +74,7 @@ class CheckedTrace:
     too_much_for_pred: set[str] = field(default_factory=set)  # PRED itself breaks these here
     suspected: set[str] = field(default_factory=set)  # the runs were too few to refute these
     paid: PaidRatios | None = None
+    witnesses: bool = True
 
     def add(self, finding: Finding, place: Place | None = None) -> None:
         id = finding.claim.id
@@ -80,7 +82,7 @@ class CheckedTrace:
             self.places[id] = place
         if finding.verdict is Verdict.HELD:
             self.reached.setdefault(id, len(self.scenario.trace))
-        if finding.verdict is Verdict.REFUTED:
+        if finding.verdict is Verdict.REFUTED and self.witnesses:
             self.findings[id] = finding  # it stands, even if recording the witness is cut short
             try:
                 finding = replace(finding, witness=self._up_to(finding))
@@ -172,7 +174,7 @@ class Checking:
         self.grounds = [ground for id, ground in grounds.of(subject).items() if id in only]
         self.on_steps = [c for c in self.claims if isinstance(c, StepBound | Conformance)]
         self.bounds = [c for c in self.claims if isinstance(c, CostBound)]
-        self.checked = CheckedTrace(subject, scenario)
+        self.checked = CheckedTrace(subject, scenario, witnesses=effort.witnesses)
         self.totals = totals_of(subject, scenario, effort)
         self.steps: CheckedSteps | None = None
         self.baseless: list[Proposition] = []  # the claims that rest on something that failed

@@ -177,7 +177,13 @@ def arithmetic(**settings: Any) -> Job:
 
 
 @verify.command()
+@click.option(
+    "--mechanical",
+    is_flag=True,
+    help="Change every operator and constant in turn. Takes some minutes.",
+)
 @options.seed
+@options.workers
 @reported
 def mutants(**settings: Any) -> Job:
     """Show that the checks catch bugs planted in the algorithms."""

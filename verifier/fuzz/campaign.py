@@ -59,7 +59,7 @@ def families_for(plan: Plan) -> dict[str, Family]:
         "lower bounds": Family(families.lower_bounds, 6, 6),
         "generators": Family(families.generated, 10, 10),
         "far": Family(families.far, *(bool(totals) * c for c in (len(families.FAR) + 1, 1)), 1),
-        "bulk": Family(families.bulk, steps * len(families.BULK), steps * 2, 2),
+        "bulk": Family(families.bulk, len(families.bulk_cases(plan)), steps * 2, 2),
         "every ε": Family(families.every_eps, bool(totals and any_k) * 2 * len(KS), 0, 14),
         "steps at every ε": Family(
             families.steps_at_every_eps,

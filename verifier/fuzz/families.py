@@ -3,6 +3,7 @@
 import math
 from contextlib import suppress
 from dataclasses import fields, replace
+from itertools import product
 
 import numpy as np
 
@@ -36,18 +37,22 @@ def random_trace(attack: Attack, n: int, k: int, m: int, paid: bool = False) -> 
 
 
 def restless_trace(attack: Attack, n: int, k: int, m: int) -> Trace:
-    """Runs of all lengths, sweeps, and requests at any depth, so that every line keeps running."""
-    rng, parts, length = attack.rng, [], 0
+    """Runs, cycles and sweeps, at every depth of the list, so that every line keeps running."""
+    rng, parts, targets = attack.rng, [], []
+    length = 0
     while length < m:
-        items = rng.integers(n, size=attack.between(1, 40))
-        run = attack.between(1, min(8 * k, m / 20))
-        hot, sweeps = items[: attack.between(1, 4)], np.tile(np.unique(items), attack.between(1, k))
+        depth = attack.pick(n, attack.between(2, n))
+        items = rng.integers(depth, size=attack.between(1, 30))
+        hot, run = items[: attack.between(1, 4)], attack.between(1, min(8 * k, m / 20))
+        sweeps = np.tile(np.unique(items), attack.between(1, min(k, 4)))
         parts.append(attack.pick(items, items, np.repeat(hot, run), np.tile(hot, run), sweeps))
-        length += len(parts[-1])
-    to = rng.integers(1, n + 1, size=m, dtype=np.int32) * (rng.random(m) < 0.4)
-    to *= np.repeat(rng.random(len(parts)) < 0.6, [len(part) for part in parts])[:m]
+        anywhere = rng.random(len(parts[-1]))
+        to = attack.pick(1 + anywhere * n, n**anywhere, np.minimum(n, (3 * k) ** anywhere))
+        targets.append(to * (rng.random(len(to)) < attack.pick(0, 0, 0.3, 0.9)))
+        length += len(to)
+    requests, to = (np.concatenate(each)[:m].astype(np.int32) for each in (parts, targets))
     coins = (rng.random(m) < max(0.3, 1 / k)).astype(np.int8)
-    return Trace(numbered(n), np.concatenate(parts)[:m].astype(np.int32), to, coins=coins, k=k)
+    return Trace(numbered(n), requests, to, coins=coins, k=k)
 
 
 def about_steps(plan: Plan) -> list[str]:
@@ -198,30 +203,38 @@ def far(attack: Attack) -> None:
 BULK = (
     (14, 70_000, 2, 0),
     (14, 70_000, 3, 12),
+    (300, 1_500, 2, 0),
+    (300, 1_500, 3, 40),
     (1_000, 1_500, 3, 0),
-    (500, 1_000, 2, 600),
+    (700, 1_500, 2, 900),
     (12_000, 400, 2, 0),
     (300, 40_000, 5, 0),
 )
+AIMED_BULK = ((14, 40_000, 2, 0), (700, 6_000, 2, 0))  # for each of its own adversaries
+
+
+def bulk_cases(plan: Plan) -> list[tuple[Adversary | None, tuple[int, int, int, int]]]:
+    aims = plan.subject.algorithm.adversaries.values()
+    plain = [(None, sizes) for sizes in BULK if plan.paid or not sizes[-1]]
+    return [*plain, *product(aims, AIMED_BULK)] if about_steps(plan) else []
 
 
 def bulk(attack: Attack) -> None:
     """A long list or a long trace, for the claims about single steps alone."""
-    plan, effort, window = attack.plan, QUICK, 0
-    if attack.index < len(BULK):
-        n, m, k, window = BULK[attack.index]
-        n, k, m = plan.n or n, plan.k or k, m if plan.paid or not window else m // 20
+    plan, effort, fixed = attack.plan, QUICK, bulk_cases(attack.plan)
+    if attack.index < len(fixed):
+        aim, (n, m, k, window) = fixed[attack.index]
+        n, k = plan.n or n, plan.k or k
         if Conformance.ID not in plan.subject.claims:  # only its naive twin can check it
             effort = effort._replace(twin=1.5e6)
     else:
+        aim, window = attack.pick(None, *plan.subject.algorithm.adversaries.values()), 0
         n = attack.some_n(k := attack.some_k())
         m = min(3_000_000 // n, 100_000)
     m = int(min(m, 20_000_000 // n) * plan.scale**2) + 10
     m = min(m, plan.subject.mutant.after + 1_000) if plan.subject.mutant else m
-    aims = plan.subject.algorithm.adversaries.values() if attack.index >= len(BULK) else ()
-    aim = attack.pick(None, *aims)
     trace = restless_trace(attack, n, k, m) if aim is None else aim(n, k, m, attack.rng)
-    predictor = f"window:w={window}" if window and plan.paid and n <= 1_000 else None
+    predictor = f"window:w={window}" if window and n <= 1_000 else None
     attack.check(trace, predictor, about_steps(plan), effort)
 
 

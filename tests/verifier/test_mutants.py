@@ -1,0 +1,92 @@
+import threading
+
+import pytest
+
+import lutui
+from lutui.algorithms.alg import Alg
+from lutui.engine.algorithm import Mutant
+from lutui.opt import Bracket
+from verifier import mechanical, watchdog
+from verifier.checks.claims import QUICK, check_claims
+from verifier.engines import engine_with
+from verifier.mutants import first_cases, hunt, refutations
+from verifier.subject import Subject, declared_mutants
+
+
+@pytest.mark.parametrize("name", list(declared_mutants()))
+def test_every_mutant_is_caught_with_a_witness_that_the_sound_code_passes(name):
+    subject, found = Subject.named(f"mutant:{name}"), hunt(name, seed=0)[0]
+    assert "it raised" not in found.detail
+    sound, id = Subject(name, subject.algorithm), found.claim.id
+    effort = QUICK._replace(twin=2e6 if id not in sound.claims else QUICK.twin)
+    again = check_claims(subject, subject.scenario(found.witness), effort, [id])
+    assert again.findings[id].verdict == "refuted"
+    assert id in check_claims(sound, sound.scenario(found.witness), effort, [id]).reached or (
+        id in sound.claims and sound.claims[id].vacuous
+    )
+
+
+@pytest.mark.parametrize(
+    "name", ["no-3.3", "hasty-lazy-step", "doubled-opt", "one-toss", "shy-mtf"]
+)
+def test_a_witness_fails_again_from_its_file(cli, name):
+    lutui.write(hunt(name, seed=0)[0].witness, "witness.jsonl")
+    assert cli("verify", "trace", "witness.jsonl").status == 1
+    assert cli("verify", "trace", "witness.jsonl", "--algorithm", "alg").status == 0
+
+
+@pytest.mark.parametrize("after", [0, 32_768])
+def test_an_unchanged_copy_of_the_engine_is_not_caught(after):
+    same = Mutant("", "algorithms.alg.algorithm1", "if x > lists.k:", "if lists.k < x:", after)
+    cases = first_cases("alg", 0, after)[: 1 if after else 20]
+    assert cases and not refutations(Subject("same", Alg(), same), cases, 0)
+
+
+def test_a_mutant_that_is_not_caught_is_named(cli, monkeypatch):
+    monkeypatch.setattr("verifier.mutants.hunt", lambda name, *_, **__: [])
+    result = cli("verify", "mutants", "--workers", 1)
+    assert result.status == 3 and "not caught: no-2.2" in result.out
+
+
+def test_a_pattern_that_no_longer_matches_is_an_error():
+    with pytest.raises(LookupError):
+        engine_with(Mutant("stale", "algorithms.alg.algorithm1", "no such line", ""))
+
+
+def test_the_lazy_step_is_checked_from_a_built_in_predictor(cli):
+    args = "zipf:n=12,m=200", "--predictor", "window:w=9", "--algorithm", "mutant:hasty-lazy-step"
+    claims = {c["id"]: c for c in cli("verify", "trace", *args, "--json").json["claims"]}
+    assert claims.pop("lazy-step")["verdict"] == "refuted"
+    assert {claim["verdict"] for claim in claims.values()} == {"inconclusive"}
+
+
+def test_a_crossed_bracket_is_never_shown(cli, monkeypatch):
+    monkeypatch.setattr("lutui.opt.pairs_bound", lambda trace: 10**9)
+    result = cli("run", "zipf")
+    assert result.status == 2 and "lower bound" in result.err and "1,000,000" not in result.out
+    assert Bracket(3, 5).at_most(3) == (3, 3)
+
+
+def test_work_that_never_ends_is_given_up(monkeypatch):
+    monkeypatch.setattr(watchdog, "PATIENCE", 0.1)
+    done = threading.Event()
+
+    def spin():
+        while not done.is_set():
+            pass
+
+    try:
+        with pytest.raises(watchdog.Stuck):
+            watchdog.watched(spin, "it")
+    finally:
+        done.set()
+
+
+def test_the_mechanical_changes_to_one_function_are_caught_however_they_act():
+    changes = [change for change in mechanical.changes() if change.function == "breaks_ii"]
+    assert {change.wrong for change in changes} == {
+        "return bool(x >= lists.k * get(lists.z, x))",
+        "return bool(x <= lists.k * get(lists.z, x))",
+        "return bool(x > (lists.k + get(lists.z, x)))",
+    }
+    assert all(all(mechanical.fates(0, change).values()) for change in changes)
