@@ -24,6 +24,7 @@ from lutui.errors import CrossedBracket, TooLarge
 from lutui.runs.jobs import Part
 from lutui.runs.recording import recorded
 from lutui.runs.scenario import Scenario
+from lutui.text import counted
 from lutui.verdicts import Finding, Verdict
 from verifier.checks import assertions, dice, grounds, lazy_step, optimum
 from verifier.checks.conformance import against_twin
@@ -177,6 +178,7 @@ class Checking:
         self.checked = CheckedTrace(subject, scenario, witnesses=effort.witnesses)
         self.totals = totals_of(subject, scenario, effort)
         self.steps: CheckedSteps | None = None
+        self._recounted: tuple[Proposition, Finding] | None = None  # conformance, before the twin
         self.baseless: list[Proposition] = []  # the claims that rest on something that failed
 
     def run(self, run_parts: Callable[[list[Part]], None]) -> CheckedTrace:
@@ -224,11 +226,12 @@ class Checking:
         prediction = Part(lambda: scenario.prediction, shorter=shorter, compiled=ours)
         lazy = Part(self._check_the_lazy_step, shorter=shorter, after=prediction)
         quick = Part(self._check_twin_and_coins, compiled=False, after=prediction)
-        steps = Part(self._check_steps, after=prediction)
+        steps = Part(self._check_steps, after=prediction, times=100 * bool(self.on_steps))
         exact = opt.exact.seconds_for(scenario.trace) <= self.effort.patience  # plain Python
         bracket = Part(self._bound_opt, compiled=not exact, after=prediction)
         totals = Part(self._check_totals, compiled=self.subject.compiles, after=bracket)
-        return [prediction, lazy, quick, steps, bracket, totals]
+        twin = Part(self._confirm_by_the_twin, compiled=False, after=steps, times=0)
+        return [prediction, lazy, quick, steps, bracket, totals, twin]
 
     def _left(self, claims: Iterable[T]) -> list[T]:
         return [claim for claim in claims if claim not in self.baseless]
@@ -277,8 +280,14 @@ class Checking:
         for claim in self.on_steps:
             finding, place = _on_steps(claim, steps, self.totals)
             if isinstance(claim, Conformance) and finding.verdict is Verdict.HELD:
-                finding, place = _with_twin(self.subject, self.scenario, self.effort, finding)
-            self._add(claim, finding, place)
+                self._recounted = claim, finding
+            else:
+                self._add(claim, finding, place)
+
+    def _confirm_by_the_twin(self) -> None:
+        if self._recounted:
+            claim, held = self._recounted
+            self._add(claim, *_with_twin(self.subject, self.scenario, self.effort, held))
 
     def _bound_opt(self) -> None:
         """Ahead of the runs, so that each has its share of the bar."""
@@ -355,7 +364,8 @@ def _with_twin(
         return replace(held, detail=detail), None
     requests, difference = against_twin(subject, scenario, effort.twin, TWIN_REQUESTS)
     if difference is None:
-        detail += f"; {requests:,} requests equal the naive transcription's"
+        if requests:
+            detail += f"; the naive twin agrees on the first {counted(requests, 'request')}"
         return replace(held, detail=detail), None
     detail = f"request {requests:,}: {difference}"
     place = Place(requests, int(scenario.coins().heads(requests - 1, requests)[0]))
