@@ -1,1 +1,1 @@
-"""A far faster search, made for ALG: its states fit two words once the items are renamed."""
+"""A far faster search, made for ALG: its states fit three words once the items are renamed."""

@@ -15,19 +15,32 @@ from lutui.engine.batch import Batch, request_at
 from lutui.engine.machine.columns import find, get, put
 from lutui.engine.machine.kernels import jitable
 from lutui.engine.moves import PRED_SWAP, Log
-from verifier.states.packed.table import StateTable, number_of, packed, restore
+from verifier.states.packed.table import (
+    ROW,
+    StateTable,
+    WideLists,
+    Words,
+    first_slot,
+    is_state,
+    number_of,
+    packed,
+    restore,
+    words_at,
+)
 
 # A step is stored as one number: (state × STRIDE + action) × 2 + coin.
 STRIDE = 2**11
 SWAP = 2**10  # the action SWAP + y is PRED paying to swap its items at y − 1 and y
 DIGIT = 16
-PENDING = 7  # numbers kept for each action, between line 2 and line 3
+PENDING = 9  # numbers kept for each action, between line 2 and line 3
 
 
 class Workspace(NamedTuple):
     table: StateTable
     base: Lists  # the state being expanded
     lists: Lists
+    wide_base: WideLists
+    wide: WideLists
     log: Log
     pending: NDArray[np.int64]
     # The same facts need checking once. By facts, as digits: the first step with them, plus one.
@@ -35,8 +48,6 @@ class Workspace(NamedTuple):
     seen_items: NDArray[np.int64]
     # Whether to stop; and a step that miscounted, plus one, with its charge and its true cost.
     alarm: NDArray[np.int64]
-    # Tails leaves a state as it is, so line 3 needs running once for each state and position.
-    heads_swaps: NDArray[np.int8]  # plus one, and 0 until then
     # Kept only for a graph:
     after_heads: NDArray[np.int32]
     edges: NDArray[np.int32]  # by state and action: after tails, after heads, k × expected cost
@@ -61,22 +72,24 @@ def expander(line_2: Any, line_3: Any, before_request: Any, on_swap: Any) -> Cal
         swaps, landed, _ = repairs(log, 0, get(log, 0), item, x)
         if (x_at_3, charged) != (landed, swaps):
             _miscounted(work, step, charged, swaps)
-        front, back = packed(lists)
-        for index, value in enumerate((front, back, early_swaps, x, y, charged, x_at_3)):
+        words = packed(work.wide)
+        facts = early_swaps, x, y, charged, x_at_3, first_slot(work.table, words)
+        for index, value in enumerate(words + facts):
             put(work.pending, PENDING * action + index, value)
 
     @jitable
     def take_line_3(work: Workspace, state: int, x: int, step: int) -> None:
         lists, log, known = work.lists, work.log, state * work.base.n + x - 1
         copy_lists(work.base, lists)  # for the items' names
-        restore(work.table, state, lists)
+        restore(work.table, state, work.wide)
         put(log, 0, 0)
         charged = line_3(lists, x, log)
         swaps = repairs(log, 0, get(log, 0), x - 1, x)[2]
         if charged != swaps:
             _miscounted(work, step, charged, swaps)
-        put(work.heads_swaps, known, swaps + 1)
-        heads = _visit(work, packed(lists), step, REPAIR_I)
+        spare = ROW * state + 3
+        put(work.table.rows, spare, get(work.table.rows, spare) | min(swaps + 1, 31) << 5 * x)
+        heads = _visit(work, packed(work.wide), step, REPAIR_I)
         if len(work.edges):
             put(work.after_heads, known, heads)
 
@@ -86,20 +99,23 @@ def expander(line_2: Any, line_3: Any, before_request: Any, on_swap: Any) -> Cal
             full = get(table.size, 0) + 2 * STRIDE > len(table.origin)
             if state == get(table.size, 0) or full or get(work.alarm, 0):
                 return state
-            restore(table, state, base)
-            # Two loops, so that the second one's look-ups can all wait for memory at once.
+            restore(table, state, work.wide_base)
             for action in range(count):
                 take_line_2(work, actions, action, 2 * (state * STRIDE + action))
+            _look_up(table, work.pending, count)
             for action in range(count):
                 step = 2 * (state * STRIDE + action)
-                words, early_swaps, x, y, swaps_2_3, x_at_3 = _pending(work.pending, action)
-                tails = _visit(work, words, step, REPAIR_II)
+                at = PENDING * action
+                early_swaps, x, y = words_at(work.pending, at + 3)
+                swaps_2_3, x_at_3, tails = words_at(work.pending, at + 6)
+                if tails < 0:
+                    tails = _visit(work, words_at(work.pending, at), step, REPAIR_II)
                 known = tails * base.n + x_at_3 - 1
-                if get(work.heads_swaps, known) == 0:
+                if _heads_swaps(table, tails, x_at_3) < 0:
                     if get(work.alarm, 0):
                         return state
                     take_line_3(work, tails, x_at_3, step + 1)
-                swaps_3_3 = get(work.heads_swaps, known) - 1
+                swaps_3_3 = _heads_swaps(table, tails, x_at_3)
                 _see(work.seen_requests, (x, y, swaps_2_3, x_at_3, swaps_3_3), step + 1)
                 if len(work.edges):
                     edge = 3 * (state * count + action)
@@ -109,28 +125,42 @@ def expander(line_2: Any, line_3: Any, before_request: Any, on_swap: Any) -> Cal
             for y in range(2, base.n + 1 if swaps else 0):
                 copy_lists(base, lists)
                 on_swap(lists, find(lists.y, y - 1), find(lists.y, y), None)
-                _visit(work, packed(lists), 2 * (state * STRIDE + SWAP + y), PRED_SWAP)
+                _visit(work, packed(work.wide), 2 * (state * STRIDE + SWAP + y), PRED_SWAP)
         return stop
 
     return expand
 
 
 @jitable
-def _pending(pending: NDArray[np.int64], action: int) -> Any:
-    """What line 2 left for this action. Unpacking a slice is slower."""
-    at = PENDING * action
-    words = get(pending, at), get(pending, at + 1)
-    early_swaps, x, y = get(pending, at + 2), get(pending, at + 3), get(pending, at + 4)
-    return words, early_swaps, x, y, get(pending, at + 5), get(pending, at + 6)
+def _look_up(table: StateTable, pending: NDArray[np.int64], count: int) -> None:
+    """Replaces each action's first slot by its state, if that is the one; else by −1.
+
+    These loops never branch, so that all their reads can wait for memory at once.
+    """
+    for at in range(PENDING - 1, PENDING * count, PENDING):
+        put(pending, at, max(get(table.slots, get(pending, at)) - 1, 0))
+    for at in range(0, PENDING * count, PENDING):
+        state = get(pending, at + PENDING - 1)
+        found = is_state(table, state, words_at(pending, at))
+        put(pending, at + PENDING - 1, (state + 1) * found - 1)
 
 
 @jitable
-def _visit(work: Workspace, words: tuple[int, int], step: int, line: int) -> int:
+def _heads_swaps(table: StateTable, state: int, x: int) -> int:
+    """Those of line 3, or −1 until it has run.
+
+    Tails leaves a state as it is, so line 3 needs running once for each state and position.
+    """
+    return int((get(table.rows, ROW * state + 3) >> 5 * x & 31) - 1)
+
+
+@jitable
+def _visit(work: Workspace, words: Words, step: int, line: int) -> int:
     """The state's number. A new state is checked, and left in `work.lists`."""
     state, new = number_of(work.table, words, step)
     if new:
         lists = work.lists
-        restore(work.table, state, lists)
+        restore(work.table, state, work.wide)
         for x in range(1, lists.n + 1):
             inv = inversions(lists.y, x)
             z = get(lists.z, x)

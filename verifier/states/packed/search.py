@@ -18,7 +18,7 @@ from lutui.engine.trace import numbered
 from verifier.checks.steps import ClosestCalls
 from verifier.states.graph import Graph, Step
 from verifier.states.packed.expand import DIGIT, PENDING, STRIDE, Workspace, expander
-from verifier.states.packed.table import new_table, number_of, packed
+from verifier.states.packed.table import WideLists, new_table, number_of, packed
 from verifier.subject import Subject
 
 MAX_STATES = 2**25
@@ -40,18 +40,19 @@ class PackedSearch:
         self.closest, self.expanded = ClosestCalls(subject.claims.values()), 0
         self._work = Workspace(
             new_table(2 ** max(14, math.factorial(min(n, 8)).bit_length() + 2)),
-            starting_lists(n, k),
-            starting_lists(n, k),
+            base := starting_lists(n, k),
+            lists := starting_lists(n, k),
+            WideLists.of(base),
+            WideLists.of(lists),
             new_log(400),
             pending=np.zeros(PENDING * actions.size, np.int64),
             seen_requests=np.zeros(DIGIT**5, np.int64),
             seen_items=np.zeros(DIGIT**4, np.int64),
             alarm=np.zeros(4, np.int64),
-            heads_swaps=np.zeros(0, np.int8),
             after_heads=np.zeros(0, np.int32),
             edges=np.zeros(0, np.int32),
         )
-        number_of(self._work.table, packed(self._work.base), 0)
+        number_of(self._work.table, packed(self._work.wide_base), 0)
 
     @property
     def states(self) -> int:
@@ -78,7 +79,7 @@ class PackedSearch:
             (work.seen_requests, ["x", "y", "swaps_2_3", "x_at_3", "swaps_3_3"]),
             (work.seen_items, ["i_x ii_x", "i_inv", "ii_z", "i_after ii_after"]),
         ):
-            keys = np.flatnonzero(seen)
+            keys = np.flatnonzero(seen > 0)
             keys = keys[np.argsort(seen[keys])]
             steps, zeros = seen[keys] - 1, np.zeros(len(keys), np.int64)
             columns = {name: zeros + harmless.get(name, 0) for name in AlgFacts._fields}
@@ -105,7 +106,6 @@ class PackedSearch:
         capacity, kept = len(table.origin), self.keep_edges
         self._work = work._replace(
             table=table,
-            heads_swaps=_grown(work.heads_swaps, capacity * self.n),
             after_heads=_grown(work.after_heads, kept * capacity * self.n),
             edges=_grown(work.edges, kept * capacity * self.actions.size * 3),
         )

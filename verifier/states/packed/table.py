@@ -13,83 +13,105 @@ from lutui.engine.machine.columns import get, put
 from lutui.engine.machine.kernels import fast, jitable
 
 MAX_ITEMS = 10
-_HALF = MAX_ITEMS // 2  # positions in one word, at 12 bits each
-_MIX = 0x2545F491, 0x3C6EF35F  # small enough that plain and compiled products agree
+ROW = 4  # words for each state: y, z, |INV|, and one for the search's own use
+
+_DIGITS = 0x000F_000F_000F_000F  # the lowest four bits of each of a word's four positions
+_MIX = 0x2545F491, 0x3C6EF35F, 0x61C88647, 0x7FEB352D  # so small that no product overflows
+
+Words = tuple[int, int, int]
+
+
+class WideLists(NamedTuple):
+    """The same memory as some `Lists`, four positions to a word."""
+
+    y: NDArray[np.int64]
+    z: NDArray[np.int64]
+    inv: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, lists: Lists) -> "WideLists":
+        return cls(*(column.view(np.int64) for column in (lists.y, lists.z, lists.inv)))
 
 
 class StateTable(NamedTuple):
     size: NDArray[np.int64]  # one number
-    words: NDArray[np.int64]  # two a state
-    slots: NDArray[np.int32]  # an open-addressed index: a state's number, or −1
+    rows: NDArray[np.int64]
+    slots: NDArray[np.int32]  # an open-addressed index: a state's number plus one, or 0
     origin: NDArray[np.int64]  # the step that first led to each state
 
 
 def new_table(capacity: int, old: StateTable | None = None) -> StateTable:
     """`capacity` is a power of two."""
-    words, origin = np.zeros(2 * capacity, np.int64), np.zeros(capacity, np.int64)
-    table = StateTable(np.zeros(1, np.int64), words, np.full(4 * capacity, -1, np.int32), origin)
+    rows, origin = np.zeros(ROW * capacity, np.int64), np.zeros(capacity, np.int64)
+    table = StateTable(np.zeros(1, np.int64), rows, np.zeros(4 * capacity, np.int32), origin)
     if old is not None:
-        table.size[:], words[: len(old.words)], origin[: len(old.origin)] = old[0], old[1], old[3]
+        table.size[:], rows[: len(old.rows)], origin[: len(old.origin)] = old[0], old[1], old[3]
         fast(_index, int(old.size[0]) / 10)(table)
     return table
 
 
 def _index(table: StateTable) -> None:
     for state in range(get(table.size, 0)):
-        slot = _slot(table, get(table.words, 2 * state), get(table.words, 2 * state + 1))
-        put(table.slots, slot, state)
+        put(table.slots, _slot(table, words_at(table.rows, ROW * state)), state + 1)
 
 
 @jitable
-def _slot(table: StateTable, front: int, back: int) -> int:
+def words_at(array: NDArray[np.int64], at: int) -> Words:
+    return get(array, at), get(array, at + 1), get(array, at + 2)
+
+
+@jitable
+def first_slot(table: StateTable, words: Words) -> int:
+    mixed = (words[0] & 0xFFFFFFFF) * _MIX[0] + (words[0] >> 32) * _MIX[1]
+    mixed += (words[1] & 0xFFFFFFFF) * _MIX[2] + (words[1] >> 32) * _MIX[3]
+    return (mixed ^ mixed >> 28) >> 4 & (len(table.slots) - 1)
+
+
+@jitable
+def is_state(table: StateTable, state: int, words: Words) -> bool:
+    y, z, inv = words_at(table.rows, ROW * state)
+    return (y ^ words[0]) | (z ^ words[1]) | (inv ^ words[2]) == 0
+
+
+@jitable
+def _slot(table: StateTable, words: Words) -> int:
     """Where the state is, or where it belongs."""
-    mask = len(table.slots) - 1
-    mixed = ((front ^ front >> 29) & 0xFFFFFFFF) * _MIX[0]
-    mixed += ((back ^ back >> 27) & 0x7FFFFFFF) * _MIX[1]
-    slot = (mixed ^ mixed >> 30) >> 8 & mask
-    while get(table.slots, slot) >= 0:
-        state = get(table.slots, slot)
-        if get(table.words, 2 * state) == front and get(table.words, 2 * state + 1) == back:
-            break
-        slot = (slot + 1) & mask
+    slot = first_slot(table, words)
+    while get(table.slots, slot) and not is_state(table, get(table.slots, slot) - 1, words):
+        slot = (slot + 1) & (len(table.slots) - 1)
     return slot
 
 
 @jitable
-def _word(lists: Lists, first: int) -> int:
-    word = 0
-    for i in range(_HALF):
-        x = first + i
-        word |= (get(lists.y, x) | get(lists.z, x) << 4 | (get(lists.inv, x) & 15) << 8) << 12 * i
-    return word
+def _word(column: NDArray[np.int64]) -> int:
+    first, second, third = words_at(column, 0)
+    return first & _DIGITS | (second & _DIGITS) << 4 | (third & _DIGITS) << 8
 
 
 @jitable
-def packed(lists: Lists) -> tuple[int, int]:
-    return _word(lists, 1), _word(lists, 1 + _HALF)
+def packed(lists: WideLists) -> Words:
+    return _word(lists.y), _word(lists.z), _word(lists.inv)
 
 
 @jitable
-def number_of(table: StateTable, words: tuple[int, int], origin: int) -> tuple[int, bool]:
+def number_of(table: StateTable, words: Words, origin: int) -> tuple[int, bool]:
     """The state's number, and whether it is new."""
-    front, back = words
-    slot = _slot(table, front, back)
-    state = get(table.slots, slot)
-    if state >= 0:
-        return state, False
+    slot = _slot(table, words)
+    if get(table.slots, slot):
+        return get(table.slots, slot) - 1, False
     state = get(table.size, 0)
     put(table.size, 0, state + 1)
-    put(table.slots, slot, state)
-    put(table.words, 2 * state, front)
-    put(table.words, 2 * state + 1, back)
+    put(table.slots, slot, state + 1)
+    for index, word in enumerate(words):
+        put(table.rows, ROW * state + index, word)
     put(table.origin, state, origin)
     return state, True
 
 
 @jitable
-def restore(table: StateTable, state: int, lists: Lists) -> None:
-    for i in range(lists.n):
-        row = get(table.words, 2 * state + i // _HALF) >> 12 * (i % _HALF)
-        put(lists.y, i + 1, row & 15)
-        put(lists.z, i + 1, row >> 4 & 15)
-        put(lists.inv, i + 1, row >> 8 & 15)
+def restore(table: StateTable, state: int, lists: WideLists) -> None:
+    y, z, inv = words_at(table.rows, ROW * state)
+    for index in range(3):
+        put(lists.y, index, y >> 4 * index & _DIGITS)
+        put(lists.z, index, z >> 4 * index & _DIGITS)
+        put(lists.inv, index, inv >> 4 * index & _DIGITS)
