@@ -203,7 +203,8 @@ def lower_bounds(algorithm: Named | None = None, *, eps: Eps | None = None) -> J
     """As `lutui verify lower-bounds`."""
     from verifier.lower_bounds import measure
 
-    return _concluded(Subject.named(algorithm), measure(algorithm, _k(eps)))
+    subject = Subject.named(algorithm)
+    return _concluded(subject, measure(subject if algorithm else None, _k(eps)))
 
 
 def arithmetic(algorithm: str | None = None) -> Job:

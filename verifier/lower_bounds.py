@@ -16,10 +16,10 @@ from lutui.engine.trace import Trace, numbered
 from lutui.errors import TooLarge
 from lutui.runs.expectation import sample_costs
 from lutui.runs.scenario import Scenario
-from lutui.spec import Named, name_of
 from lutui.verdicts import Report, Table
 from verifier.doubling import Doubling
 from verifier.fuzz.adversaries import last_item, likelier_tail
+from verifier.subject import Subject
 
 ITEMS, REQUESTS = 32, 20_000  # far more than n² requests, so that reversing the list is cheap
 PAIR_REQUESTS = 120
@@ -89,10 +89,10 @@ def on_bursts(policy: Algorithm, k: int) -> Row:
     return {"eps": f"1/{k}", "to_opt_at_least": worst, "curve": k}
 
 
-def measure(algorithm: Named | None = None, k: int | None = None) -> Iterator[Report]:
-    names: list[Named] = [algorithm] if algorithm else list(ALGORITHMS.entries)
-    policies = {name_of(name): algorithm_named(name) for name in names}
-    example = {} if algorithm else {"doubling": algorithm_named(Doubling)}
+def measure(subject: Subject | None = None, k: int | None = None) -> Iterator[Report]:
+    policies = {name: algorithm_named(name) for name in ALGORITHMS.entries}
+    policies = {subject.name: subject.tested} if subject else policies
+    example = {} if subject else {"doubling": algorithm_named(Doubling)}
     parts = [
         ("deterministic", deterministic, {}, [2, 4, 8, 16]),
         ("randomized", randomized, example, [2, 8, 64, 1024, 65536]),

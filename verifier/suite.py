@@ -73,7 +73,7 @@ def verify_all(subject: Subject, seed: int = 0, workers: int | None = None) -> I
             advance(1)
             yield _joined(subject, seed, parts)
     if not everything and subject.mutant is None:
-        parts["lower_bounds"] = deque(measure(subject.name), maxlen=1).pop()
+        parts["lower_bounds"] = deque(measure(subject), maxlen=1).pop()
         yield _joined(subject, seed, parts)
 
 

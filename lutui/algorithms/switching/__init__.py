@@ -19,6 +19,7 @@ class Switching(Algorithm):
     recount = SwitchRecount
     adversaries = ADVERSARIES
     answers_paid_swaps = True
+    finite = False
 
 
 @ALGORITHMS.add("thrifty")

@@ -95,12 +95,14 @@ class _KernelCache(NullCache):  # type: ignore[misc]
         self.folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("lutui"), "kernels")
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
         path = self._path(signature, context.codegen())
         with suppress(OSError):
             checksum, _, code = path.read_bytes().partition(b"\n")
             if checksum == _checksum(path, code):
                 return CompileResult._rebuild(context, *pickle.loads(code))
+        # Only now: it takes as long as importing numba, and a kernel, which never allocates, needs
+        # none of it to run.
+        context.refresh()
         self._announce()
         return None
 

@@ -1,4 +1,4 @@
-"""The search's kernel: every step from a state, taken with the engine's own lines and checked."""
+"""The search's kernels: every step from a state, taken with the engine's own lines and checked."""
 
 from collections.abc import Callable
 from functools import cache
@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from lutui.algorithms.alg.claims import inequality_i, inequality_ii
 from lutui.algorithms.alg.lines import REPAIR_I, REPAIR_II
-from lutui.algorithms.alg.lists import Lists, copy_lists
+from lutui.algorithms.alg.lists import Lists, copy_lists, starting_lists
 from lutui.algorithms.alg.recount import inversions, repairs
 from lutui.engine.batch import Batch, request_at
 from lutui.engine.machine.columns import find, get, put
 from lutui.engine.machine.kernels import jitable
-from lutui.engine.moves import PRED_SWAP, Log
+from lutui.engine.moves import PRED_SWAP, Log, new_log
 from verifier.states.packed.table import (
     ROW,
     StateTable,
@@ -32,17 +32,31 @@ from verifier.states.packed.table import (
 STRIDE = 2**11
 SWAP = 2**10  # the action SWAP + y is PRED paying to swap its items at y − 1 and y
 DIGIT = 16
-PENDING = 9  # numbers kept for each action, between line 2 and line 3
+WORDS, FACTS = 3, 8  # kept for each step, between line 2 and line 3
 
 
-class Workspace(NamedTuple):
-    table: StateTable
+class Bench(NamedTuple):
+    """Where one thread takes steps."""
+
     base: Lists  # the state being expanded
     lists: Lists
     wide_base: WideLists
     wide: WideLists
     log: Log
-    pending: NDArray[np.int64]
+
+
+class Pending(NamedTuple):
+    """What line 2 left, for each action of each state from `first` on."""
+
+    first: int
+    words: NDArray[np.int64]
+    facts: NDArray[np.int16]
+
+
+class Workspace(NamedTuple):
+    table: StateTable
+    bench: Bench
+    found: NDArray[np.int64]  # by action: the state after line 2, if a quick look found it
     # The same facts need checking once. By facts, as digits: the first step with them, plus one.
     seen_requests: NDArray[np.int64]
     seen_items: NDArray[np.int64]
@@ -53,64 +67,79 @@ class Workspace(NamedTuple):
     edges: NDArray[np.int32]  # by state and action: after tails, after heads, k × expected cost
 
 
-@cache
-def expander(line_2: Any, line_3: Any, before_request: Any, on_swap: Any) -> Callable[..., int]:
-    """A kernel that expands the states from `first` on, and returns where it stopped."""
+def new_bench(n: int, k: int) -> Bench:
+    base, lists = starting_lists(n, k), starting_lists(n, k)
+    return Bench(base, lists, WideLists.of(base), WideLists.of(lists), new_log(400))
 
-    @jitable
-    def take_line_2(work: Workspace, actions: Batch, action: int, step: int) -> None:
-        base, lists, log = work.base, work.lists, work.log
-        y, dropped, to = request_at(actions, action)
-        x = find(base.y, y)
-        item, early_swaps = get(base.item, x), 0
-        copy_lists(base, lists)
-        if len(dropped):
-            early_swaps = before_request(lists, dropped, to, None)
-            x = find(lists.item, item)
-        put(log, 0, 0)
-        x_at_3, charged = line_2(lists, x, to, log)
-        swaps, landed, _ = repairs(log, 0, get(log, 0), item, x)
-        if (x_at_3, charged) != (landed, swaps):
-            _miscounted(work, step, charged, swaps)
-        words = packed(work.wide)
-        facts = early_swaps, x, y, charged, x_at_3, first_slot(work.table, words)
-        for index, value in enumerate(words + facts):
-            put(work.pending, PENDING * action + index, value)
+
+@cache
+def starter(line_2: Any, before_request: Any) -> Callable[..., None]:
+    """A kernel that takes each step as far as line 2. It only reads states that are stored, so it
+    can run beside the kernel that finishes earlier steps."""
+
+    def start(table: StateTable, bench: Bench, actions: Batch, pending: Pending, stop: int) -> None:
+        base, lists, log, at = bench.base, bench.lists, bench.log, 0
+        for state in range(pending.first, stop):
+            restore(table, state, bench.wide_base)
+            for action in range(len(actions.items)):
+                y, dropped, to = request_at(actions, action)
+                x = find(base.y, y)
+                item, early_swaps = get(base.item, x), 0
+                copy_lists(base, lists)
+                if len(dropped):
+                    early_swaps = before_request(lists, dropped, to, None)
+                    x = find(lists.item, item)
+                put(log, 0, 0)
+                x_at_3, charged = line_2(lists, x, to, log)
+                swaps, landed, _ = repairs(log, 0, get(log, 0), item, x)
+                for index, word in enumerate(packed(bench.wide)):
+                    put(pending.words, WORDS * at + index, word)
+                for index, fact in enumerate((early_swaps, x, y, charged, x_at_3, swaps, landed)):
+                    put(pending.facts, FACTS * at + index, fact)
+                at += 1
+
+    return start
+
+
+@cache
+def finisher(line_3: Any, on_swap: Any) -> Callable[..., int]:
+    """A kernel that finishes the steps of the states from `first` on. Returns where it stopped."""
 
     @jitable
     def take_line_3(work: Workspace, state: int, x: int, step: int) -> None:
-        lists, log, known = work.lists, work.log, state * work.base.n + x - 1
-        copy_lists(work.base, lists)  # for the items' names
-        restore(work.table, state, work.wide)
-        put(log, 0, 0)
-        charged = line_3(lists, x, log)
-        swaps = repairs(log, 0, get(log, 0), x - 1, x)[2]
+        bench, spare = work.bench, ROW * state + WORDS
+        copy_lists(bench.base, bench.lists)  # for the items' names
+        restore(work.table, state, bench.wide)
+        put(bench.log, 0, 0)
+        charged = line_3(bench.lists, x, bench.log)
+        swaps = repairs(bench.log, 0, get(bench.log, 0), x - 1, x)[2]
         if charged != swaps:
             _miscounted(work, step, charged, swaps)
-        spare = ROW * state + 3
         put(work.table.rows, spare, get(work.table.rows, spare) | min(swaps + 1, 31) << 5 * x)
-        heads = _visit(work, packed(work.wide), step, REPAIR_I)
+        heads = _visit(work, packed(bench.wide), step, REPAIR_I)
         if len(work.edges):
-            put(work.after_heads, known, heads)
+            put(work.after_heads, state * bench.base.n + x - 1, heads)
 
-    def expand(work: Workspace, actions: Batch, swaps: bool, first: int, stop: int) -> int:
-        table, base, lists, count = work.table, work.base, work.lists, len(actions.items)
+    def finish(
+        work: Workspace, actions: Batch, pending: Pending, swaps: bool, first: int, stop: int
+    ) -> int:
+        table, bench, count = work.table, work.bench, len(actions.items)
+        n, k, lists = bench.base.n, bench.base.k, bench.lists
         for state in range(first, stop):
-            full = get(table.size, 0) + 2 * STRIDE > len(table.origin)
-            if state == get(table.size, 0) or full or get(work.alarm, 0):
+            if get(table.size, 0) + 2 * STRIDE > len(table.origin) or get(work.alarm, 0):
                 return state
-            restore(table, state, work.wide_base)
+            start = (state - pending.first) * count
+            _look_up(table, pending.words, start, work.found)
             for action in range(count):
-                take_line_2(work, actions, action, 2 * (state * STRIDE + action))
-            _look_up(table, work.pending, count)
-            for action in range(count):
-                step = 2 * (state * STRIDE + action)
-                at = PENDING * action
-                early_swaps, x, y = words_at(work.pending, at + 3)
-                swaps_2_3, x_at_3, tails = words_at(work.pending, at + 6)
+                step, at = 2 * (state * STRIDE + action), start + action
+                early_swaps, x, y = words_at(pending.facts, FACTS * at)
+                charged, x_at_3, swaps_2_3 = words_at(pending.facts, FACTS * at + 3)
+                if charged != swaps_2_3 or x_at_3 != get(pending.facts, FACTS * at + 6):
+                    _miscounted(work, step, charged, swaps_2_3)
+                    return state
+                tails = get(work.found, action)
                 if tails < 0:
-                    tails = _visit(work, words_at(work.pending, at), step, REPAIR_II)
-                known = tails * base.n + x_at_3 - 1
+                    tails = _visit(work, words_at(pending.words, WORDS * at), step, REPAIR_II)
                 if _heads_swaps(table, tails, x_at_3) < 0:
                     if get(work.alarm, 0):
                         return state
@@ -120,29 +149,33 @@ def expander(line_2: Any, line_3: Any, before_request: Any, on_swap: Any) -> Cal
                 if len(work.edges):
                     edge = 3 * (state * count + action)
                     put(work.edges, edge, tails)
-                    put(work.edges, edge + 1, get(work.after_heads, known))
-                    put(work.edges, edge + 2, base.k * (early_swaps + x + swaps_2_3) + swaps_3_3)
-            for y in range(2, base.n + 1 if swaps else 0):
-                copy_lists(base, lists)
+                    put(work.edges, edge + 1, get(work.after_heads, tails * n + x_at_3 - 1))
+                    put(work.edges, edge + 2, k * (early_swaps + x + swaps_2_3) + swaps_3_3)
+            for y in range(2, n + 1 if swaps else 0):
+                copy_lists(bench.base, lists)
+                restore(table, state, bench.wide)
                 on_swap(lists, find(lists.y, y - 1), find(lists.y, y), None)
-                _visit(work, packed(work.wide), 2 * (state * STRIDE + SWAP + y), PRED_SWAP)
+                _visit(work, packed(bench.wide), 2 * (state * STRIDE + SWAP + y), PRED_SWAP)
         return stop
 
-    return expand
+    return finish
 
 
 @jitable
-def _look_up(table: StateTable, pending: NDArray[np.int64], count: int) -> None:
-    """Replaces each action's first slot by its state, if that is the one; else by −1.
+def _look_up(
+    table: StateTable, words: NDArray[np.int64], start: int, found: NDArray[np.int64]
+) -> None:
+    """Each action's state, if it is in its first slot; else −1.
 
     These loops never branch, so that all their reads can wait for memory at once.
     """
-    for at in range(PENDING - 1, PENDING * count, PENDING):
-        put(pending, at, max(get(table.slots, get(pending, at)) - 1, 0))
-    for at in range(0, PENDING * count, PENDING):
-        state = get(pending, at + PENDING - 1)
-        found = is_state(table, state, words_at(pending, at))
-        put(pending, at + PENDING - 1, (state + 1) * found - 1)
+    for action in range(len(found)):
+        slot = first_slot(table, words_at(words, WORDS * (start + action)))
+        put(found, action, max(get(table.slots, slot) - 1, 0))
+    for action in range(len(found)):
+        state = get(found, action)
+        there = is_state(table, state, words_at(words, WORDS * (start + action)))
+        put(found, action, (state + 1) * there - 1)
 
 
 @jitable
@@ -151,16 +184,16 @@ def _heads_swaps(table: StateTable, state: int, x: int) -> int:
 
     Tails leaves a state as it is, so line 3 needs running once for each state and position.
     """
-    return int((get(table.rows, ROW * state + 3) >> 5 * x & 31) - 1)
+    return int((get(table.rows, ROW * state + WORDS) >> 5 * x & 31) - 1)
 
 
 @jitable
 def _visit(work: Workspace, words: Words, step: int, line: int) -> int:
-    """The state's number. A new state is checked, and left in `work.lists`."""
+    """The state's number. A new state is checked, and left on the bench."""
     state, new = number_of(work.table, words, step)
     if new:
-        lists = work.lists
-        restore(work.table, state, work.wide)
+        lists = work.bench.lists
+        restore(work.table, state, work.bench.wide)
         for x in range(1, lists.n + 1):
             inv = inversions(lists.y, x)
             z = get(lists.z, x)

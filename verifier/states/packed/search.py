@@ -2,26 +2,39 @@
 
 import math
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from fractions import Fraction
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lutui.algorithms.alg.claims import PER_REQUEST, k_times_expected_cost
-from lutui.algorithms.alg.lists import starting_lists
 from lutui.algorithms.alg.recount import AlgFacts
 from lutui.engine.batch import Batch
 from lutui.engine.machine.kernels import fast
-from lutui.engine.moves import Plays, new_log
+from lutui.engine.moves import Plays
 from lutui.engine.trace import numbered
 from verifier.checks.steps import ClosestCalls
 from verifier.states.graph import Graph, Step
-from verifier.states.packed.expand import DIGIT, PENDING, STRIDE, Workspace, expander
-from verifier.states.packed.table import WideLists, new_table, number_of, packed
+from verifier.states.packed.expand import (
+    DIGIT,
+    FACTS,
+    STRIDE,
+    WORDS,
+    Pending,
+    Workspace,
+    finisher,
+    new_bench,
+    starter,
+)
+from verifier.states.packed.table import StateTable, new_table, number_of, packed
 from verifier.subject import Subject
 
 MAX_STATES = 2**25
+BATCH = 2**17  # steps
+REPORTED = 16  # batches
 
 
 class PackedSearch:
@@ -36,23 +49,20 @@ class PackedSearch:
     ) -> None:
         self.n, self.k, self.actions, self.swaps, self.keep_edges = n, k, actions, swaps, keep_edges
         runner: Any = subject.tested.start(numbered(n), k)
-        self._kernel = expander(*runner.parts)
+        line_2, line_3, before_request, on_swap = runner.parts
+        self._kernels = starter(line_2, before_request), finisher(line_3, on_swap)
         self.closest, self.expanded = ClosestCalls(subject.claims.values()), 0
         self._work = Workspace(
             new_table(2 ** max(14, math.factorial(min(n, 8)).bit_length() + 2)),
-            base := starting_lists(n, k),
-            lists := starting_lists(n, k),
-            WideLists.of(base),
-            WideLists.of(lists),
-            new_log(400),
-            pending=np.zeros(PENDING * actions.size, np.int64),
+            new_bench(n, k),
+            found=np.zeros(actions.size, np.int64),
             seen_requests=np.zeros(DIGIT**5, np.int64),
             seen_items=np.zeros(DIGIT**4, np.int64),
             alarm=np.zeros(4, np.int64),
             after_heads=np.zeros(0, np.int32),
             edges=np.zeros(0, np.int32),
         )
-        number_of(self._work.table, packed(self._work.wide_base), 0)
+        number_of(self._work.table, packed(self._work.bench.wide_base), 0)
 
     @property
     def states(self) -> int:
@@ -63,14 +73,42 @@ class PackedSearch:
         return self.expanded == self.states
 
     def run(self, max_states: int = MAX_STATES) -> Iterator[int]:
-        """Yields how many more states were expanded. Stops early at a violation."""
-        while not (self.complete or self.closest.broken or self.states > max_states):
-            self._make_room()
-            kernel = fast(self._kernel, math.factorial(self.n) * self.actions.size)
-            first, stop = self.expanded, self.expanded + 2**21 // self.actions.size
-            self.expanded = kernel(self._work, self.actions, self.swaps, first, stop)
-            self._weigh()
-            yield self.expanded - first
+        """Yields how many more states were expanded. Stops early at a violation.
+
+        While one thread finishes a batch of steps, another starts the next.
+        """
+        work = math.factorial(self.n) * self.actions.size
+        start, finish = (fast(kernel, work) for kernel in self._kernels)
+        bench, size = new_bench(self.n, self.k), BATCH // self.actions.size
+        buffers = cycle(
+            [
+                (np.empty(WORDS * BATCH, np.int64), np.empty(FACTS * BATCH, np.int16))
+                for _ in range(2)
+            ]
+        )
+
+        def started(first: int, stop: int, table: StateTable) -> tuple[Pending, int]:
+            start(table, bench, self.actions, pending := Pending(first, *next(buffers)), stop)
+            return pending, stop
+
+        def begin(first: int) -> Future[tuple[Pending, int]]:
+            return beside.submit(started, first, min(first + size, self.states), self._work.table)
+
+        with ThreadPoolExecutor(1) as beside:
+            coming, reported = begin(0), 0
+            while not (self.complete or self.closest.broken or self.states > max_states):
+                pending, stop = coming.result()
+                coming = begin(stop)
+                while self.expanded < stop and not self._work.alarm[0]:
+                    self._make_room()
+                    self.expanded = finish(
+                        self._work, self.actions, pending, self.swaps, self.expanded, stop
+                    )
+                ended = self.complete or self._work.alarm[0] or self.states > max_states
+                if ended or self.expanded - reported > REPORTED * size:
+                    self._weigh()
+                    yield self.expanded - reported
+                    reported = self.expanded
 
     def _weigh(self) -> None:
         """Check the claims on each different set of facts that the kernel has seen."""

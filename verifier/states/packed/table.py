@@ -3,7 +3,7 @@
 The engine's |INV| counters are stored too: wrong ones make a new state, which is then recounted.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,7 +56,7 @@ def _index(table: StateTable) -> None:
 
 
 @jitable
-def words_at(array: NDArray[np.int64], at: int) -> Words:
+def words_at(array: NDArray[Any], at: int) -> Words:
     return get(array, at), get(array, at + 1), get(array, at + 2)
 
 
