@@ -120,7 +120,10 @@ def test_the_lower_bound_families_trade_smoothness_for_robustness(cli):
         assert len(rows) >= 4
         for row in rows:
             assert row["to_pred"] <= 1 + Fraction(row["eps"])
-            assert 0.6 < row[ratio] / row["curve"] < 1.6
+            assert row[ratio] > 0.9 * row["curve"]
+        # It grows as the lower bound does, after a constant.
+        rise = (rows[-1][ratio] - rows[0][ratio]) / (rows[-1]["curve"] - rows[0]["curve"])
+        assert 0.6 < rise < 1.6
     assert {row["algorithm"] for row in result["deterministic"]}.isdisjoint({"alg", "bit"})
     assert {row["to_opt"] for row in result["randomized"] if row["algorithm"] == "alg"} == {120}
 

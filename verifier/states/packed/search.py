@@ -50,7 +50,8 @@ class PackedSearch:
         self.n, self.k, self.actions, self.swaps, self.keep_edges = n, k, actions, swaps, keep_edges
         runner: Any = subject.tested.start(numbered(n), k)
         line_2, line_3, before_request, on_swap = runner.parts
-        self._kernels = starter(line_2, before_request), finisher(line_3, on_swap)
+        self._compiles = subject.compiles
+        self._kernels: tuple[Any, Any] = starter(line_2, before_request), finisher(line_3, on_swap)
         self.closest, self.expanded = ClosestCalls(subject.claims.values()), 0
         self._work = Workspace(
             new_table(2 ** max(14, math.factorial(min(n, 8)).bit_length() + 2)),
@@ -78,7 +79,7 @@ class PackedSearch:
         While one thread finishes a batch of steps, another starts the next.
         """
         work = math.factorial(self.n) * self.actions.size
-        start, finish = (fast(kernel, work) for kernel in self._kernels)
+        start, finish = (fast(each, work) if self._compiles else each for each in self._kernels)
         bench, size = new_bench(self.n, self.k), BATCH // self.actions.size
         buffers = cycle(
             [
