@@ -21,7 +21,7 @@ from lutui.traces import limits
 from lutui.traces.formats import ALIASES, BINARY, FOR_EVERY_FORMAT, FORMATS, TEXT, Format
 from lutui.traces.keys import collect, renumber_by_first_appearance
 from lutui.traces.ordering import with_items
-from lutui.traces.predictions import backwards_signs, with_column
+from lutui.traces.predictions import as_column, backwards_signs, with_column
 from lutui.traces.report import ReadReport, misreading_signs
 from lutui.traces.stream import Stream, opened
 from lutui.traces.text import Text
@@ -145,6 +145,8 @@ def from_keys(
         trace = with_column(trace, *(("gap", gaps) if scores is None else ("score", scores)))
     for sign in backwards_signs(trace):
         notice(sign)
+    if hasattr(items, "__array__"):  # so that they are spelled as the keys are
+        items = as_column(items, "items")
     return trace if items is None else with_items(trace, items)
 
 
@@ -156,8 +158,7 @@ def _number(keys: Iterable[object]) -> tuple[list[str], NDArray[np.int32]]:
 
 
 def _number_column(column: object) -> tuple[list[str], NDArray[np.int32]]:
-    keys = np.asarray(column)
-    require(keys.ndim == 1, f"the keys must be one column, not a table of shape {keys.shape}")
+    keys = as_column(column, "keys")
     if keys.dtype.kind in "iuf":
         distinct, which = np.unique(keys, return_inverse=True)
         requests = which.astype(np.int32)

@@ -84,15 +84,28 @@ class PredictionColumn:
         return with_column(trace, kind, values)
 
 
+def as_column(values: object, what: str) -> NDArray[Any]:
+    """A table of one column will do, as many models give."""
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"the {what} must be one column, not rows of several lengths") from None
+    one = array.ndim > 0 and array.size == len(array)
+    require(one, f"the {what} must be one column, not a table of shape {array.shape}")
+    return array.ravel()
+
+
 def with_column(trace: Trace, kind: str, column: Any) -> Trace:
     """NaN is a blank. Infinities become the largest numbers, which JSON can hold."""
+    given = as_column(column if hasattr(column, "__len__") else list(column), f"{kind}s")
+    require(given.dtype.kind not in "mM", f"the {kind}s must be numbers, not times")
     try:
-        values = np.array(column if hasattr(column, "__len__") else list(column), np.float64)
+        values = given.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"the {kind}s must be numbers ({error})") from None
     require(
-        values.shape == (len(trace),),
-        f"give one {kind} for each of the {len(trace):,} requests, not an array of {values.shape}",
+        len(values) == len(trace),
+        f"give one {kind} for each of the {len(trace):,} requests, not {len(values):,}",
     )
     blank = np.isnan(values)
     for at in np.flatnonzero(~(blank | _valid(kind, values)))[:1]:

@@ -24,7 +24,7 @@ _AS_BYTES = "--format bytes reads any file"
 _CUT_LOG = r"If it is a log that was cut while being written, tr -d '\000' mends it"
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     line: int  # the number of its first line
     size: int  # in lines
     data: bytes  # UTF-8; every line ends in a line feed
@@ -32,11 +32,11 @@ class Block(NamedTuple):
     def lines(self) -> list[str]:
         return self.data.decode().split("\n")[:-1]
 
-    def after(self, line: int) -> "Block":
+    def after(self, line: int) -> "TextBlock":
         """Without the lines up to number `line`."""
         if (drop := min(line + 1 - self.line, self.size)) <= 0:
             return self
-        return Block(self.line + drop, self.size - drop, self.data.split(b"\n", drop)[-1])
+        return TextBlock(self.line + drop, self.size - drop, self.data.split(b"\n", drop)[-1])
 
 
 class Text:
@@ -76,7 +76,7 @@ class Text:
         """The text from line `start` on, as UTF-8, cut between any two characters."""
         return chain([self._first], self._pieces)
 
-    def blocks(self, longest: int = limits.MAX_LINE) -> Iterator[Block]:
+    def blocks(self, longest: int = limits.MAX_LINE) -> Iterator[TextBlock]:
         line, length, blanks = self.start, 0, 0
         unfinished: list[bytes] = []
         for piece in self.pieces():
@@ -92,11 +92,11 @@ class Text:
                     raise self.error(line, f"more than the limit of {limits.MAX_LINES:,} lines")
                 if blanks > limits.MAX_BLANK_RUN:
                     raise self.error(line, f"over {limits.MAX_BLANK_RUN:,} blank lines in a row")
-                yield Block(line, size, b"".join([*unfinished, memoryview(piece)[:end]]))
+                yield TextBlock(line, size, b"".join([*unfinished, memoryview(piece)[:end]]))
                 line, length, unfinished = line + size, len(piece) - end, []
             unfinished.append(piece[end:])
         if length:
-            yield Block(line, 1, b"".join([*unfinished, b"\n"]))
+            yield TextBlock(line, 1, b"".join([*unfinished, b"\n"]))
 
     def error(self, line: int, message: str) -> InputError:
         return InputError(f"{self.name}, line {line}: {message}")

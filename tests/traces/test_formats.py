@@ -99,6 +99,10 @@ def test_bytes_start_from_0_to_255(save, keys):
     assert keys(b"a b c", format="bytes", ignore=["0x20"], limit=2) == ["a", "b"]
 
 
+def test_a_word_keeps_its_combining_marks(keys):
+    assert keys("nai\u0308ve, हिन्दी.", format="words") == ["nai\u0308ve", "हिन्दी"]
+
+
 def test_words_are_not_cut_between_chunks(keys, small_chunks):
     assert keys("Don't stop, naïve one. " * 200, format="words") == [
         *("Don't", "stop", "naïve", "one") * 200

@@ -95,6 +95,12 @@ def test_from_keys_takes_any_column(column, keys):
     assert (trace.requests.tolist(), trace.scores.tolist()) == ([0, 1, 0, 2], [1, 2, 1, 3])
 
 
+def test_a_table_of_one_column_is_a_column():
+    days = pl.DataFrame({"day": [3, 1]}).cast(pl.Date).cast(pl.Datetime)
+    trace = lutui.from_keys(days, items=days["day"].sort(), scores=np.array([[0.5], [2]]))
+    assert (trace.requests.tolist(), trace.scores.tolist()) == ([1, 0], [0.5, 2])
+
+
 @pytest.mark.parametrize(
     ("keys", "options", "cause"),
     [
@@ -104,6 +110,7 @@ def test_from_keys_takes_any_column(column, keys):
         (np.array([]), {}, "from 1 to"),
         ("ab", {"scores": [1]}, "one score for each of the 2 requests"),
         ("ab", {"scores": ["x", "y"]}, "must be numbers"),
+        ("ab", {"gaps": np.array([1, 2], "m8[s]")}, "not times"),
         ("ab", {"gaps": [1, -1]}, "row 2: the gap must be"),
         ("ab", {"gaps": [1, 1], "scores": [1, 1]}, "not both"),
     ],

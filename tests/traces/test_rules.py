@@ -177,6 +177,16 @@ def test_records_are_never_read_as_lines_and_the_column_offered_is_right(keys, r
     assert keys(content, format="lines") == content.splitlines()
 
 
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [(records('{t} open "{k}": done'), 1), (records("{t} R {k}") + "end\n", 13)],
+)
+def test_no_column_is_offered_that_could_not_be_read(keys, refusal, content, line):
+    message = refusal(content)
+    assert f"line {line}:" in message and "--pattern" in message and "--column" not in message
+    assert keys(content, pattern=r"k\d") == [f"k{key}" for key in ORDER]
+
+
 def test_words_in_even_rows_are_records(keys, refusal):
     names = [["ann", "bob", "cat"][key] for key in ORDER]
     content = "".join(f"{'set' if t % 3 else 'get'} {name}\n" for t, name in enumerate(names))

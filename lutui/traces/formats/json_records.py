@@ -15,7 +15,7 @@ from lutui.traces import limits
 from lutui.traces.columns import Columns
 from lutui.traces.keys import KeyBatch, Skip
 from lutui.traces.report import ReadReport
-from lutui.traces.text import SAMPLE, Block, Text
+from lutui.traces.text import SAMPLE, Text, TextBlock
 
 Numbered = tuple[int, dict[str, Any] | None]  # a line's number, and its object unless it is blank
 
@@ -98,7 +98,7 @@ class _Fields:
                 columns[0][-1] = Skip.BLANK if record is None else Skip.NO_KEY
         return columns
 
-    def plain_batch(self, block: Block) -> KeyBatch | None:
+    def plain_batch(self, block: TextBlock) -> KeyBatch | None:
         """The block through polars, unless it might read it differently."""
         if self.nested or not self.text.large:
             return None
@@ -129,7 +129,7 @@ def parse_object(line: str) -> dict[str, Any]:
     return record
 
 
-def _objects_by_line(block: Block, text: Text) -> Iterator[Numbered]:
+def _objects_by_line(block: TextBlock, text: Text) -> Iterator[Numbered]:
     for number, line in enumerate(block.lines(), block.line):
         try:
             yield number, parse_object(line) if line.strip() else None

@@ -10,7 +10,7 @@ from lutui.spec import require
 from lutui.traces.columns import column_names
 from lutui.traces.keys import KeyBatch, Skip
 from lutui.traces.report import ReadReport
-from lutui.traces.text import Block, Text
+from lutui.traces.text import Text, TextBlock
 
 if TYPE_CHECKING:
     import polars as pl
@@ -53,7 +53,7 @@ def read(text: Text, options: ReadOptions, report: ReadReport) -> Iterator[KeyBa
     if fields is None:  # apart from the key's pattern, which it would make three times slower
         key = pl.when(line.str.contains(_HAS_REQUEST)).then(key)
     skip = pl.when(line.str.contains(r"\S")).then(pl.lit(Skip.NOT_LOGGED.value))
-    clock = _Clock(report)
+    clock = _LogClock(report)
     for block in text.blocks():
         lines = pl.read_lines(block.data)
         if fields is not None:
@@ -105,20 +105,22 @@ def _w3c_columns(fields: list[str]) -> dict[str, "pl.Expr"]:
     return columns | {name: own[field] for name, field in usual.items() if field in own} | own
 
 
-def _refuse_other_fields(lines: "pl.Series", fields: list[str], block: Block, text: Text) -> None:
+def _refuse_other_fields(
+    lines: "pl.Series", fields: list[str], block: TextBlock, text: Text
+) -> None:
     for at in lines.str.starts_with(_W3C).arg_true():
         if lines[at].lower().split()[1:] != fields:
             raise text.error(block.line + at, "the log's fields change; split the file here")
 
 
-class _Clock:
+class _LogClock:
     """Notices rotated logs that were joined newest first, which is how a shell lists them."""
 
     def __init__(self, report: ReadReport) -> None:
         self.report, self.warned = report, False
         self.latest: datetime | None = None
 
-    def watch(self, block: Block) -> None:
+    def watch(self, block: TextBlock) -> None:
         step = len(block.data) // 50 + 1  # a few times are enough
         for start in range(0, 0 if self.warned else len(block.data), step):
             if not (found := _TIME.search(block.data, start, start + 1000)):

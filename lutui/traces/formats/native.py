@@ -27,7 +27,7 @@ from lutui.traces.formats.native_keys import (
 )
 from lutui.traces.keys import check_size
 from lutui.traces.report import ReadReport, ignored_as
-from lutui.traces.text import Block, Text
+from lutui.traces.text import Text, TextBlock
 
 _ROW_KEYS = {"item", "to", "order", "coin", "score", "weights", *CUE_KEYS}
 _COLUMNS = np.dtype([("item", "i4"), ("to", "i4"), ("coin", "i1"), ("number", "f8")])
@@ -91,7 +91,7 @@ class _Rows:
         quick = text.large and whole and self.header.items and self.header.prediction is True
         self.plain = _PlainRows(self.numbers) if quick else None
 
-    def add(self, block: Block) -> None:
+    def add(self, block: TextBlock) -> None:
         if self.plain and self.scored is False and (columns := self.plain.columns(block)):
             for name, column in columns.items():
                 self.columns[name].append(column)
@@ -100,7 +100,7 @@ class _Rows:
             self._add_up_to_limit(block)
         check_size(self.size, len(self.numbers), self.text.name)
 
-    def _add_up_to_limit(self, block: Block) -> None:
+    def _add_up_to_limit(self, block: TextBlock) -> None:
         lines, done = block.lines(), 0
         while done < len(lines) and not self.report.limited:
             end = len(lines) if self.limit is None else done + self.limit - self.size
@@ -254,7 +254,7 @@ class _PlainRows:
 
         self._items = pl.Enum(list(items))
 
-    def columns(self, block: Block) -> dict[str, NDArray[Any]] | None:
+    def columns(self, block: TextBlock) -> dict[str, NDArray[Any]] | None:
         """None if it would not pay, or any line is something else or names an unknown item."""
         import polars as pl
 

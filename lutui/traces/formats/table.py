@@ -31,7 +31,7 @@ from lutui.traces.layout import (
     starts_with_names,
 )
 from lutui.traces.report import ReadReport
-from lutui.traces.text import Block, Text
+from lutui.traces.text import SAMPLE, Text, TextBlock
 
 _RULE = re.compile(r":?---[-+:]*")
 _AS_LINES = "--format lines takes each whole line as a key"
@@ -72,10 +72,14 @@ class _TableReader:
         if not report.header and layout.ragged:  # offer the columns that every row has
             lengths = list(map(len, body))
             names = [""] * (max(lengths) if options.column else max(2, min(lengths)))
-        hint = f". Or --separator TEXT splits elsewhere, {_BY_PATTERN}, and {_AS_LINES}"
+        ways = f"{_BY_PATTERN}, and {_AS_LINES}"
         if holds_requests(text.head):
-            hint += f". {shell_command('--pattern', LOGGED_PATH)} takes its requests' paths"
-        self.columns = Columns(names, body, hint).choose(options, report)
+            ways += f". {shell_command('--pattern', LOGGED_PATH)} takes its requests' paths"
+        guessing = self.width > 1 and not (report.header or options.column)
+        if guessing and (line := self._misfit(text.head[above:SAMPLE])):
+            raise text.error(line, f"the lines have fields, but this one does not split; {ways}")
+        columns = Columns(names, body, f". Or --separator TEXT splits elsewhere, {ways}")
+        self.columns = columns.choose(options, report)
         self.keys = self.columns[: len(options.column) or 1]
         self.uneven = False  # whether a row of another length has been met
         if self.separator == WHOLE_LINE and (by_line or not report.header):
@@ -103,13 +107,25 @@ class _TableReader:
         named = self.options.header or any(names_column(name, self.options) for name in names)
         return names if named and len(names) == layout.width > 1 else None
 
+    def _misfit(self, lines: list[str]) -> int | None:
+        """The first line that cannot be split. With one, no column is worth offering."""
+        line = self.above + 1
+        try:
+            for end, cells in split("\n".join(lines), self.separator, True):
+                if len(cells) == 1 and cells[0].strip():
+                    return line
+                line = self.above + end + 1
+        except csv.Error as error:
+            return None if "end of data" in str(error) else line
+        return None
+
     def batches(self) -> Iterator[KeyBatch]:
         unread = None  # a row whose quoted cell goes on in the next block
         blocks = (block.after(self.above) for block in self.text.blocks())
         ahead = self.text.large and self.options.limit is None
         for block, batch in overlapped(blocks, self._plain_batch, ahead):
             if unread:
-                block = Block(unread.line, unread.size + block.size, unread.data + block.data)
+                block = TextBlock(unread.line, unread.size + block.size, unread.data + block.data)
             if unread or not batch:
                 batch, unread = self._careful_batch(block, last=False)
             yield batch
@@ -120,7 +136,7 @@ class _TableReader:
         if unread:
             yield self._careful_batch(unread, last=True)[0]
 
-    def _careful_batch(self, block: Block, last: bool) -> tuple[KeyBatch, Block | None]:
+    def _careful_batch(self, block: TextBlock, last: bool) -> tuple[KeyBatch, TextBlock | None]:
         keys: list[str] = []
         others: list[tuple[int, list[str]]] = [(index, []) for index in self.columns[1:]]
         unread, first = None, self.keys[0]
@@ -181,7 +197,7 @@ class _TableReader:
         way_out = _AS_LINES if self.width == 1 else _BY_PATTERN
         return self.text.error(line, f'an unclosed quote: a " {problem}; {way_out}')
 
-    def _plain_batch(self, block: Block) -> KeyBatch | None:
+    def _plain_batch(self, block: TextBlock) -> KeyBatch | None:
         verbatim = self.separator == WHOLE_LINE and not (self.quotes and b'"' in block.data)
         verbatim &= len(self.columns) == 1
         if not (self.text.large and block.size):
