@@ -13,7 +13,7 @@ from lutui.engine.claims import PAPERS_BOUNDS, Base, CostBound, Setting
 from lutui.engine.user.history import FailedAssertion
 from lutui.parallel.executors import run_tasks
 from lutui.runs.expectation import Interval
-from lutui.sweeps.figures import Chart, Limit, Panel
+from lutui.sweeps.figures import Chart, Limit, Subplot
 from lutui.verdicts import Finding, Report, Table
 from verifier.checks import assertions
 from verifier.checks.claims import QUICK, check_claims
@@ -158,5 +158,5 @@ def _chart(rows: list[Row], limits: list[Row]) -> Chart:
         "(1+ε)-smooth algorithm, drawn with the constant 1; the randomized one is for the partial "
         "cost model."
     ]
-    panel = Panel("worst cost ÷ PRED, less 1", [], series, xs=list(xs), limits=lines)
+    panel = Subplot("worst cost ÷ PRED, less 1", [], series, xs=list(xs), limits=lines)
     return Chart("Smoothness against robustness", "worst cost ÷ OPT", [panel], notes)

@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 from lutui.advice import binpack as packing
-from lutui.advice import reading
 from lutui.advice import search as searching
 from lutui.advice import ski as skiing
+from lutui.advice.inputs import read_array, read_sizes
 from lutui.advice.runs import AdviceRun, BoundStatus, Number, NumberRange, rounded, spell
 from lutui.cli import options
 from lutui.cli.console import print_json
@@ -68,7 +68,7 @@ def search(
     """
     require([file, array, n].count(None) == 2, "give one of FILE, --array and -n")
     if n is None:
-        values = reading.read_array(*_text(file, array, "--array"), column)
+        values = read_array(*_text(file, array, "--array"), column)
     else:
         values = searching.SortedArray(range(1, n + 1))
     run = searching.search(values, parse_fraction(request, "--request"), predicted, algorithm)
@@ -154,7 +154,7 @@ def binpack(
     require(alpha is None or robust, f"--alpha goes with --algorithm {packing.ROBUST}")
     given = _number(predicted, "--predicted"), _number(alpha, "--alpha")
     space = parse_fraction(room, "--room")
-    items = reading.read_sizes(*_text(file, sizes, "--sizes"), column)
+    items = read_sizes(*_text(file, sizes, "--sizes"), column)
     require(
         not view or len(items.sizes) <= MAX_VIEWED_ITEMS,
         f"--view takes at most {MAX_VIEWED_ITEMS:,} items",

@@ -7,7 +7,7 @@ import click
 
 from lutui.cli.outputs import check_outputs
 from lutui.cli.replay import setup_for, stage_options
-from lutui.cli.source import listing_all, source_options
+from lutui.cli.source import force, listing_all, source_options
 from lutui.files import writing
 from lutui.spec import require
 
@@ -18,7 +18,7 @@ NUMBER = click.IntRange(min=1)
 @click.option("-o", "--output", required=True, metavar="FILE", help="A .html, .svg, .md or .tex.")
 @click.option("--from", "first", type=NUMBER, default=1, metavar="N", help="The first request.")
 @click.option("--to", "last", type=NUMBER, metavar="N", help="The last.  [default: the end]")
-@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+@force
 @source_options
 @stage_options
 def export(output: str, first: int, last: int | None, force: bool, **stage: Any) -> None:

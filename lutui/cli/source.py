@@ -138,14 +138,14 @@ def listing(**catalogues: str) -> type[click.Command]:
     As in `@click.command(cls=listing(Generators="lutui.traces:GENERATORS"))`.
     """
 
-    class Listing(click.Command):
+    class CommandWithCatalogues(click.Command):
         def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
             for title, name in catalogues.items():
                 with formatter.section(title):
                     formatter.write_dl(resolve_name(name).describe())
             super().format_epilog(ctx, formatter)
 
-    return Listing
+    return CommandWithCatalogues
 
 
 listing_all = listing(Algorithms=ALGORITHMS, Predictors=PREDICTORS, Generators=GENERATORS)

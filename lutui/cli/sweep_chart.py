@@ -7,7 +7,7 @@ from rich.text import Text
 from lutui.canvas import Canvas
 from lutui.chart import Axis, Curve, draw_plot, legend, letters
 from lutui.spec import Spec, is_users
-from lutui.sweeps.figures import Chart, Panel
+from lutui.sweeps.figures import Chart, Subplot
 
 HEIGHT = 18
 MAX_WIDTH = 110
@@ -28,7 +28,7 @@ def draw(chart: Chart, width: int) -> Text:
     return canvas.text()
 
 
-def _curves(panel: Panel) -> list[Curve]:
+def _curves(panel: Subplot) -> list[Curve]:
     looks = letters(Spec.parse(n).name if is_users(n) else n for n in panel.series)
     curves = [
         Curve(name, [(x, ratio.mean) for x, ratio in points], *look)

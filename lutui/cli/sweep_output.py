@@ -18,14 +18,13 @@ from lutui import __version__, progress
 from lutui.cli.console import console, print_json
 from lutui.cli.outputs import check_outputs
 from lutui.cli.sweep_chart import draw
-from lutui.cli.sweep_plan import Plan
-from lutui.engine.algorithm import Algorithm
+from lutui.cli.sweep_plan import SweepPlan
 from lutui.engine.claims import Base, Setting
 from lutui.files import writing
 from lutui.runs.expectation import Interval
 from lutui.spec import require
 from lutui.sweeps import images
-from lutui.sweeps.choice import Choice, choices, contenders
+from lutui.sweeps.choice import Selection, choices, contenders
 from lutui.sweeps.figures import Chart, Figure, method, predictor_label
 from lutui.sweeps.grid import Point
 from lutui.sweeps.results import Results
@@ -60,7 +59,7 @@ class Destinations:
             require(known, f"cannot write {self.output}: its name must end in .csv or .json")
         check_outputs(self.output, *self.images, updated=store)
 
-    def deliver(self, plan: Plan, results: Results) -> None:
+    def deliver(self, plan: SweepPlan, results: Results) -> None:
         if self.output is not None:
             with writing(self.output) as file:
                 if self.output.lower().endswith(".json"):
@@ -70,7 +69,7 @@ class Destinations:
         if self.as_json:
             print_json(_as_json(plan, results))
         elif self.output != "-" and results.grid.holdout:
-            _print_choices(results, choices(results))
+            _print_choices(results)
         elif self.output != "-":
             _print_figures(results, plan.figures(results))
         if self.images:
@@ -102,7 +101,7 @@ def _print_so_far(results: Results) -> None:
         _print_table(out, rows)
 
 
-def _as_json(plan: Plan, results: Results) -> dict[str, Any]:
+def _as_json(plan: SweepPlan, results: Results) -> dict[str, Any]:
     grid = results.grid
     return {
         "version": __version__,
@@ -132,17 +131,16 @@ def _print_figures(results: Results, figures: Sequence[Figure]) -> None:
         out.print(method(results.grid) + "\n" * (figure is not figures[-1]))
 
 
-def _print_choices(results: Results, choices: Sequence[Choice]) -> None:
+def _print_choices(results: Results) -> None:
     out = _console()
-    for choice in choices:
+    for choice in choices(results):
         _print_choice(out, results, choice)
     out.print(method(results.grid))
 
 
-def _print_choice(out: Console, results: Results, choice: Choice) -> None:
+def _print_choice(out: Console, results: Results, choice: Selection) -> None:
     grid, (trace, predictor, k), name = results.grid, choice.point, choice.algorithm
     run, spread = results.runs(choice.point, name)[0], len(grid.seeds) > 1
-    ks = sorted({point.k for point in grid.points}, reverse=True)
     out.print(visible(f"{trace}: {run.requests:,} requests, {run.items:,} items"), style="bold")
     out.print()
 
@@ -150,9 +148,9 @@ def _print_choice(out: Console, results: Results, choice: Choice) -> None:
     others = [other for other in contenders(grid) if other != name]
     beaten = f" (no worse than {', '.join(others)})" * bool(others)
     out.print(visible(f"Choosing on the first {first:,} requests: {name} ÷ mtf{beaten}"))
-    rows = [["predictor", *(f"ε = 1/{each} " for each in ks)]]
+    rows = [["predictor", *(f"ε = 1/{each} " for each in grid.ks)]]
     for spec in grid.predictors:
-        points = [Point(trace, spec, each) for each in ks]
+        points = [Point(trace, spec, each) for each in grid.ks]
         cells = (
             _shown(results.ratio(point, name, "mtf", "first"), False)
             + ("*" if point == choice.point else " ")
@@ -170,10 +168,10 @@ def _print_choice(out: Console, results: Results, choice: Choice) -> None:
 
     verdict = f"With --predictor {predictor} --eps 1/{k}, {name} {_verdict(choice.held_out[name])}."
     out.print(visible(verdict), style="bold", soft_wrap=True)
-    algorithm = grid.algorithms[name]
-    if algorithm and k == ks[0] != ks[-1] and algorithm.guarantee(Base.OPT, Setting(run.items, k)):
+    algorithm, smallest = grid.algorithms[name], k == grid.ks[0] != grid.ks[-1]
+    if algorithm and smallest and algorithm.guarantee(Base.OPT, Setting(run.items, k)):
         out.print("That is the smallest ε tried, and the least guarded against a bad prediction.")
-    rivals = [other for other in choice.held_out if not _follows(grid.algorithms[other])]
+    rivals = [other for other, one in grid.algorithms.items() if one and not one.uses_pred]
     rival = min(rivals, key=lambda other: choice.held_out[other].mean)
     if rival != "mtf" and choice.held_out[rival].high < choice.held_out[name].low:
         out.print(f"Better still is {rival} on its own: it {_verdict(choice.held_out[rival])}.")
@@ -186,10 +184,6 @@ def _print_choice(out: Console, results: Results, choice: Choice) -> None:
         if "pred" in own.held_out and own.algorithm != "pred":
             told += f"; following it blindly {_verdict(own.held_out['pred'])}"
         out.print(visible(told + "."))
-
-
-def _follows(algorithm: Algorithm | None) -> bool:
-    return algorithm is None or algorithm.uses_pred
 
 
 def _verdict(ratio: Interval) -> str:

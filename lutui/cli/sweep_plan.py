@@ -14,7 +14,7 @@ from lutui.sweeps.results import Results
 
 
 @dataclass(frozen=True)
-class Plan:
+class SweepPlan:
     grid: Grid
     figures: Callable[[Results], list[figures.Figure]]
     baseline: str
@@ -28,12 +28,12 @@ def plan_for(
     baseline: str | None,
     holdout: str | None,
     **given: Any,
-) -> Plan:
+) -> SweepPlan:
     given = {key: value for key, value in given.items() if value is not None}
     if preset == "paper":
         _refuse("--preset paper", x=axis, baseline=baseline, holdout=holdout, eps=given.get("eps"))
         require(source == Source(), "--preset paper makes its own traces")
-        return Plan(paper.paper_grid(**given), paper.paper_figures, "pred", len(paper.MODELS))
+        return SweepPlan(paper.paper_grid(**given), paper.paper_figures, "pred", len(paper.MODELS))
     if preset == "error" or (axis or "").lower() == "error":
         _refuse("the error plot", x=preset and axis, baseline=baseline, holdout=holdout)
         return _error_plan(source, given)
@@ -47,14 +47,14 @@ def plan_for(
     grid = _grid(source, given)
     name = algorithm_name(baseline or ("pred" if len(grid.predictors) == 1 else "mtf"))
     along = figures.axis_named(grid, axis)
-    return Plan(
+    return SweepPlan(
         grid.measuring(["pred", name]),
         lambda results: [figures.grid_figure(results, along, name)],
         name,
     )
 
 
-def _error_plan(source: Source, given: dict[str, Any]) -> Plan:
+def _error_plan(source: Source, given: dict[str, Any]) -> SweepPlan:
     if not source.given:
         source = replace(source, generate=error_curve.TRACE)
     defaults = {
@@ -63,10 +63,10 @@ def _error_plan(source: Source, given: dict[str, Any]) -> Plan:
         "algorithms": [*guarded(), *error_curve.RIVALS],
     }
     grid = _grid(source, defaults | given).measuring("pred,opt")
-    return Plan(grid, lambda results: [error_curve.error_figure(results)], OPT_UPPER)
+    return SweepPlan(grid, lambda results: [error_curve.error_figure(results)], OPT_UPPER)
 
 
-def _choice_plan(source: Source, given: dict[str, Any]) -> Plan:
+def _choice_plan(source: Source, given: dict[str, Any]) -> SweepPlan:
     require(
         (source.start or "").lower() != "popular",
         "--start popular would look at the part that is held out; add --holdout 0",
@@ -82,7 +82,7 @@ def _choice_plan(source: Source, given: dict[str, Any]) -> Plan:
     }
     grid = _grid(source, defaults | given, trace).measuring("pred,mtf")
     choice.contenders(grid)
-    return Plan(grid, lambda results: [choice.choice_figure(results)], "mtf")
+    return SweepPlan(grid, lambda results: [choice.choice_figure(results)], "mtf")
 
 
 def _grid(source: Source, settings: dict[str, Any], trace: Trace | None = None) -> Grid:

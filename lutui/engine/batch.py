@@ -1,4 +1,4 @@
-"""Requests with PRED's moves, as policies receive them, and what serving them cost."""
+"""Requests with PRED's moves, as algorithms receive them, and what serving them cost."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

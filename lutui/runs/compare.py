@@ -1,4 +1,4 @@
-"""Policies side by side on one trace."""
+"""Algorithms side by side on one trace."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -46,7 +46,7 @@ class Comparison:
     scenario: Scenario
     cost_model: CostModel
     runs: int
-    policies: dict[str, Algorithm]
+    algorithms: dict[str, Algorithm]
     results: dict[str, Result]
     raw_predictor: Cost | None  # what the predictor's own list paid, where PRED's differs
     opt: Bracket | None

@@ -27,7 +27,7 @@ MAX_STATE_ENTRIES = 20_000_000  # states × items, to bound memory
 
 
 class Distribution:
-    """Every state that a policy can be in, with its exact chance."""
+    """Every state that an algorithm can be in, with its exact chance."""
 
     def __init__(self, runner: Runner) -> None:
         self.states = [(Fraction(1), runner)]

@@ -1,4 +1,4 @@
-"""A trace with its predictor, ε and seed: all that decides what a policy pays."""
+"""A trace with its predictor, ε and seed: all that decides what an algorithm pays."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace

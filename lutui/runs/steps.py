@@ -1,4 +1,4 @@
-"""Each request's cost under each policy, as CSV."""
+"""Each request's cost under each algorithm, as CSV."""
 
 import csv
 from collections.abc import Iterator

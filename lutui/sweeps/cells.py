@@ -31,7 +31,7 @@ class Cell(NamedTuple):
     algorithm: str
 
 
-class Outcome(NamedTuple):
+class Measurement(NamedTuple):
     """Costs are in the full model."""
 
     items: int
@@ -46,10 +46,10 @@ Job = tuple[Cell, ...]
 
 
 def cell_at(grid: Grid, point: Point, seed: int, algorithm: str) -> Cell:
-    policy = grid.algorithms[algorithm]
+    one = grid.algorithms[algorithm]
     eps, pred, coins = False, algorithm == ACCESSES, False
-    if policy is not None:
-        eps, pred, coins = policy.uses_eps, policy.uses_pred, policy.uses_coins
+    if one is not None:
+        eps, pred, coins = one.uses_eps, one.uses_pred, one.uses_coins
     predictor = grid.predictors[point.predictor]
     noisy = not isinstance(predictor, Rule) or predictor.uses_coins or predictor.sees_future
     seeded = grid.generated or coins or (pred and noisy)
@@ -112,7 +112,7 @@ def jobs_for(efforts: Efforts, cells: Iterable[Cell]) -> list[Job]:
     return sorted(map(tuple, jobs.values()), key=lambda job: (job[0].seed, efforts.of_job(job)))
 
 
-def measure(grid: Grid, job: Job) -> list[Outcome]:
+def measure(grid: Grid, job: Job) -> list[Measurement]:
     source, seed, name = grid.traces[job[0].trace], job[0].seed, job[0].predictor
     efforts = Efforts(replace(grid, traces={job[0].trace: source}))
     with progress.task("Measuring", efforts.of_job(job)) as advance:
@@ -125,21 +125,23 @@ def measure(grid: Grid, job: Job) -> list[Outcome]:
         with progress.portion(advance, efforts.of_prediction(job[0])):
             accesses = scenario.prediction.raw_cost.access if name else 0
 
-        def outcome(cell: Cell) -> Outcome:
+        def measurement(cell: Cell) -> Measurement:
             algorithm, k = grid.algorithms[cell.algorithm], cell.k or DEFAULT_K
             with progress.portion(advance, efforts.of_cell(cell)):
                 if algorithm is not None:
                     at_k = scenario.with_k(k) if name else replace(scenario, k=k)
                     return _serve(at_k, algorithm, held_out)
                 if cell.algorithm == ACCESSES:
-                    return Outcome(trace.n, len(trace), accesses)
+                    return Measurement(trace.n, len(trace), accesses)
                 lower, upper = bracket()
-                return Outcome(trace.n, len(trace), lower if cell.algorithm == OPT_LOWER else upper)
+                return Measurement(
+                    trace.n, len(trace), lower if cell.algorithm == OPT_LOWER else upper
+                )
 
-        return [outcome(cell) for cell in job]
+        return [measurement(cell) for cell in job]
 
 
-def _serve(scenario: Scenario, algorithm: Algorithm, held_out: int) -> Outcome:
+def _serve(scenario: Scenario, algorithm: Algorithm, held_out: int) -> Measurement:
     length, late = len(scenario.trace), []
 
     def watch(batch: Batch, charges: Charges) -> None:
@@ -148,4 +150,4 @@ def _serve(scenario: Scenario, algorithm: Algorithm, held_out: int) -> Outcome:
 
     # A numbered run ignores a trace's recorded coins, which would make every seed the same.
     cost = scenario.cost(algorithm, run=0, watch=watch)
-    return Outcome(scenario.trace.n, length, *cost, held_out, sum(late))
+    return Measurement(scenario.trace.n, length, *cost, held_out, sum(late))

@@ -11,7 +11,7 @@ from lutui.predictors import OWN_PREDICTION, PREDICTORS, foresight
 from lutui.progress import notice
 from lutui.runs.expectation import Interval
 from lutui.spec import require
-from lutui.sweeps.figures import Chart, Figure, Panel, predictor_label
+from lutui.sweeps.figures import Chart, Figure, Subplot, predictor_label
 from lutui.sweeps.grid import Grid, Point
 from lutui.sweeps.results import Results
 
@@ -25,11 +25,11 @@ _TRIED = {
 
 
 @dataclass(frozen=True)
-class Choice:
+class Selection:
     algorithm: str
     point: Point
     held_out: dict[str, Interval]  # each algorithm's cost ÷ MTF's, at that point
-    own: tuple["Choice", ...] = ()  # the same for each of the user's predictions, at its best ε
+    own: tuple["Selection", ...] = ()  # the same for each of the user's predictions, at its best ε
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -66,7 +66,7 @@ def contenders(grid: Grid) -> list[str]:
     return [name for name, one in users.items() if one.uses_eps] or list(users)
 
 
-def choices(results: Results) -> list[Choice]:
+def choices(results: Results) -> list[Selection]:
     """One for each trace. Nothing that was held out has a say."""
     grid, made = results.grid, []
     fair = [name for name, predictor in grid.predictors.items() if not foresight(predictor)]
@@ -77,7 +77,7 @@ def choices(results: Results) -> list[Choice]:
     return made
 
 
-def _best(results: Results, trace: str, predictors: list[str]) -> Choice:
+def _best(results: Results, trace: str, predictors: list[str]) -> Selection:
     grid = results.grid
     points = [p for p in grid.points if p.trace == trace and p.predictor in predictors]
     # A tie goes to the larger ε, which is the more robust.
@@ -85,25 +85,24 @@ def _best(results: Results, trace: str, predictors: list[str]) -> Choice:
         product(points, contenders(grid)),
         key=lambda pair: (fmean(results.costs(pair[0], pair[1], "first")), pair[0].k),
     )
-    policies = [name for name, policy in grid.algorithms.items() if policy]
-    ratios = {name: results.ratio(best, name, "mtf", "held out") for name in policies}
+    names = [name for name, one in grid.algorithms.items() if one]
+    ratios = {name: results.ratio(best, name, "mtf", "held out") for name in names}
     require(all(ratios.values()), "MTF pays nothing on the part that is held out")
-    return Choice(algorithm, best, {name: ratio for name, ratio in ratios.items() if ratio})
+    return Selection(algorithm, best, {name: ratio for name, ratio in ratios.items() if ratio})
 
 
 def choice_figure(results: Results) -> Figure:
     grid, charts = results.grid, []
-    ks = sorted({point.k for point in grid.points}, reverse=True)
     for choice in choices(results):
         trace, predictor, k = choice.point
         series = {
             predictor_label(grid, name): [
                 results.ratio(Point(trace, name, each), choice.algorithm, "mtf", "held out")
-                for each in ks
+                for each in grid.ks
             ]
             for name in grid.predictors
         }
-        panel = Panel("ε", [f"1/{each}" for each in ks], series)
+        panel = Subplot("ε", [f"1/{each}" for each in grid.ks], series)
         note = f"Chosen on the first part: {choice.algorithm}, {predictor}, ε = 1/{k}."
         charts.append(Chart(trace, f"{choice.algorithm} ÷ mtf, held out", [panel], [note]))
     return Figure("", charts)

@@ -10,7 +10,7 @@ from statistics import fmean
 from lutui.engine.claims import Base, Setting
 from lutui.predictors import foresight
 from lutui.spec import require
-from lutui.sweeps.figures import Chart, Figure, Panel, predictor_label
+from lutui.sweeps.figures import Chart, Figure, Subplot, predictor_label
 from lutui.sweeps.grid import ACCESSES, OPT_LOWER, OPT_UPPER, Grid, Point
 from lutui.sweeps.results import Results, mean_ratio
 
@@ -83,7 +83,7 @@ def _chart(
     ticks = [p.predictor if len(known) == 1 else predictor_label(grid, p.predictor) for p in points]
     notes += [f"Each predictor here {fact}." for fact in known if fact and len(known) == 1]
     x_label = "1 + δ = PRED ÷ OPT" if lower == upper else "PRED ÷ best known (at most 1 + δ)"
-    panel = Panel(x_label, ticks, series, xs=xs, guarantee=corners, remarks=remarks)
+    panel = Subplot(x_label, ticks, series, xs=xs, guarantee=corners, remarks=remarks)
     return Chart(f"{trace}, ε = 1/{k}", f"cost ÷ {unit}", [panel], notes)
 
 

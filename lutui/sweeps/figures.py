@@ -22,7 +22,7 @@ class Limit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Panel:
+class Subplot:
     x_label: str
     ticks: list[str]
     series: Series  # a ratio for each tick
@@ -49,7 +49,7 @@ class Chart:
 
     title: str
     y_label: str
-    panels: list[Panel]
+    panels: list[Subplot]
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -132,7 +132,7 @@ def grid_figure(results: Results, axis: str, baseline: str) -> Figure:
     charts = []
     for title, points in groups.items():
         label, ticks = "ε" if axis == "eps" else axis, [*map(tick, points)]
-        panel = Panel(label, ticks, against(results, points, baseline), ordered)
+        panel = Subplot(label, ticks, against(results, points, baseline), ordered)
         charts.append(Chart(title, f"cost ÷ {baseline}", [panel]))
     return Figure("", charts)
 

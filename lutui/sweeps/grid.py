@@ -22,7 +22,7 @@ from lutui.traces import GENERATORS, generate
 PAPERS_RIVALS = ["mtf", "mtf-eps", "timestamp", "bit"]
 MAX_ROWS = 2_000_000
 
-# These are measured like algorithms, but are not policies.
+# These are measured like algorithms, but serve no requests.
 ACCESSES = "accesses"  # what the predictor's own list pays if its swaps are not charged
 OPT_LOWER, OPT_UPPER = "opt-lower", "opt-upper"
 
@@ -86,11 +86,11 @@ class Grid:
         predictors = dict(_predictor(spec, own) for spec in expand(predictor))
         ks = [(own and own.k) or DEFAULT_K] if eps is None else _ks(eps)
         algorithms = [*guarded(), *PAPERS_RIVALS] if algorithms is None else algorithms
-        policies = dict(_algorithms(algorithms))
+        named = dict(_algorithms(algorithms))
         count = (5 if own else 20) if seeds is None else seeds
         sizes = {"trace": len(traces), "predictor": len(predictors), "ε": len(ks), "seed": count}
         rows = 1
-        for what, size in (sizes | {"algorithm": len(policies)}).items():
+        for what, size in (sizes | {"algorithm": len(named)}).items():
             require(size > 0, f"a sweep needs at least one {what}")
             rows *= size
         require(rows <= MAX_ROWS, f"this sweep has {rows:,} rows; the limit is {MAX_ROWS:,}")
@@ -99,12 +99,17 @@ class Grid:
         share = parse_fraction(str(holdout), "the holdout")
         require(0 <= share < 1, f"the holdout must be at least 0 and below 1, not {holdout}")
         points = [Point(*point) for point in product(traces, predictors, ks)]
-        return cls(traces, predictors, policies, points, range(seed, seed + count), model, share)
+        return cls(traces, predictors, named, points, range(seed, seed + count), model, share)
 
     @property
     def generated(self) -> bool:
         """Whether each seed has its own trace, and not just its own coins."""
         return not isinstance(next(iter(self.traces.values())), Trace)
+
+    @property
+    def ks(self) -> list[int]:
+        """Each 1/ε, from the smallest ε."""
+        return sorted({point.k for point in self.points}, reverse=True)
 
     def measuring(self, algorithms: Specs) -> "Grid":
         """The same with more algorithms, such as a baseline."""
@@ -149,5 +154,5 @@ def _algorithms(specs: Specs) -> Iterator[tuple[str, Algorithm | None]]:
         elif name in (ACCESSES, OPT_LOWER, OPT_UPPER):
             yield name, None
         else:
-            policy = algorithm_named(spec)
-            yield ALGORITHMS.spell(policy), policy
+            algorithm = algorithm_named(spec)
+            yield ALGORITHMS.spell(algorithm), algorithm

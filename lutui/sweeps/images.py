@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from lutui.chart import round_ticks
 from lutui.files import PathLike, writing
 from lutui.spec import require
-from lutui.sweeps.figures import Chart, Figure, Panel
+from lutui.sweeps.figures import Chart, Figure, Subplot
 from lutui.text import visible
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def _draw_chart(chart: Chart, row: list["Axes"]) -> None:
     row[-1].legend(lines, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
 
-def _draw_panel(panel: Panel, axes: "Axes") -> None:
+def _draw_panel(panel: Subplot, axes: "Axes") -> None:
     axes.axhline(1, color="black", linewidth=0.7, linestyle=":")
     for number, (name, points) in enumerate(panel.lines()):
         xs, colour = [x for x, _ in points], _COLOURS[number % len(_COLOURS)]

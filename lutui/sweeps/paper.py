@@ -9,7 +9,7 @@ from typing import Any
 
 from lutui.predictors import DEFAULT_PREDICTOR
 from lutui.spec import Specs, expand
-from lutui.sweeps.figures import Chart, Figure, Panel, against
+from lutui.sweeps.figures import Chart, Figure, Subplot, against
 from lutui.sweeps.grid import ACCESSES, Grid, Point
 from lutui.sweeps.results import Results, mean_ratio
 from lutui.traces import GENERATORS
@@ -84,7 +84,7 @@ def _chart(results: Results, model: Model, title: str, predictor: str, baseline:
                 mean_ratio(results.costs(point, "alg", "accesses"), results.costs(point, ACCESSES))
                 for point in points.values()
             ]
-        panels.append(Panel(label, list(points), series))
+        panels.append(Subplot(label, list(points), series))
     if baseline == ACCESSES:
         note = '"alg, no swaps" leaves out ALG\'s paid swaps too, so it is not a real cost.'
         return Chart(title, "cost ÷ PRED's accesses", panels, [note] * ("alg" in series))

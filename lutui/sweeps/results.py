@@ -10,7 +10,7 @@ from lutui import __version__
 from lutui.predictors import foresight
 from lutui.runs.expectation import Interval, confidence_interval
 from lutui.spec import Spec, require
-from lutui.sweeps.cells import Cell, Outcome, cell_at
+from lutui.sweeps.cells import Cell, Measurement, cell_at
 from lutui.sweeps.grid import Grid, Point
 from lutui.text import spreadsheet_safe
 
@@ -21,7 +21,7 @@ Row = dict[str, Any]
 @dataclass(frozen=True, eq=False, repr=False)
 class Results:
     grid: Grid
-    outcomes: dict[Cell, Outcome]
+    measured: dict[Cell, Measurement]
 
     def __repr__(self) -> str:
         grid = self.grid
@@ -48,17 +48,17 @@ class Results:
     def so_far(self) -> dict[Cell, list[int]]:
         """After Ctrl-C: the costs of the finished cells, gathered under their seed 0."""
         costs: dict[Cell, list[int]] = {}
-        for cell, outcome in self.outcomes.items():
-            costs.setdefault(cell._replace(seed=0), []).append(self._cost(outcome, "whole"))
+        for cell, run in self.measured.items():
+            costs.setdefault(cell._replace(seed=0), []).append(self._cost(run, "whole"))
         return costs
 
-    def runs(self, point: Point, algorithm: str) -> list[Outcome]:
+    def runs(self, point: Point, algorithm: str) -> list[Measurement]:
         grid = self.grid
-        return [self.outcomes[cell_at(grid, point, seed, algorithm)] for seed in grid.seeds]
+        return [self.measured[cell_at(grid, point, seed, algorithm)] for seed in grid.seeds]
 
     def costs(self, point: Point, algorithm: str, part: Part = "whole") -> list[int]:
         """A cost for each seed."""
-        return [self._cost(outcome, part) for outcome in self.runs(point, algorithm)]
+        return [self._cost(run, part) for run in self.runs(point, algorithm)]
 
     def ratio(
         self, point: Point, algorithm: str, baseline: str, part: Part = "whole"
@@ -72,11 +72,11 @@ class Results:
                 writer.writerow(row)
             writer.writerow(spreadsheet_safe(v) if isinstance(v, str) else v for v in row.values())
 
-    def _cost(self, outcome: Outcome, part: Part) -> int:
+    def _cost(self, run: Measurement, part: Part) -> int:
         model = self.grid.cost_model
-        access = model.convert(outcome.access, outcome.requests)
-        held_out = model.convert(outcome.held_out_cost, outcome.held_out_requests)
-        whole = access + outcome.paid_swaps
+        access = model.convert(run.access, run.requests)
+        held_out = model.convert(run.held_out_cost, run.held_out_requests)
+        whole = access + run.paid_swaps
         costs = {"whole": whole, "accesses": access, "first": whole - held_out}
         return costs.get(part, held_out)
 
@@ -84,22 +84,22 @@ class Results:
         grid = self.grid
         every = product(self._columns().items(), grid.seeds, grid.algorithms)
         for (point, columns), seed, name in every:
-            outcome = self.outcomes.get(cell_at(grid, point, seed, name))
-            if outcome is None:  # Ctrl-C came first
+            run = self.measured.get(cell_at(grid, point, seed, name))
+            if run is None:  # Ctrl-C came first
                 continue
             row = columns | {
                 "seed": seed,
                 "algorithm": name,
-                "items": outcome.items,
-                "requests": outcome.requests,
-                "access": self._cost(outcome, "accesses"),
-                "paid_swaps": outcome.paid_swaps,
-                "cost": self._cost(outcome, "whole"),
+                "items": run.items,
+                "requests": run.requests,
+                "access": self._cost(run, "accesses"),
+                "paid_swaps": run.paid_swaps,
+                "cost": self._cost(run, "whole"),
             }
             if grid.holdout:
-                held_out = outcome.held_out_requests or None  # a bound has no parts
+                held_out = run.held_out_requests or None  # a bound has no parts
                 row["held_out_requests"] = held_out
-                row["held_out_cost"] = held_out and self._cost(outcome, "held out")
+                row["held_out_cost"] = held_out and self._cost(run, "held out")
             yield row | {"version": __version__}
 
     def _columns(self) -> dict[Point, Row]:

@@ -22,7 +22,7 @@ from lutui.engine.user.loading import UserClass
 from lutui.engine.user.policy import UserPolicy
 from lutui.files import PathLike
 from lutui.spec import require
-from lutui.sweeps.cells import Cell, Outcome
+from lutui.sweeps.cells import Cell, Measurement
 from lutui.sweeps.grid import Grid
 
 KEPT_SECONDS = 30 * 24 * 3600
@@ -54,19 +54,19 @@ class Store:
             name: _identity(one) + name.encode() for name, one in grid.algorithms.items()
         }
 
-    def load(self, cells: Iterable[Cell]) -> dict[Cell, Outcome]:
-        outcomes = {}
+    def load(self, cells: Iterable[Cell]) -> dict[Cell, Measurement]:
+        measured = {}
         for cell in cells:
             key = self._key(cell)
             query = "SELECT CAST(outcome AS BLOB) FROM lutui_cells WHERE key = ?"
             for (row,) in self._execute(query, [[key]]):
                 numbers = (row or b"").partition(b" ")[2]
                 if row == _sealed(key, numbers):
-                    outcomes[cell] = Outcome(*json.loads(numbers))
-        return outcomes
+                    measured[cell] = Measurement(*json.loads(numbers))
+        return measured
 
-    def save(self, outcomes: dict[Cell, Outcome]) -> None:
-        keyed = ((self._key(cell), json.dumps(one).encode()) for cell, one in outcomes.items())
+    def save(self, measured: dict[Cell, Measurement]) -> None:
+        keyed = ((self._key(cell), json.dumps(one).encode()) for cell, one in measured.items())
         rows = [(key, _sealed(key, numbers), time.time()) for key, numbers in keyed]
         self._execute("REPLACE INTO lutui_cells VALUES (?, ?, ?)", rows)
 

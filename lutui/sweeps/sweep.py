@@ -12,7 +12,15 @@ from lutui.files import PathLike
 from lutui.parallel.executors import run_tasks
 from lutui.runs.jobs import Part, run_parts
 from lutui.spec import Specs, require
-from lutui.sweeps.cells import Efforts, Job, Outcome, cell_at, jobs_for, measure, runs_users_code
+from lutui.sweeps.cells import (
+    Efforts,
+    Job,
+    Measurement,
+    cell_at,
+    jobs_for,
+    measure,
+    runs_users_code,
+)
 from lutui.sweeps.grid import Epsilons, Grid
 from lutui.sweeps.results import Results
 from lutui.sweeps.store import Store, code_digest
@@ -70,14 +78,14 @@ def run(
             progress.notice(f"Without --resume, {left:,} cells of your code are measured again")
         # Forgotten, or they would come back if this run were stopped and resumed.
         kept.forget(cells if fresh else [] if resume else users)
-        outcomes = kept.load(cells)
-        if outcomes:
+        measured = kept.load(cells)
+        if measured:
             progress.notice(
-                f"{len(outcomes):,} of {len(cells):,} cells were finished earlier; "
+                f"{len(measured):,} of {len(cells):,} cells were finished earlier; "
                 "--fresh measures them again"
             )
         efforts = Efforts(grid)
-        missing = (cell for cell in cells if cell not in outcomes)
+        missing = (cell for cell in cells if cell not in measured)
         jobs = {job: efforts.of_job(job) for job in jobs_for(efforts, missing)}
         work = partial(_measure, replace(grid, points=[]), code_digest() if scheduler else None)
 
@@ -91,32 +99,31 @@ def run(
                     advance=lambda job, share: advance(share * jobs[job]),
                 )
                 with closing(finished):
-                    for job, measured in finished:
-                        new = dict(zip(job, measured, strict=True))
+                    for job, costs in finished:
+                        new = dict(zip(job, costs, strict=True))
                         kept.save(new)
-                        outcomes.update(new)
+                        measured.update(new)
 
         try:
             run_parts("Sweeping", [Part(measure_all, shorter=_shorter(grid), compiled=False)])
         except (KeyboardInterrupt, InputError) as error:
-            if outcomes and kept.usable:
+            if measured and kept.usable:
                 again = "a rerun with --resume" if users else "a rerun"
-                progress.notice(f"{len(outcomes):,} of {len(cells):,} cells are kept for {again}")
-            if outcomes and isinstance(error, KeyboardInterrupt):
-                raise progress.Stopped(Results(grid, outcomes)) from None
+                progress.notice(f"{len(measured):,} of {len(cells):,} cells are kept for {again}")
+            if measured and isinstance(error, KeyboardInterrupt):
+                raise progress.Stopped(Results(grid, measured)) from None
             raise
         kept.forget(users)
         kept.forget_old()
-    return Results(grid, outcomes)
+    return Results(grid, measured)
 
 
 def _shorter(grid: Grid) -> str:
-    epsilons = {point.k for point in grid.points}
-    choices = {"--seeds": grid.seeds, "--eps": epsilons, "--predictor": grid.predictors}
+    choices = {"--seeds": grid.seeds, "--eps": grid.ks, "--predictor": grid.predictors}
     several = [option for option, values in choices.items() if len(values) > 1]
     return "--limit N, or fewer of " + ", ".join([*several, "--algorithms"])
 
 
-def _measure(grid: Grid, code: bytes | None, job: Job) -> list[Outcome]:
+def _measure(grid: Grid, code: bytes | None, job: Job) -> list[Measurement]:
     require(code in (None, code_digest()), "a worker has another version of lutui or of numpy")
     return measure(grid, job)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from lutui.advice import ski
 from lutui.advice.binpack import FIRST_FIT, RESERVE, ROBUST, pack
 from lutui.advice.bins import Items, SizeClass, bracket
-from lutui.advice.reading import read_sizes
+from lutui.advice.inputs import read_sizes
 from lutui.advice.runs import measure_error, rounded, spell
 from lutui.advice.search import SortedArray, search
 from lutui.errors import InputError

@@ -8,7 +8,7 @@ from textual.screen import Screen
 
 from lutui.advice import binpack, ski
 from lutui.advice.binpack import ROBUST, pack
-from lutui.advice.reading import read_sizes
+from lutui.advice.inputs import read_sizes
 from lutui.advice.search import SortedArray, search
 from lutui.advice.ski import rent_or_buy
 from lutui.app.advice import AdviceScreen

@@ -52,8 +52,8 @@ def check(algorithm, given=None, **settings):
         comparison = lutui.compare(each, [algorithm], seed=3, eps="1/4", **settings)
         assert [live.cost] == [result.cost for result in comparison.results.values()]
     assert sum(cost.total for cost in costs) == live.cost.total
-    (runner,) = map(comparison.scenario.start, comparison.policies.values())
-    comparison.scenario.cost(*comparison.policies.values(), runner=runner)
+    (runner,) = map(comparison.scenario.start, comparison.algorithms.values())
+    comparison.scenario.cost(*comparison.algorithms.values(), runner=runner)
     assert live.order == [trace.names[item] for item in runner.order()]
 
 

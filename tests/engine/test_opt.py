@@ -105,7 +105,7 @@ def test_the_interval_of_many_runs_covers_the_expectation_and_ignores_recorded_c
 def test_threads_give_each_run_its_own_coins():
     trace = lutui.generate("zipf:m=20000")
     comparison = lutui.compare(trace, "alg", runs=4)
-    singly = [comparison.scenario.cost(comparison.policies["alg"], run).total for run in range(4)]
+    singly = [comparison.scenario.cost(comparison.algorithms["alg"], run).total for run in range(4)]
     assert comparison.results["alg"].interval.mean == np.mean(singly)
     assert len(set(singly)) == 4
 

@@ -11,7 +11,7 @@ from lutui.engine.machine import orders
 from lutui.engine.machine.chunks import Chunks
 from lutui.engine.machine.columns import clone, find, first_lighter, get, put, rotate
 from lutui.engine.machine.kernels import fast, running
-from lutui.engine.machine.orders import LONG, items_of, lengthened, starting_order
+from lutui.engine.machine.orders import LONG, items_of, starting_order
 from lutui.runs.scenario import Scenario
 
 
@@ -52,14 +52,12 @@ def test_chunks_agree_with_a_list(form, n, room, requests, gains):
 
 
 @pytest.mark.parametrize("n", [5, LONG, LONG + 1])
-def test_a_copy_and_a_longer_list_leave_the_first_alone(n):
+def test_a_copy_leaves_the_first_alone(n):
     order = starting_order(n)
     rotate(order, n, 2)
     moved = [0, n - 1, *range(1, n - 1)]
-    twin, longer = clone(order), lengthened(order, n, n + 3)
-    assert items_of(longer, n + 3).tolist() == [*moved, n, n + 1, n + 2]
+    twin = clone(order)
     rotate(twin, n, 1)
-    rotate(longer, n + 3, 1)
     assert items_of(order, n).tolist() == moved
     assert items_of(twin, n).tolist() == [moved[-1], *moved[:-1]]
 

@@ -10,7 +10,7 @@ import pytest
 from lutui import __version__
 from lutui.cli.sweep_chart import draw
 from lutui.runs.expectation import Interval
-from lutui.sweeps.figures import Chart, Panel
+from lutui.sweeps.figures import Chart, Subplot
 
 SMALL = ["--generate", "zipf:n=8,m=30,s=1,2", "--seeds", 2]
 
@@ -67,7 +67,7 @@ def test_output_fits_80_columns_and_can_be_drawn(sweep, options):
 def test_a_chart_puts_each_letter_at_its_value():
     ratios = {"alg": [1.5, 3], "mtf": [2, 1]}
     series = {name: [Interval(r, r, r) for r in each] for name, each in ratios.items()}
-    lines = draw(Chart("", "", [Panel("x", ["p", "q"], series)]), 80).plain.splitlines()
+    lines = draw(Chart("", "", [Subplot("x", ["p", "q"], series)]), 80).plain.splitlines()
     ticks = lines[-1]
     for name, each in ratios.items():
         for tick, ratio in zip("pq", each, strict=True):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from lutui.advice.binpack import ROOM, reserve_critical
 from lutui.advice.bins import SizeClass
-from lutui.advice.reading import read_sizes
+from lutui.advice.inputs import read_sizes
 from lutui.advice.runs import spell
 
 UNIT = 1000  # sizes are in thousandths

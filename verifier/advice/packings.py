@@ -25,7 +25,7 @@ from lutui.advice.binpack import (
     pack,
 )
 from lutui.advice.bins import bracket
-from lutui.advice.reading import read_sizes
+from lutui.advice.inputs import read_sizes
 from lutui.advice.runs import AdviceBound, Number, NumberRange, rounded
 from lutui.verdicts import Finding, Verdict
 from verifier.advice.families import InputFamily, families

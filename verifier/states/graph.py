@@ -1,4 +1,4 @@
-"""The game between an adversary and a policy: states, the adversary's actions, and the coins."""
+"""The game between an adversary and an algorithm: states, actions and coins."""
 
 import math
 from collections.abc import Iterable
@@ -109,7 +109,7 @@ class Graph(NamedTuple):
     actions: Batch
     successor: NDArray[np.int32]  # by state, action and outcome
     chance: NDArray[np.int64]  # likewise
-    cost: NDArray[np.int64]  # the policy's expected cost, by state and action
+    cost: NDArray[np.int64]  # the algorithm's expected cost, by state and action
     scale: int
     coin_decides: bool  # outcomes 0 and 1 are tails and heads
     complete: bool = True  # if not, some states are dead ends, where each request costs 1

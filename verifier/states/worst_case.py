@@ -45,7 +45,7 @@ def find_worst_case(
         return
     graph, ratios = space.against(base), dict[str, Ratio]()
     report.figures |= {"against": base.lower(), "states": len(graph.cost), "long_run": None}
-    # A trace can fix the ε-coin, but not a policy's other coins.
+    # A trace can fix the ε-coin, but not an algorithm's other coins.
     replayable = graph.coin_decides or not graph.has_coins
     if base is Base.PRED:
         per_request: Ratio

@@ -14,7 +14,7 @@ from lutui.advice.binpack import (
     PackRun,
     pack,
 )
-from lutui.advice.reading import read_sizes
+from lutui.advice.inputs import read_sizes
 from lutui.advice.runs import Number, rounded
 from lutui.app.advice.shelf import COLOURS, Shelf
 from lutui.app.advice.view import ALG, TRUTH, Knob, ProblemView, clamp, cycled, turned

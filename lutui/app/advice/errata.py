@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from lutui.advice.binpack import PRINTED_ROOM, ROBUST, pack
-from lutui.advice.reading import read_sizes
+from lutui.advice.inputs import read_sizes
 from lutui.advice.runs import AdviceRun
 from lutui.advice.ski import rent_or_buy
 

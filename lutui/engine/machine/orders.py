@@ -25,8 +25,3 @@ def starting_order(n: int) -> Order:
 def items_of(order: Order, n: int) -> NDArray[Any]:
     """Front to back."""
     return order.items() if isinstance(order, Chunks) else order[1 : n + 1]
-
-
-def lengthened(order: Order, n: int, longer: int) -> Order:
-    """A new list, with the items from `n` to before `longer` behind those of this one."""
-    return order_of(np.concatenate([items_of(order, n), np.arange(n, longer)]))

@@ -57,7 +57,7 @@ class Copier:
         if isinstance(value, _Key):
             return _referent, (int(value),)
         if isinstance(value, CellType):
-            return _empty_cell, (), cell_contents(value), None, None, _fill
+            return CellType, (), cell_contents(value), None, None, _fill
         if isinstance(value, CACHED_FUNCTION):
             return _memoized, (value.__wrapped__, value.cache_parameters()["maxsize"])
         if isinstance(value, property):
@@ -117,10 +117,6 @@ def _referent(key: int) -> Any:
 
 def _function_like(model: FunctionType, closure: tuple[CellType, ...] | None) -> FunctionType:
     return FunctionType(model.__code__, model.__globals__, closure=closure)
-
-
-def _empty_cell() -> CellType:
-    return CellType()
 
 
 def _fill(target: object, attributes: dict[str, Any]) -> None:

@@ -8,16 +8,16 @@ from lutui.engine.coins import Faces
 from lutui.errors import InputError
 
 
-class Served(NamedTuple):
+class History(NamedTuple):
     """Some requests, and how their coins fell. Copies of a run share what came earlier."""
 
-    earlier: "Served | None"
+    earlier: "History | None"
     batch: Batch
     heads: Callable[[], Faces]  # the ε-coins
     tosses: bytearray  # the answers to `request.coin`
     seed: int = 0  # for the global dice
 
-    def in_order(self) -> list["Served"]:
+    def in_order(self) -> list["History"]:
         parts = [self]
         while parts[-1].earlier is not None:
             parts.append(parts[-1].earlier)
@@ -28,7 +28,7 @@ class FailedAssertion(InputError):
     """An error to most commands. To the verifier it is a refuted claim."""
 
     def __init__(
-        self, message: str, request: int, history: Served, names: Sequence[str], k: int
+        self, message: str, request: int, history: History, names: Sequence[str], k: int
     ) -> None:
         super().__init__(message)
         self.request, self.history, self.names, self.k = request, history, names, k

@@ -10,8 +10,7 @@ from typing import Any, Self
 
 from lutui.engine.coins import Coins
 from lutui.engine.user.dice import Dice
-from lutui.engine.user.loading import UserClass
-from lutui.engine.user.reads import noting_reads
+from lutui.engine.user.loading import UserClass, noting_reads
 from lutui.engine.user.state import ONE_AT_A_TIME, Surroundings
 from lutui.errors import TooLarge
 from lutui.spec import Named, require

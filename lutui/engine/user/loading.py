@@ -6,16 +6,16 @@ import os
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Self
 from weakref import WeakSet
 
 from lutui.engine.user.dice import Dice, States
-from lutui.engine.user.reads import noting_reads, stamp
 from lutui.engine.user.state import ONE_AT_A_TIME, Origin
 from lutui.engine.user.survey import is_own
 from lutui.errors import InputError
@@ -155,7 +155,7 @@ class _Program:
         return _Program(user)._class(user) if self.afresh[user.name] else loaded
 
     def is_stale(self) -> bool:
-        return any(stamp(path) != old for path, old in self.stamps.items())
+        return any(_stamp(path) != old for path, old in self.stamps.items())
 
     def _class(self, user: UserClass) -> Loaded:
         if user.name not in self.classes:
@@ -181,7 +181,7 @@ class _Program:
                 self.modules[name] = sys.modules[name]
                 _siblings.add(sys.modules[name])
                 paths.add(file)
-        self.stamps |= {path: stamp(path) for path in paths}
+        self.stamps |= {path: _stamp(path) for path in paths}
 
 
 class _Added(str):
@@ -191,6 +191,37 @@ class _Added(str):
 _programs: dict[tuple[str, bytes], _Program] = {}
 _folders: list[str] = []
 _siblings = WeakSet[ModuleType]()
+_reads: ContextVar[set[str] | None] = ContextVar("reads", default=None)
+
+
+@contextmanager
+def noting_reads() -> Iterator[set[str]]:
+    """The files opened meanwhile: no output may replace them, and a change to one matters."""
+    _listen_for_reads()
+    token = _reads.set(paths := set[str]())
+    try:
+        yield paths
+    finally:
+        _reads.reset(token)
+
+
+@cache
+def _listen_for_reads() -> None:
+    def hear(event: str, args: tuple[Any, ...]) -> None:
+        if event == "open" and (paths := _reads.get()) is not None:
+            path, _, flags = args
+            if not (isinstance(path, int) or flags & os.O_WRONLY):
+                paths.add(os.path.abspath(os.fsdecode(path)))
+
+    sys.addaudithook(hear)
+
+
+def _stamp(path: str) -> object:
+    """Changes when the file does."""
+    with suppress(OSError):
+        status = os.stat(path)
+        return status.st_mtime_ns, status.st_size
+    return None
 
 
 def _literal(text: str) -> Any:

@@ -20,7 +20,7 @@ from lutui.engine.coins import Coins, Faces
 from lutui.engine.machine.columns import item_column
 from lutui.engine.moves import ACCESS, FREE_MOVE, PAID_MOVE, PRED_MOVE, PRED_SWAP, Move
 from lutui.engine.runner import Branch, Runner
-from lutui.engine.user.history import FailedAssertion, Served
+from lutui.engine.user.history import FailedAssertion, History
 from lutui.engine.user.instance import Instance
 from lutui.engine.user.loading import FAILURES, UserClass
 from lutui.engine.user.request import Names, PolicyRequest, Toss, nothing_returned
@@ -65,7 +65,7 @@ class UserRunner(Runner):
         self.asked_pred = False  # until then, no other prediction would have made a difference
         self.overrule: Callable[[Fraction, bool], bool] | None = None  # hears each coin it asks for
         self._tossed = 0  # of its own coins
-        self._history: Served | None = None  # kept only for a class that asserts
+        self._history: History | None = None  # kept only for a class that asserts
 
     def add_item(self, name: str) -> None:
         self.list, self.pred = self.names.add(name, self.list, self.pred)
@@ -137,7 +137,7 @@ class UserRunner(Runner):
 
     def _remember(self, batch: Batch, heads: Callable[[], Faces], seed: int = 0) -> bytearray:
         """Returns where to note the answers to its own coins."""
-        served = Served(self._history, batch, heads, bytearray(), seed)
+        served = History(self._history, batch, heads, bytearray(), seed)
         self._history = served if self.instance.asserts else None
         return served.tosses
 

@@ -2,7 +2,7 @@ from fractions import Fraction as F
 
 import pytest
 
-from lutui.advice.reading import read_array, read_sizes
+from lutui.advice.inputs import read_array, read_sizes
 from lutui.errors import InputError
 
 
