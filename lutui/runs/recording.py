@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from lutui import progress
 from lutui.engine import lazy
 from lutui.engine.batch import Batch, request_at
-from lutui.engine.machine.columns import item_column
+from lutui.engine.machine.columns import Column, copy_entries, get, item_column, put
+from lutui.engine.machine.kernels import fast, work_of
 from lutui.engine.trace import Trace
 from lutui.errors import TooLarge
 from lutui.predictors import OWN_PREDICTION
@@ -29,21 +30,33 @@ def recorded(scenario: Scenario, stop: int | None = None) -> Trace:
 
 def with_moves(trace: Trace, batch: Batch) -> Trace:
     """The trace with lazy PRED itself as its raw predictor, which the lazy step leaves as it is."""
-    paying = int(np.count_nonzero(batch.pred_swaps()))
-    if paying * trace.n > MAX_POSITIONS:
+    paying = np.flatnonzero(batch.pred_swaps())
+    if len(paying) * trace.n > MAX_POSITIONS:
         raise TooLarge(
-            f"too large to save: PRED reorders its {trace.n:,} items on {paying:,} requests"
+            f"too large to save: PRED reorders its {trace.n:,} items on {len(paying):,} requests"
         )
-    pred, orders = item_column(trace.n), {}
+    pred, lists, done = item_column(trace.n), np.empty(len(paying) * trace.n, np.int32), 0
     with progress.task("Recording PRED", batch.size) as advance:
-        for t in range(batch.size if paying else 0):
-            item, dropped, to = request_at(batch, t)
-            position, swaps = lazy.follow(pred, item, dropped, to)
-            if swaps:  # PRED's list after its swaps, but before its free move
-                others = np.delete(pred[1 : trace.n + 1], to - 1).astype(np.int32)
-                orders[t] = np.insert(others, position - 1, item)
-            advance(1)
+        for part in batch.chunks(trace.n) if len(paying) else ():
+            done = fast(_reorderings, work_of(part.size, trace.n))(pred, trace.n, part, lists, done)
+            advance(part.size)
+    orders = dict(zip(paying.tolist(), lists.reshape(-1, trace.n), strict=True))
     return replace(trace, to=batch.to, orders=orders, scores=None, gaps=None)
+
+
+def _reorderings(pred: Column, n: int, batch: Batch, lists: Column, done: int) -> int:
+    """Wherever PRED pays, add to `lists` its list after the swaps, but before its free move."""
+    for t in range(len(batch.items)):
+        item, dropped, to = request_at(batch, t)
+        position, swaps = lazy.follow(pred, item, dropped, to)
+        if swaps:
+            order = lists[done : done + n]
+            for index in range(n):
+                put(order, index, get(pred, index + 1))
+            copy_entries(order, to, order, to - 1, position - to)
+            put(order, position - 1, item)
+            done += n
+    return done
 
 
 def real_moves(trace: Trace) -> NDArray[np.int32]:

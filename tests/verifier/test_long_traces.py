@@ -1,0 +1,139 @@
+"""What makes `verify trace` quick on long traces must change nothing that it finds."""
+
+from contextlib import contextmanager
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+import lutui
+from lutui import progress
+from lutui.algorithms import algorithm_named
+from lutui.engine.machine.kernels import running
+from lutui.engine.moves import logged_moves, plays_of
+from lutui.engine.recount import Recount, row_of
+from lutui.runs.recording import recorded
+from lutui.runs.scenario import Scenario
+from verifier.checks.steps import CheckedSteps
+from verifier.subject import Subject
+from verifier.trace import verify_trace
+
+PREDICTORS = "decay:gamma=0.9", "static", "hostile:noise=0.3", "window:w=20"
+
+
+def several_blocks(predictor):
+    return Scenario.of(lutui.generate("zipf:n=100,m=120,s=0.7"), "1/3", predictor)
+
+
+def every_play(scenario, algorithm):
+    """Each from a whole copy of the runner, with the face that fell last."""
+    runner = scenario.start(algorithm)
+    faces = runner.roll(scenario.coins(), 0, len(scenario.trace))
+    for request, fallen in zip(scenario.prediction.batch.singles(), faces, strict=True):
+        branches = list(runner.branches(request, logged=True))
+        runner = branches[fallen].runner
+        yield from (branch for branch in branches if branch.runner is not runner)
+        yield branches[fallen]
+
+
+def read_whole(scenario, algorithm, recount):
+    """The moves and facts of each play, as the verifier gets them."""
+    moves, rows = [], []
+    with running("compiled"):
+        for log in scenario.start(algorithm).logs(scenario.prediction.batch, scenario.coins()):
+            facts = recount.read(log, scenario.trace.requests[plays_of(log).t])
+            moves += logged_moves(log)
+            rows += [row_of(facts, play) for play in range(len(facts.k))]
+    return moves, rows
+
+
+def places(branch):
+    """For each of ALG's positions, the item's position in PRED and in MTF_ε."""
+    own, pred, mtf = branch.runner.orders()
+    return np.argsort(pred)[own] + 1, np.argsort(mtf)[own] + 1
+
+
+@pytest.mark.parametrize("predictor", PREDICTORS)
+def test_the_recount_agrees_with_the_definitions_on_both_coins(predictor):
+    scenario, alg = several_blocks(predictor), algorithm_named("alg")
+    n, xs = scenario.trace.n, np.arange(1, scenario.trace.n + 1)
+    moves, rows = read_whole(scenario, alg, alg.recount(n, 3))
+    served = read_whole(scenario, alg, Recount(n, 3))[1]
+    plays = list(every_play(scenario, alg))
+    assert moves == [move for branch in plays for move in logged_moves(branch.log)]
+    pairs = np.array(list(combinations(range(n), 2))).T
+    for branch, facts, plain in zip(plays, rows, served, strict=True):
+        y, z = places(branch)
+        assert (facts.departs, facts.illegal, facts.cost) == (0, 0, branch.cost)
+        in_pred, in_mtf = y[pairs[0]] > y[pairs[1]], z[pairs[0]] > z[pairs[1]]
+        distances = in_pred.sum(), in_mtf.sum(), (in_pred != in_mtf).sum()
+        assert (plain.from_pred, plain.from_mtf, plain.apart) == distances
+        # No item down to the access is nearer to breaking I or II than the one that it names.
+        inv, x = np.bincount(pairs[1], in_pred, n), facts.x
+        assert (inv * (facts.i_x - 1) <= facts.i_inv * (xs - 1))[:x].all()
+        assert (xs * facts.ii_z <= facts.ii_x * z)[:x].all()
+        if not facts.pred_swaps:
+            assert (facts.i_inv, facts.ii_z) == (inv[facts.i_x - 1], z[facts.ii_x - 1])
+
+
+def test_a_recording_of_paid_swaps_is_the_same_compiled():
+    scenario, orders = several_blocks("window:w=20"), []
+    for form in "plain", "compiled":
+        with running(form):
+            trace = recorded(scenario)
+        orders.append({t: order.tolist() for t, order in trace.orders.items()})
+    assert orders[0] and orders[0] == orders[1]
+
+
+def findings_of(report):
+    return [(f.claim.id, f.verdict, f.scope, f.detail, f.closest) for f in report.findings]
+
+
+@pytest.mark.parametrize("algorithm", ["alg", "hedge", "mtf"])
+def test_one_bar_and_the_same_findings_on_threads(algorithm, monkeypatch):
+    class Bars(progress.Listener):
+        @contextmanager
+        def task(self, label, total):
+            labels.append(label)
+            yield lambda amount: None
+
+    subject, trace, reports = Subject.named(algorithm), lutui.generate("zipf:n=12,m=300"), []
+    for threads in False, True:
+        monkeypatch.setattr(Scenario, "worth_threads", threads)
+        labels = []
+        with progress.listening(Bars()):
+            job = verify_trace(subject, subject.scenario(trace, eps="1/3"), to_share=False)
+            reports.append(findings_of(list(job)[-1]))
+        assert [label for label in labels if label != "Recording PRED"] == ["Verifying"]
+    assert reports[0] == reports[1]
+
+
+def test_ctrl_c_keeps_what_is_finished_and_calls_no_prefix_held(cli, monkeypatch):
+    follow = CheckedSteps._follow
+
+    def once(self, *arguments):
+        if self.requests:
+            raise KeyboardInterrupt
+        follow(self, *arguments)
+
+    monkeypatch.setattr(CheckedSteps, "_follow", once)
+    monkeypatch.setattr(Scenario, "worth_threads", False)
+    result = cli("verify", "trace", "--generate", "zipf:n=50,m=40000", "--json")
+    claims = {claim["id"]: claim for claim in result.json["claims"]}
+    assert (result.status, result.json["finished"]) == (3, False)
+    assert claims.pop("coin-rate")["verdict"] == "held"
+    assert {claim["verdict"] for claim in claims.values()} == {"inconclusive"}
+    assert "only the first 32,768 of 40,000 requests" in claims["invariant"]["scope"]
+    assert "not checked" in claims["smoothness"]["scope"]
+
+
+def test_a_refutation_outlives_ctrl_c_without_the_logs_keys(cli, monkeypatch):
+    def stop(self):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("verifier.checks.claims.Checking._bound_opt", stop)
+    options = "--algorithm", "mutant:no-3.2", "--predictor", "static", "--eps", "1/2", "--json"
+    result = cli("verify", "trace", "--requests", "secret,b,c,d,e,e,e", *options)
+    witnesses = [claim["witness"] for claim in result.json["claims"] if claim["witness"]]
+    assert (result.status, result.json["finished"]) == (1, False)
+    assert witnesses and not any("secret" in lutui.read(path).names for path in witnesses)
