@@ -76,8 +76,9 @@ class ReadOptions:
         return next((pair for pair in columns if pair[1] is not None), None)
 
     @property
-    def needs_cells(self) -> bool:
-        return bool(self.column or self.prediction or self.separator)
+    def by_line(self) -> bool:
+        """Whether a pattern searches whole lines, as it does when no option needs their cells."""
+        return bool(self.pattern) and not (self.column or self.prediction or self.separator)
 
 
 def parse_flags(text: str) -> dict[str, Any]:

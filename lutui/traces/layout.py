@@ -250,13 +250,11 @@ def _names_key_column(row: Row, below: list[Row], options: ReadOptions) -> bool:
         return False
     if row.filled == 1 and named == [0]:
         return all(other.filled == 1 for other in below)
-    if options.header or column_names(options):
-        return True
-    if below and all(len(other.cells) < row.filled for other in below):
-        return False
+    wider = bool(below) and all(len(other.cells) < row.filled for other in below)
     repeats = sum(other.cell(named[0]) == row.cells[named[0]] for other in below)
     # `page 1`, `page 2`, … has no header.
-    return repeats * 2 <= len(below) and not any(map(NUMBER.fullmatch, row.cells))
+    request = repeats * 2 > len(below) or any(map(NUMBER.fullmatch, row.cells))
+    return bool(options.header or column_names(options)) or not (wider or request)
 
 
 def _title_length(above: list[Row], table: list[Row], headed: bool) -> int:

@@ -85,7 +85,7 @@ def _read(stream: Stream, options: ReadOptions, report: ReadReport) -> Trace:
     report.compression = stream.compression
     report.format = options.format or _recognised(BINARY, stream, options)
     if report.format in BINARY:
-        return _read_as(report.format, stream, True, options, report)
+        return _read_as(stream, True, options, report)
     for start, what in _NOT_READ.items():
         require(not re.match(start, stream.head), f"{stream.name} is {what}")
     text = Text(stream)
@@ -96,10 +96,9 @@ def _read(stream: Stream, options: ReadOptions, report: ReadReport) -> Trace:
             text.drop_comments(report)
     if not report.format:
         report.format = _recognised(TEXT, text, options)
-        splits_lines = options.separator or (options.pattern and not options.needs_cells)
-        if splits_lines and report.format != "native":
+        if (options.separator or options.by_line) and report.format != "native":
             report.format = "lines"
-    trace = _read_as(report.format, text, text.large, options, report)
+    trace = _read_as(text, text.large, options, report)
     report.encoding = text.encoding or "UTF-8"
     return trace
 
@@ -109,18 +108,16 @@ def _recognised(formats: dict[str, Format[Any]], content: object, options: ReadO
     return next(fitting, "")
 
 
-def _read_as(
-    name: str, content: Stream | Text, large: bool, options: ReadOptions, report: ReadReport
-) -> Trace:
-    format = FORMATS[name]
+def _read_as(file: Stream | Text, large: bool, options: ReadOptions, report: ReadReport) -> Trace:
+    format = FORMATS[report.format]
     for option in options.given_options:
         hint = "; predictions go beside the keys in a table, JSON or Parquet"
         require(
             option in FOR_EVERY_FORMAT + format.options,
-            f"{flag(option)} does not apply to {report.source}, read as {name}"
+            f"{flag(option)} does not apply to {report.source}, read as {report.format}"
             + hint * option.endswith("_column"),
         )
-    found = format.read(content, options, report)
+    found = format.read(file, options, report)
     return found if isinstance(found, Trace) else collect(found, large, options, report)
 
 

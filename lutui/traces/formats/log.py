@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
@@ -53,12 +54,10 @@ def read(text: Text, options: ReadOptions, report: ReadReport) -> Iterator[KeyBa
     if fields is None:  # apart from the key's pattern, which it would make three times slower
         key = pl.when(line.str.contains(_HAS_REQUEST)).then(key)
     skip = pl.when(line.str.contains(r"\S")).then(pl.lit(Skip.NOT_LOGGED.value))
-    clock = _LogClock(report)
-    for block in text.blocks():
+    for block in _noticing_time_going_back(text.blocks(), report):
         lines = pl.read_lines(block.data)
         if fields is not None:
             _refuse_other_fields(lines.to_series(), fields, block, text)
-        clock.watch(block)
         keys = lines.lazy().select(pl.coalesce(key, skip, pl.lit("")), *more)
         yield KeyBatch(keys.collect(engine="streaming").get_columns(), block.line)
 
@@ -113,28 +112,22 @@ def _refuse_other_fields(
             raise text.error(block.line + at, "the log's fields change; split the file here")
 
 
-class _LogClock:
-    """Notices rotated logs that were joined newest first, which is how a shell lists them."""
-
-    def __init__(self, report: ReadReport) -> None:
-        self.report, self.warned = report, False
-        self.latest: datetime | None = None
-
-    def watch(self, block: TextBlock) -> None:
-        step = len(block.data) // 50 + 1  # a few times are enough
-        for start in range(0, 0 if self.warned else len(block.data), step):
-            if not (found := _TIME.search(block.data, start, start + 1000)):
+def _noticing_time_going_back(
+    blocks: Iterator[TextBlock], report: ReadReport
+) -> Iterator[TextBlock]:
+    """As in rotated logs that were joined newest first, which is how a shell lists them."""
+    latest, warned = None, False
+    for block in blocks:
+        for start in range(0, len(block.data), len(block.data) // 50 + 1):  # a few times will do
+            if warned or not (found := _TIME.search(block.data, start, start + 1000)):
                 continue
-            try:
+            with suppress(ValueError):
                 time = datetime.strptime(found[1].decode(), "%d/%b/%Y:%H:%M:%S %z")
-            except ValueError:
-                continue
-            if self.latest and self.latest - time > _SLOWEST:
-                line = block.line + block.data.count(b"\n", 0, found.start())
-                self.report.warn(
-                    f"time has gone back by line {line:,}, and requests count in the order of "
-                    "their lines; join rotated logs oldest first"
-                )
-                self.warned = True
-                return
-            self.latest = time
+                if warned := latest is not None and latest - time > _SLOWEST:
+                    line = block.line + block.data.count(b"\n", 0, found.start())
+                    report.warn(
+                        f"time has gone back by line {line:,}, and requests count in the order "
+                        "of their lines; join rotated logs oldest first"
+                    )
+                latest = time
+        yield block

@@ -64,11 +64,10 @@ def _rows(trace: Trace) -> Iterator[list[str]]:
         for i, to in enumerate([] if trace.to is None else trace.to[part].tolist()):
             if to:
                 rows[i] += f', "to": {to}'
-        for i, score in enumerate([] if trace.scores is None else trace.scores[part].tolist()):
-            rows[i] += f', "score": {score}'
-        for i, gap in enumerate([] if trace.gaps is None else trace.gaps[part].tolist()):
-            if not math.isnan(gap):
-                rows[i] += f', "gap": {gap}'
+        for key, numbers in ("score", trace.scores), ("gap", trace.gaps):
+            for i, number in enumerate([] if numbers is None else numbers[part].tolist()):
+                if not math.isnan(number):
+                    rows[i] += f', "{key}": {number}'
         for i, coin in enumerate([] if trace.coins is None else trace.coins[part].tolist()):
             if coin != UNSET:
                 rows[i] += ', "coin": true' if coin else ', "coin": false'

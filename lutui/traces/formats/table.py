@@ -47,26 +47,16 @@ class _TableReader:
     def __init__(self, text: Text, options: ReadOptions, report: ReadReport) -> None:
         self.text, self.options, self.report = text, options, report
         layout = find_layout(text.head, options)
-        by_line = options.pattern and not options.needs_cells
-        if by_line:  # the pattern decides which lines are requests
+        if options.by_line:  # the pattern decides which lines are requests
             layout = layout.as_lines()
-        first, *rest = layout.rows
+        report.format, self.separator, self.quotes = layout.format, layout.separator, layout.quotes
+        first = layout.rows[0]
         commented = self._names_in_comment(layout)
         self.header = None if commented or not self._has_header(layout) else first.cells
         report.header = bool(self.header or commented)
-
-        # Markdown and SQL clients draw a rule under the header.
-        rule = [row for row in rest[:1] if self.header and _RULE.fullmatch("".join(row.cells))]
-        top = [*layout.title, *[first] * bool(self.header), *rule]
-        above = top[-1].end if top else 0
-        report.skip("of title", len(layout.title), text.start)
-        report.skip("under the header", len(rule), text.start - 1 + above)
-        report.skip("blank", above - len(top), None)
-        self.above = text.start - 1 + above
-
-        body = [row.cells for row in (rest[len(rule) :] if self.header else layout.rows)]
-        report.format, self.separator, self.quotes = layout.format, layout.separator, layout.quotes
         self.width = len(self.header) if self.header else layout.width
+        self.above, body = self._skip_top(layout)
+
         # To go by names that count from 0 would shift --column, which counts from 1.
         names = commented or (not counts_columns(first) and self.header) or [""] * self.width
         if not report.header and layout.ragged:  # offer the columns that every row has
@@ -75,15 +65,27 @@ class _TableReader:
         ways = f"{_BY_PATTERN}, and {_AS_LINES}"
         if holds_requests(text.head):
             ways += f". {shell_command('--pattern', LOGGED_PATH)} takes its requests' paths"
-        guessing = self.width > 1 and not (report.header or options.column)
-        if guessing and (line := self._misfit(text.head[above:SAMPLE])):
+        if self.width > 1 and not (report.header or options.column) and (line := self._misfit()):
             raise text.error(line, f"the lines have fields, but this one does not split; {ways}")
         columns = Columns(names, body, f". Or --separator TEXT splits elsewhere, {ways}")
         self.columns = columns.choose(options, report)
         self.keys = self.columns[: len(options.column) or 1]
         self.uneven = False  # whether a row of another length has been met
-        if self.separator == WHOLE_LINE and (by_line or not report.header):
+        if self.separator == WHOLE_LINE and (options.by_line or not report.header):
             report.column, report.header = None, report.header or None
+
+    def _skip_top(self, layout: Layout) -> tuple[int, list[list[str]]]:
+        """The number of the last line above the requests, and the first of those."""
+        start, rows = self.text.start, layout.rows
+        # Markdown and SQL clients draw a rule under the header.
+        ruled = bool(self.header and rows[1:] and _RULE.fullmatch("".join(rows[1].cells)))
+        heading = bool(self.header) + ruled
+        top = [*layout.title, *rows[:heading]]
+        lines = top[-1].end if top else 0
+        self.report.skip("of title", len(layout.title), start)
+        self.report.skip("under the header", int(ruled), start - 1 + lines)
+        self.report.skip("blank", lines - len(top), None)
+        return start - 1 + lines, [row.cells for row in rows[heading:]]
 
     def _has_header(self, layout: Layout) -> bool:
         options = self.options
@@ -107,9 +109,9 @@ class _TableReader:
         named = self.options.header or any(names_column(name, self.options) for name in names)
         return names if named and len(names) == layout.width > 1 else None
 
-    def _misfit(self, lines: list[str]) -> int | None:
+    def _misfit(self) -> int | None:
         """The first line that cannot be split. With one, no column is worth offering."""
-        line = self.above + 1
+        line, lines = self.above + 1, self.text.head[self.above + 1 - self.text.start : SAMPLE]
         try:
             for end, cells in split("\n".join(lines), self.separator, True):
                 if len(cells) == 1 and cells[0].strip():
