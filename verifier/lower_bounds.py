@@ -28,13 +28,13 @@ TOSSES = "it tosses coins, and this construction needs to know its last item"
 Row = dict[str, Any]
 
 
-def deterministic(policy: Algorithm, k: int) -> Row | str:
+def deterministic(algorithm: Algorithm, k: int) -> Row | str:
     """Its figures, or why there are none."""
-    if policy.start(numbered(ITEMS), k).randomized:
+    if algorithm.start(numbered(ITEMS), k).randomized:
         return TOSSES
-    scenario = Scenario.of(last_item(policy, ITEMS, k, REQUESTS))
-    runner = scenario.start(policy)
-    cost = scenario.cost(policy, runner=runner).total
+    scenario = Scenario.of(last_item(algorithm, ITEMS, k, REQUESTS))
+    runner = scenario.start(algorithm)
+    cost = scenario.cost(algorithm, runner=runner).total
     if runner.randomized:
         return TOSSES
     pred = scenario.prediction.raw_cost.total
@@ -46,14 +46,14 @@ def deterministic(policy: Algorithm, k: int) -> Row | str:
         "to_opt_at_most": float(high),
         "to_reversed_list": cost / reversed_list,
         "curve": k,
-        "proved": _proved(policy, Setting(ITEMS, k)),
+        "proved": _proved(algorithm, Setting(ITEMS, k)),
     }
 
 
-def randomized(policy: Algorithm, k: int) -> Row | str:
+def randomized(algorithm: Algorithm, k: int) -> Row | str:
     """In the partial model, the worst ratios over all prefixes; or why they cannot be exact."""
     try:
-        trace, costs = likelier_tail(policy, k, PAIR_REQUESTS)
+        trace, costs = likelier_tail(algorithm, k, PAIR_REQUESTS)
     except TooLarge as error:
         return f"it needs exact expectations: {str(error).partition('; use a shorter')[0]}"
     paid = np.cumsum(np.array(costs) - 1)
@@ -62,12 +62,12 @@ def randomized(policy: Algorithm, k: int) -> Row | str:
         "to_pred": _worst(paid, pred),
         "to_opt": _worst(paid, best),
         "curve": math.log2(k),
-        "proved": _proved(policy, Setting(2, k, CostModel.PARTIAL)),
+        "proved": _proved(algorithm, Setting(2, k, CostModel.PARTIAL)),
     }
 
 
-def _proved(policy: Algorithm, setting: Setting) -> float | None:
-    ratio = policy.guarantee(Base.OPT, setting)
+def _proved(algorithm: Algorithm, setting: Setting) -> float | None:
+    ratio = algorithm.guarantee(Base.OPT, setting)
     return None if ratio is None else float(ratio)
 
 
@@ -76,22 +76,22 @@ def _worst(costs: np.ndarray, bases: np.ndarray) -> float:
     return float(max(Fraction(cost, int(base)) for cost, base in zip(costs, bases, strict=True)))
 
 
-def on_bursts(policy: Algorithm, k: int) -> Row:
+def on_bursts(algorithm: Algorithm, k: int) -> Row:
     """Bursts for each item in turn: OPT pays n for one, and a rule that waits 1/ε about n/ε."""
     worst = 0.0
     for burst in (2 * k, 4 * k, 8 * k):
         n = 200 * k
         requests = np.repeat(np.arange(n - 1, n - 201, -1, dtype=np.int32), burst)
         scenario = Scenario.of(Trace(numbered(n), requests, k=k))
-        mean = Fraction(sum(sample_costs(scenario, policy, range(8))), 8)
+        mean = Fraction(sum(sample_costs(scenario, algorithm, range(8))), 8)
         # Moving each item to the front at once pays n for its first request, then 1 for each.
         worst = max(worst, float(mean / (200 * (n + burst - 1))))
     return {"eps": f"1/{k}", "to_opt_at_least": worst, "curve": k}
 
 
 def measure(subject: Subject | None = None, k: int | None = None) -> Iterator[Report]:
-    policies = {name: algorithm_named(name) for name in ALGORITHMS.entries}
-    policies = {subject.name: subject.tested} if subject else policies
+    algorithms = {name: algorithm_named(name) for name in ALGORITHMS.entries}
+    algorithms = {subject.name: subject.tested} if subject else algorithms
     example = {} if subject else {"doubling": algorithm_named(Doubling)}
     parts = [
         ("deterministic", deterministic, {}, [2, 4, 8, 16]),
@@ -103,12 +103,12 @@ def measure(subject: Subject | None = None, k: int | None = None) -> Iterator[Re
         "mtf_eps": [],
         "left_out": [],
     }
-    with progress.task("Playing the constructions", 2 * len(policies) + len(example)) as advance:
+    with progress.task("Playing the constructions", 2 * len(algorithms) + len(example)) as advance:
         for kind, play, family, ks in parts:
-            for name, policy in (family | policies).items():
-                sensitive = policy.uses_eps
+            for name, algorithm in (family | algorithms).items():
+                sensitive = algorithm.uses_eps
                 for each in ([k] if k else ks)[: None if sensitive else 1]:
-                    if isinstance(row := play(policy, each), str):
+                    if isinstance(row := play(algorithm, each), str):
                         about = {"eps": f"1/{each}" if sensitive else None, "reason": row}
                         figures["left_out"].append(
                             {"algorithm": name, "construction": kind} | about
@@ -118,10 +118,10 @@ def measure(subject: Subject | None = None, k: int | None = None) -> Iterator[Re
                         figures[kind].append({"algorithm": name} | row | about)
                 advance(1)
                 yield _report(figures)
-    for name, policy in policies.items():
-        if policy.uses_eps and not policy.uses_pred:
+    for name, algorithm in algorithms.items():
+        if algorithm.uses_eps and not algorithm.uses_pred:
             ks = [each for each in (2, 4, 8, 16, 32) if k in (None, each)]
-            figures["mtf_eps"] += [{"algorithm": name} | on_bursts(policy, each) for each in ks]
+            figures["mtf_eps"] += [{"algorithm": name} | on_bursts(algorithm, each) for each in ks]
     yield _report(figures)
 
 

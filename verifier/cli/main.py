@@ -11,7 +11,7 @@ from verifier.cli.reporting import Job, algorithm, reported, subject_options
 
 DEFAULT_SECONDS = 15
 
-with_policies = listing(Algorithms=options.ALGORITHMS)
+with_algorithms = listing(Algorithms=options.ALGORITHMS)
 items = click.option("-n", type=click.IntRange(2), metavar="N", required=True, help="List length.")
 
 
@@ -68,7 +68,7 @@ def trace(source: Source, **settings: Any) -> Job:
     return _job("check_trace", source.load(settings["seed"]), **given)
 
 
-@verify.command(cls=with_policies)
+@verify.command(cls=with_algorithms)
 @click.option(
     "--seconds",
     type=click.FloatRange(0, 1e7, min_open=True),
@@ -97,7 +97,7 @@ def fuzz(seconds: float | None, cases: int | None, **settings: Any) -> Job:
     return _job("fuzz", seconds=seconds, cases=cases, **settings)
 
 
-@verify.command(cls=with_policies)
+@verify.command(cls=with_algorithms)
 @items
 @click.option("--paid", is_flag=True, help="PRED may also pay for any single swap.")
 @options.eps
@@ -109,7 +109,7 @@ def exhaustive(**settings: Any) -> Job:
     return _job("exhaustive", **settings)
 
 
-@verify.command("worst-case", cls=with_policies)
+@verify.command("worst-case", cls=with_algorithms)
 @items
 @click.option(
     "--against",
@@ -129,7 +129,7 @@ def worst_case(**settings: Any) -> Job:
     return _job("worst_case", **settings)
 
 
-@verify.command(cls=with_policies)
+@verify.command(cls=with_algorithms)
 @click.option(
     "--algorithms",
     "--algorithm",
@@ -159,16 +159,16 @@ def tradeoff(force: bool, workers: int | None, **settings: Any) -> Job:
     return _job("tradeoff", workers=workers, **given)
 
 
-@verify.command("lower-bounds", cls=with_policies)
+@verify.command("lower-bounds", cls=with_algorithms)
 @click.option("--eps", metavar="ε", help="Only this ε.  [default: several]")
 @algorithm
 @reported
 def lower_bounds(**settings: Any) -> Job:
-    """Measure policies against the two lower-bound constructions."""
+    """Measure algorithms against the two lower-bound constructions."""
     return _job("lower_bounds", **settings)
 
 
-@verify.command(cls=with_policies)
+@verify.command(cls=with_algorithms)
 @algorithm
 @reported
 def arithmetic(**settings: Any) -> Job:

@@ -125,7 +125,7 @@ class Requests(ViewPart):
 
 class Timeline(ViewPart):
     @dataclass
-    class Picked(Message):
+    class Sought(Message):
         number: int
 
     transport = ""
@@ -180,4 +180,4 @@ class Timeline(ViewPart):
         at = event.get_content_offset(self)
         if self.view is not None and at is not None and at.x in self.bar:
             share = (at.x - self.bar.start) / (len(self.bar) - 1)
-            self.post_message(self.Picked(round(share * len(self.view.run.trace))))
+            self.post_message(self.Sought(round(share * len(self.view.run.trace))))

@@ -224,7 +224,7 @@ class Player(PlaybackScreen):
         self.playing = False
         self.go(lambda run, _: run.at(number))
 
-    def on_timeline_picked(self, event: Timeline.Picked) -> None:
+    def on_timeline_sought(self, event: Timeline.Sought) -> None:
         self.seek(event.number)
 
     def action_swap(self, way: int) -> None:
