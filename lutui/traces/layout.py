@@ -18,7 +18,7 @@ from lutui.traces.text import SAMPLE
 WHOLE_LINE = "\n"  # as a separator: each line is one cell
 SEPARATORS = {"tsv": "\t", "semicolons": ";", "csv": ",", "pipes": "|", "spaces": " "}
 
-_NUMBER_OR_TIME = re.compile(r"(\w+=)?[\[(]?([+-]?\d[\d:.,/TZ+-]*|0x[0-9a-fA-F]+)[\]):]?")
+_NUMBER_OR_TIME = re.compile(r"(\w+=)?[\[(]?([+-]?\d[\d:.,/TZ +-]*|0x[0-9a-fA-F]+)[\]):]?")
 _RARE_SEPARATOR = re.compile(r"::+|[~^\x01-\x08\x1c-\x1f]+")
 _PUNCTUATION = re.compile(r"[:=<>@#!$*+]+")
 _IPV6 = re.compile(r"([\da-f]{1,4}:){2,}[\da-f:]*|fe80:.*|::.*")
@@ -265,14 +265,14 @@ def _title_length(above: list[Row], table: list[Row], headed: bool) -> int:
 
     def stands_out(row: Row) -> bool:
         first, body = table[0], table[headed:]
-        if any(is_number(row, i) and is_number(first, i) for i in range(len(row.cells))):
-            return False
+        for i, cell in enumerate(row.cells):  # the first column of numbers decides
+            if is_number(first, i) and (headed or is_number(row, i)):
+                return False
+            numbers = len(body) > 1 and all(is_number(other, i) for other in body)
+            if numbers and cell and not is_number(row, i):
+                return True
         if all(len(other.cells) != len(row.cells) for other in table):
             return True
-        for i in range(len(row.cells) * (len(body) > 1)):  # a word above a column of numbers
-            word = row.cell(i) and not is_number(row, i) and not (headed and is_number(first, i))
-            if word and all(is_number(other, i) for other in body):
-                return True
         gap = first.end > above[-1].end + 1 and bool(body) and body[0].end == first.end + 1
         if len(first.cells) > 1:
             return headed and (gap or row.filled < first.filled)

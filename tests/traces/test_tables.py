@@ -97,6 +97,11 @@ def test_columns_by_name_or_number(keys):
     assert keys("station\n1\n2\n", column="station") == ["1", "2"]
 
 
+def test_a_title_with_a_number_above_a_table_with_no_header(keys):
+    rows = "".join(f"{key},2024-01-02 03:04:0{i},{i},x\n" for i, key in enumerate(KEYS))
+    assert keys("Export,March,2024\n" + rows, column=1) == KEYS
+
+
 def test_header_can_be_overridden(keys):
     assert keys("key\na\n", header=False) == ["key", "a"]
     assert keys("station\na\nkey\nb\n", header=True) == ["a", "key", "b"]

@@ -89,7 +89,8 @@ class Request:
         return self._names.listed(self._order)
 
     def item_at(self, position: int) -> str:
-        return self._names.of[self._order.item(_checked(position, 1, self.n, "item_at"))]
+        item: int = self._order.item(_checked(position, 1, self.n, "item_at"))
+        return self._names.of[item]
 
     def move_to(self, position: int) -> None:
         """Move the requested item forward, for free."""
