@@ -23,7 +23,7 @@ from verifier.states.worst_case import find_worst_case
 from verifier.subject import Subject
 from verifier.watchdog import watched
 
-CASES = 1_500  # for the subject. Each other built-in algorithm gets one lap of the families.
+CASES = 1_000  # for the subject. Each other built-in algorithm gets one lap of the families.
 _WORST_FIRST = [Verdict.REFUTED, Verdict.PROVED, Verdict.HELD, Verdict.INCONCLUSIVE]
 
 

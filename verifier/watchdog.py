@@ -1,6 +1,7 @@
 """Giving up on work that does not end. A loop in compiled code cannot even be interrupted."""
 
 import contextvars
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -34,7 +35,7 @@ class _Pulse(progress.Listener):
         self.last = time.process_time()
 
 
-def watched(work: Callable[[], T], name: str) -> T:
+def watched(work: Callable[[], T], name: str, waiting: Callable[[], None] = lambda: None) -> T:
     """Run it unseen, in a thread that is left behind if it stops making progress."""
     pulse, outcome = _Pulse(), Future[T]()
 
@@ -50,9 +51,17 @@ def watched(work: Callable[[], T], name: str) -> T:
     thread.start()
     try:
         while not wait([outcome], timeout=0.2).done:
+            waiting()
+            if _is_compiling():
+                pulse.beat(0)
             if time.process_time() - pulse.last > PATIENCE:
                 raise Stuck(f"{name} made no progress for {PATIENCE} s: a loop may never end")
         return outcome.result()
     finally:
         pulse.abandoned = True
         thread.join(2)  # a user's class has the standard output while it runs
+
+
+def _is_compiling() -> bool:
+    modules = (frame.f_globals.get("__name__", "") for frame in sys._current_frames().values())
+    return any(module.startswith(("numba", "llvmlite")) for module in modules)

@@ -138,7 +138,9 @@ class Campaign:
                 self.shrunk[id] = min(first, self._smaller(later), key=witness_size)
 
     def _smaller(self, finding: Finding) -> Finding:
-        small = shrink(self.plan.subject, finding)
+        subject = self.plan.subject
+        with progress.task("Shrinking the witness") as advance:
+            small = watched(partial(shrink, subject, finding), subject.name, partial(advance, 1))
         assert small.witness is not None
         return replace(small, scope=f"n={small.witness.n:,}, eps=1/{small.witness.k}")
 

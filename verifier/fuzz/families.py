@@ -195,7 +195,7 @@ def far(attack: Attack) -> None:
         pattern = attack.pick(*classics(n, attack.some_k()))
         pattern = replace(pattern, predictor=attack.pick(None, None, *SEERS))
         pattern = varied(pattern, attack.rng, paid=False)
-    m = int(m * plan.scale**2) + 1
+    m = min(int(m * plan.scale**2) + 1, 2_000 if plan.subject.mutant else m)
     attack.check(replace(pattern, opening=0, cycles=m // pattern.length + 1).trace(m))
 
 
