@@ -13,7 +13,8 @@ from lutui import progress
 from lutui.engine.claims import ASSERTIONS, Base
 from lutui.engine.epsilon import DEFAULT_K, Eps, parse_eps
 from lutui.engine.trace import Trace
-from lutui.engine.user.history import FailedAssertion
+from lutui.engine.user.history import FailedAssertion, FailedPrediction
+from lutui.errors import InputError
 from lutui.files import PathLike
 from lutui.spec import Named, expand, require, split_specs
 from lutui.verdicts import Report
@@ -94,8 +95,16 @@ def check_trace(
     _check(seed=seed)
     subject = Subject.for_trace(trace, algorithm, **theorem)
     seed = ((trace.witness and trace.witness.seed) or 0) if seed is None else seed
+    if (blamed := trace.witness and trace.witness.predictor) and predictor is None:
+        raise InputError(
+            f"this trace is a witness against {blamed}, and a trace never loads code: "
+            "if you trust that file, name it with --predictor"
+        )
     scenario = subject.scenario(trace, eps=eps, predictor=predictor, seed=seed)
-    return _concluded(subject, verify_trace(subject, scenario))
+    try:
+        yield from _concluded(subject, verify_trace(subject, scenario))
+    except FailedPrediction:  # so no algorithm has a prediction to be judged with
+        yield from verify_trace(replace(Subject.named("pred"), predictor=predictor), scenario)
 
 
 def fuzz(

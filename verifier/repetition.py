@@ -48,7 +48,7 @@ class Growth(NamedTuple):
             f"Repeated {times} times{how}, the witness has an excess of {amounts}: "
             + {
                 "grows": "it grows, so an additive term is no cure",
-                "start-up": "on this witness, only a start-up effect; try --additive",
+                "start-up": "here that is only a start-up effect, so try again with --additive",
                 "undecided": "that does not tell whether it goes on growing",
             }[self.excess]
         )

@@ -67,7 +67,9 @@ def with_neutral_names(subject: Subject, finding: Finding, seconds: float = 10) 
     """Witnesses get shared, and a log's keys may be private. Keep only those that it needs."""
     if (trace := finding.witness) is None:
         return finding
-    if subject.algorithm.compiles:  # a built-in algorithm never sees names
+    if (
+        subject.algorithm.compiles and not subject.predictor
+    ):  # a built-in algorithm never sees names
         return replace(finding, witness=replace(trace, names=numbered(trace.n)))
     assert trace.witness is not None
     neutral, deadline = numbered(trace.n), time.monotonic() + seconds

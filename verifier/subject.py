@@ -45,6 +45,7 @@ class Subject:
     cost_model: CostModel = CostModel.FULL
     additive: str | None = None  # for each bound that is given; if none is, for the declared ones
     smooth_additive: str | None = None  # in its place, for smoothness
+    predictor: Named | None = None  # a user's, when its asserts are all that is under test
 
     @classmethod
     def named(
@@ -109,11 +110,13 @@ class Subject:
         return self.engine.algorithms.build(ALGORITHMS.spell(self.algorithm))
 
     def scenario(self, trace: Trace, **settings: Any) -> Scenario:
-        return self.engine.scenario.of(trace, **settings)
+        return self.engine.scenario.of(trace, **{"predictor": self.predictor} | settings)
 
     @cached_property
     def claims(self) -> dict[str, Proposition]:
         """By id: the declared ones, with the user's own bounds in their places."""
+        if self.predictor is not None:
+            return {ASSERTIONS.id: ASSERTIONS}
         claims = {claim.id: claim for claim in self.algorithm.claims}
         if isinstance(self.algorithm, UserPolicy) and self.algorithm.asserts:
             claims = {ASSERTIONS.id: ASSERTIONS} | claims
@@ -142,6 +145,7 @@ class Subject:
         """The run alone, marked as failing at its last request, or as coming closest there."""
         terms = {term: getattr(self, term) for term in _TERMS}
         terms["cost_model"] = None if self.cost_model is CostModel.FULL else str(self.cost_model)
+        terms["predictor"] = self.predictor and name_of(self.predictor)
         about = Witness(claim, self.name, len(trace), text, **terms)
         return Trace(
             trace.names,

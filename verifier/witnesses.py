@@ -30,6 +30,8 @@ def _replay(finding: Finding, path: str | None) -> str | None:
         return finding.replay
     algorithm = finding.witness.witness.algorithm
     named = ["--algorithm", algorithm] if is_users(algorithm) else []
+    if predictor := finding.witness.witness.predictor:
+        named = ["--predictor", predictor]
     return shell_command("lutui", "verify", "trace", path, *named)
 
 

@@ -38,6 +38,7 @@ class Witness:
     additive: str | None = None
     smooth_additive: str | None = None
     tosses: str | None = None  # how a class's own coins fell, in order; 1 is True
+    predictor: str | None = None  # the user's, if it is one of its asserts that fails
 
 
 class Cue(NamedTuple):

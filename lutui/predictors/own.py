@@ -10,8 +10,10 @@ import numpy as np
 
 from lutui.engine.batch import Batch, Cost
 from lutui.engine.coins import Coins
+from lutui.engine.epsilon import DEFAULT_K
 from lutui.engine.machine.columns import item_column
 from lutui.engine.machine.kernels import fast
+from lutui.engine.user.history import FailedPrediction, History
 from lutui.engine.user.instance import Instance
 from lutui.engine.user.loading import FAILURES, UserClass
 from lutui.engine.user.request import Names, Request, nothing_returned
@@ -27,6 +29,8 @@ class UserPredicting(Predicting):
         self.toss = partial(_toss, coins, count())
         self.raw, self.pred = item_column(len(names)), item_column(len(names))
         self.marks = np.zeros(len(self.raw), np.uint8)
+        self.seed = seed
+        self._history: History | None = None  # kept only for a class that asserts
 
     def add_item(self, name: str) -> None:
         self.raw, self.pred = self.names.add(name, self.raw, self.pred)
@@ -36,6 +40,9 @@ class UserPredicting(Predicting):
     def moves(self, batch: Batch) -> Batch:
         n, lists = len(self.names.of), (self.raw, self.pred, self.marks)
         starts, dropped, scratch = np.zeros(batch.size + 1, np.int64), array("i"), np.empty(n, "i")
+        if self.instance.asserts:
+            no_coins = partial(np.zeros, batch.size, np.uint8)
+            self._history = History(self._history, batch, no_coins, bytearray(), self.seed)
         with self.instance.running() as predictor:
             for t, item in enumerate(batch.items.tolist()):
                 number = batch.first + t + 1
@@ -43,7 +50,11 @@ class UserPredicting(Predicting):
                 try:
                     nothing_returned(predictor.predict(request), "predict")
                 except FAILURES as error:
-                    raise self.instance.user.explain(error, number) from error
+                    failure = self.instance.user.explain(error, number)
+                    if isinstance(error, AssertionError) and self._history is not None:
+                        about = number, self._history, self.names.of, DEFAULT_K
+                        failure = FailedPrediction(str(failure), *about)
+                    raise failure from error
                 self.raw_cost = self.raw_cost.plus(Cost(request._accessed(), request._swaps))
                 batch.to[t], size = fast(trail, 1 + n / 100)(*lists, item, scratch)
                 dropped.frombytes(scratch[:size].tobytes())

@@ -175,6 +175,20 @@ def test_a_failed_assert_is_a_refutation_that_fails_again(cli, mode):
     assert all("is far back" in alarm for alarm in opened.alarms()) and len(opened.alarms()) == 2
 
 
+def test_a_predictors_assert_is_refuted_too(cli):
+    Path("mine.py").write_text(
+        "class Near:\n def predict(self, request):\n  assert request.position < 3, request.item\n"
+    )
+    keys, named = "secret1 secret2 secret1 secret3 secret4", ["--predictor", "mine.py:Near"]
+    result = cli("verify", "trace", "--requests", keys, *named, "--json")
+    found = claims(result)["assertions"]
+    assert (result.status, len(lutui.read(found["witness"]))) == (1, 1)
+    assert "secret" not in result.out + Path(found["witness"]).read_text()
+    assert cli(*shlex.split(found["replay"])[1:]).status == 1
+    assert "--predictor" in cli("verify", "trace", found["witness"]).err
+    assert cli("run", found["witness"], *named).status == 2
+
+
 class Careful:
     def serve(self, request):
         request.move_to(1)

@@ -7,7 +7,7 @@ import numpy as np
 from lutui.engine.batch import Batch, request_at
 from lutui.engine.claims import ASSERTIONS
 from lutui.engine.trace import Trace
-from lutui.engine.user.history import FailedAssertion
+from lutui.engine.user.history import FailedAssertion, FailedPrediction, History
 from lutui.runs.recording import real_moves, with_moves
 from lutui.text import counted
 from lutui.verdicts import Finding, Verdict
@@ -31,6 +31,27 @@ def held(totals: Totals) -> Finding:
 def refuted(subject: Subject, failure: FailedAssertion) -> Finding:
     """With a witness that fixes every coin which led to the failure."""
     parts = failure.history.in_order()
+    if isinstance(failure, FailedPrediction):
+        if subject.predictor is None:
+            raise failure
+        items = np.concatenate([part.batch.items for part in parts])[: failure.request]
+        trace = Trace(failure.names, items, np.zeros_like(items), k=failure.k)
+    else:
+        trace = _run_so_far(failure, parts)
+    tosses = "".join(str(answer) for part in parts for answer in part.tosses) or None
+
+    def witness(seed: int) -> Trace:
+        marked = subject.witness(trace, ASSERTIONS.id, str(failure), seed)
+        assert marked.witness is not None
+        return replace(marked, witness=replace(marked.witness, tosses=tosses))
+
+    seeds = [failure.history.seed, *range(min(SEEDS, SEEDED_REQUESTS // len(trace)))]
+    seed = next((seed for seed in seeds if _fails(subject, witness(seed), seed)), seeds[0])
+    scope = counted(len(trace), "request")
+    return Finding(ASSERTIONS.claim, Verdict.REFUTED, scope, str(failure), witness=witness(seed))
+
+
+def _run_so_far(failure: FailedAssertion, parts: list[History]) -> Trace:
     rows = [request_at(part.batch, t) for part in parts for t in range(part.batch.size)]
     items, dropped, to = zip(*rows[: failure.request], strict=True)
     starts = np.cumsum([0, *map(len, dropped)])
@@ -39,18 +60,7 @@ def refuted(subject: Subject, failure: FailedAssertion) -> Finding:
     )
     coins = np.concatenate([part.heads() for part in parts])[: moves.size].astype(np.int8)
     trace = with_moves(Trace(failure.names, moves.items, coins=coins, k=failure.k), moves)
-    trace = replace(trace, to=real_moves(trace))
-    tosses = "".join(str(answer) for part in parts for answer in part.tosses) or None
-
-    def witness(seed: int) -> Trace:
-        marked = subject.witness(trace, ASSERTIONS.id, str(failure), seed)
-        assert marked.witness is not None
-        return replace(marked, witness=replace(marked.witness, tosses=tosses))
-
-    seeds = [failure.history.seed, *range(min(SEEDS, SEEDED_REQUESTS // moves.size))]
-    seed = next((seed for seed in seeds if _fails(subject, witness(seed), seed)), seeds[0])
-    scope = counted(moves.size, "request")
-    return Finding(ASSERTIONS.claim, Verdict.REFUTED, scope, str(failure), witness=witness(seed))
+    return replace(trace, to=real_moves(trace))
 
 
 def _fails(subject: Subject, trace: Trace, seed: int) -> bool:

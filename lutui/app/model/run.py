@@ -355,7 +355,7 @@ class Run:
             return None
         own = Scenario.of(self.trace, Fraction(1, self.trace.k or self.k))
         same = (own.k, own.predictor_name) == (self.k, self.scenario.predictor_name)
-        return self.trace.witness if same else None
+        return self.trace.witness if same or self.trace.witness.predictor else None
 
     @property
     def stands_in(self) -> bool:
@@ -369,7 +369,7 @@ class Run:
         lines = [f"× {visible(failure, 200)}" for failure in failures[:1]]
         if (witness := self.witness) is None:
             return lines
-        algorithm = visible(witness.algorithm, 80)
+        algorithm = visible(witness.predictor or witness.algorithm, 80)
         verdict = (
             f"Closest call: {algorithm} meets" if witness.holds else f"× Witness: {algorithm} fails"
         )

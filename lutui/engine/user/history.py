@@ -1,4 +1,4 @@
-"""What led up to a failed `assert` in a user's policy, so that the failure can be shown again."""
+"""What led up to a failed `assert` in a user's class, so that the failure can be shown again."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -35,3 +35,7 @@ class FailedAssertion(InputError):
 
     def __reduce__(self) -> Any:
         return InputError, self.args  # only the message travels to another process
+
+
+class FailedPrediction(FailedAssertion):
+    """Of a predictor's assert. Only the requests and the seed of its history mean anything."""
