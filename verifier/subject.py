@@ -110,7 +110,8 @@ class Subject:
         return self.engine.algorithms.build(ALGORITHMS.spell(self.algorithm))
 
     def scenario(self, trace: Trace, **settings: Any) -> Scenario:
-        return self.engine.scenario.of(trace, **{"predictor": self.predictor} | settings)
+        settings.setdefault("predictor", self.predictor)
+        return self.engine.scenario.of(trace, **settings)
 
     @cached_property
     def claims(self) -> dict[str, Proposition]:
