@@ -9,8 +9,10 @@ import pytest
 import lutui
 from lutui import progress
 from lutui.algorithms import algorithm_named
+from lutui.engine.machine.columns import clone
 from lutui.engine.machine.kernels import running
-from lutui.engine.moves import logged_moves, plays_of
+from lutui.engine.moves import MTF, OWN, PRED, logged_moves, plays_of
+from lutui.engine.rebuilt import catch_up, jump, rebuilt_lists
 from lutui.engine.recount import Recount, row_of
 from lutui.runs.recording import recorded
 from lutui.runs.scenario import Scenario
@@ -74,6 +76,18 @@ def test_the_recount_agrees_with_the_definitions_on_both_coins(predictor):
         assert (xs * facts.ii_z <= facts.ii_x * z)[:x].all()
         if not facts.pred_swaps:
             assert (facts.i_inv, facts.ii_z) == (inv[facts.i_x - 1], z[facts.ii_x - 1])
+
+
+def test_a_copy_reaches_every_row_that_a_move_near_the_front_changed():
+    lists = rebuilt_lists(100)
+    for position in range(2, 101):  # reverse PRED and MTF, so that their fronts are the last rows
+        for which in PRED, MTF:
+            jump(lists, which, position, position, 1)
+    spare = clone(lists)
+    for which, row in (OWN, 3), (PRED, 98), (MTF, 98):
+        jump(lists, which, row, 3, 1)
+    catch_up(lists, spare, reach=3)
+    assert all(map(np.array_equal, lists, spare))
 
 
 def test_a_recording_of_paid_swaps_is_the_same_compiled():
