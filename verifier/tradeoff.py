@@ -91,9 +91,12 @@ def _report(
     subjects: Sequence[Subject], ks: Sequence[int], seed: int, answers: dict[Question, Answer]
 ) -> Report:
     report, points = Report(), dict[tuple[int, int], Row]()
+    findings: dict[tuple[int, str], Finding] = {}
     for (index, k, base), (worst, refuted) in answers.items():
         subject, kind = subjects[index], KINDS[base]
-        report.findings += [replace(f, scope=f"{subject.name}, eps=1/{k}") for f in refuted]
+        for finding in refuted:
+            scope = f"{subject.name}, eps=1/{k}"
+            findings.setdefault((index, finding.claim.id), replace(finding, scope=scope))
         if worst is not None:
             eps = f"1/{k}" if subject.algorithm.uses_eps else None
             name = f"{kind}-{subject.name}" + f"-{k}" * bool(eps)
@@ -106,6 +109,7 @@ def _report(
                 "method": worst.method,
                 "trace": name,
             }
+    report.findings = list(findings.values())
     rows = [row for row in points.values() if row.keys() >= set(KINDS.values())]
     limits = [
         {"eps": f"1/{k}", "smoothness": 1 + 1 / k, "deterministic": k, "randomized": math.log2(k)}

@@ -16,7 +16,9 @@ def save(trace: Trace, folder: str, stem: str) -> str:
     arrays = [trace.requests, trace.to, trace.coins, *trace.orders.values()]
     content = repr((list(trace.names), trace.k, trace.witness, list(trace.orders))).encode()
     digest = hashlib.sha256(content + b"".join(a.tobytes() for a in arrays if a is not None))
-    path = Path(folder, f"{re.sub(r'[^a-z0-9.]+', '-', stem)}-{digest.hexdigest()[:8]}.jsonl")
+    path = Path(
+        folder, f"{re.sub(r'[^a-z0-9.]+', '-', stem.lower())}-{digest.hexdigest()[:8]}.jsonl"
+    )
     path.parent.mkdir(parents=True, exist_ok=True)
     if not path.exists():
         from lutui.traces import write  # most runs save nothing, and this import is a large one
