@@ -24,14 +24,15 @@ from lutui.runs.scenario import Scenario
 from lutui.traces import generate
 from lutui.verdicts import Claim, Finding, Report, Table, Verdict
 from verifier.engines import source_of
-from verifier.equivalent import EQUIVALENT
-from verifier.mutants import first_cases, refutations, work_of
+from verifier.equivalent import reason_for
+from verifier.mutants import REQUESTS, Case, first_cases, refutations, work_of
 from verifier.subject import Subject
 
 ALL_CAUGHT = Claim("mechanical-mutants", "ours", "every mechanical change is caught, or harmless")
 LONG, LATE = 256, 2**15
 ALWAYS, ON_LONG_LISTS, LATER = "always", f"past {LONG} items", f"past request {LATE:,}"
-WORK = 8_000  # of the cases that one mutant gets
+CAUGHT, EQUIVALENT, LEFT = "caught", "equivalent", "left"
+WORK = 4_000  # of the cases that a mutant gets at first
 _LAZY = "engine.lazy"
 
 _OTHERS: dict[type, tuple[type, ...]] = {
@@ -163,30 +164,43 @@ def _instead_of(node: Any) -> Iterator[str]:
             yield "pass"
 
 
-def _is_caught(change: Change, when: str, seed: int) -> bool:
+def _cases(name: str, when: str, seed: int, thorough: bool) -> list[Case]:
+    """The long ones among the fuzzer's first cases, and as many others as are quick."""
+    after, scale = LATE * (when == LATER), 6 if thorough else 1
+    cases = first_cases(name, seed, after, REQUESTS * scale)
+    cases = [case for case in cases if when != ON_LONG_LISTS or case.trace.n > LONG]
+    long = [case for case in cases if case.family == "bulk" and work_of(case, after) < WORK * scale]
+    others = [case for case in cases if case.family not in ("bulk", "coins", "OPT")]
+    spent = accumulate(work_of(case, after) for case in others)
+    others = [case for case, work in zip(others, spent, strict=True) if work < WORK * scale]
+    if thorough:
+        return [case for case in cases if case.family == "coins"][:1] + long + others
+    return others + long[:3] if when == ALWAYS else long
+
+
+def fate(change: Change, when: str, seed: int) -> str:
+    """An excuse spares a mutant only the longer cases."""
     after = LATE * (when == LATER)
     mutant = Mutant(change.wrong, change.module, source_of(change.module), change.source, after)
-    for name in change.algorithms:
-        cases = first_cases(name, seed, after)
-        cases = [case for case in cases if when != ON_LONG_LISTS or case.trace.n > LONG]
-        cases = [case for case in cases if case.family not in ("coins", "OPT")]
-        spent = accumulate(work_of(case, after) for case in cases)
-        cases = [case for case, work in zip(cases, spent, strict=True) if work <= WORK]
-        if refutations(Subject(name, ALGORITHMS.build(name), mutant), cases, seed):
-            return True
-    return False
+    for thorough in (False, True):
+        for name in change.algorithms:
+            subject = Subject(name, ALGORITHMS.build(name), mutant)
+            if refutations(subject, _cases(name, when, seed, thorough)):
+                return CAUGHT
+        if reason_for(*change.key, late=when == LATER):
+            return EQUIVALENT
+    return LEFT
 
 
-def fates(seed: int, change: Change) -> dict[str, bool]:
-    """Whether it is caught, by when it acts. The lazy step does not know what time it is."""
-    if not _is_caught(change, ALWAYS, seed):
-        return {ALWAYS: False}
-    variants = [ON_LONG_LISTS] + [LATER] * (change.module != _LAZY)
-    return {ALWAYS: True} | {when: _is_caught(change, when, seed) for when in variants}
+def fates(seed: int, change: Change) -> dict[str, str]:
+    """By when it acts. The lazy step does not know what time it is."""
+    always = fate(change, ALWAYS, seed)
+    variants = [ON_LONG_LISTS] + [LATER] * (change.module != _LAZY) if always == CAUGHT else []
+    return {ALWAYS: always} | {when: fate(change, when, seed) for when in variants}
 
 
 def verify_mechanically(seed: int = 0, workers: int | None = 1) -> Iterator[Report]:
-    done: dict[Change, dict[str, bool]] = {}
+    done: dict[Change, dict[str, str]] = {}
     results = run_tasks(partial(fates, seed), changes(), workers=workers)
     with closing(results), progress.task("Trying mechanical mutants", len(changes())) as advance:
         for change, done[change] in results:  # noqa: B007
@@ -194,14 +208,11 @@ def verify_mechanically(seed: int = 0, workers: int | None = 1) -> Iterator[Repo
             yield _report(done, seed)
 
 
-def _report(done: dict[Change, dict[str, bool]], seed: int) -> Report:
-    counts, left = Counter[tuple[str, str]](), []
-    for change in filter(done.__contains__, changes()):
-        for when, caught in done[change].items():
-            harmless = when == ALWAYS and change.key in EQUIVALENT
-            counts[when, fate := "caught" if caught else "equivalent" if harmless else "left"] += 1
-            left += [(*change.key, when)] * (fate == "left")
-    fates = "caught", "equivalent", "left"
+def _report(done: dict[Change, dict[str, str]], seed: int) -> Report:
+    tried = [(change, *each) for change in changes() for each in done.get(change, {}).items()]
+    counts = Counter((when, fate) for _, when, fate in tried)
+    left = [(*change.key, when) for change, when, fate in tried if fate == LEFT]
+    fates = CAUGHT, EQUIVALENT, LEFT
     table = {when: {f: counts[when, f] for f in fates} for when in (ALWAYS, ON_LONG_LISTS, LATER)}
     rows = [(when, sum(row.values()), *row.values()) for when, row in table.items()]
     tables = [Table("Mechanical mutants", ("acting", "mutants", *fates), rows)]

@@ -28,6 +28,7 @@ class Case(NamedTuple):
     family: str
     trace: Trace
     predictor: str
+    seed: int
     ids: Sequence[str]
     effort: Effort
 
@@ -39,19 +40,20 @@ class _Collecting(Attack):
     def _checked(self, scenario: Scenario, only: list[str], effort: Effort) -> CheckedTrace:
         self.made += 1
         ids = [id for id in only if not isinstance(self.subject.claims.get(id), CostBound)]
-        case = Case(self.round.family, scenario.trace, scenario.predictor_name, ids, effort)
+        setting = scenario.predictor_name, scenario.seed
+        case = Case(self.round.family, scenario.trace, *setting, ids, effort)
         self.found += [case] * bool(ids)
         return CheckedTrace(self.subject, scenario)
 
 
 @cache
-def first_cases(algorithm: str, seed: int, after: int = 0) -> list[Case]:
+def first_cases(algorithm: str, seed: int, after: int = 0, requests: int = REQUESTS) -> list[Case]:
     """What any fuzzing of the algorithm starts with, cut short and without the bounds on totals.
 
     So a bug that these catch is caught by `lutui verify` too. Cheap and varied cases come first.
     """
     cases = [
-        case._replace(trace=case.trace.prefix(after + REQUESTS * (4 if after else 1)))
+        case._replace(trace=case.trace.prefix(after + requests * (2 if after else 1)))
         for case in _first_lap(algorithm, seed)
         if len(case.trace) > after
     ]
@@ -80,12 +82,10 @@ def _first_lap(algorithm: str, seed: int) -> list[Case]:
     return cases
 
 
-def refutations(
-    subject: Subject, cases: Sequence[Case], seed: int, witnesses: bool = False
-) -> list[Finding]:
+def refutations(subject: Subject, cases: Sequence[Case], witnesses: bool = False) -> list[Finding]:
     """Those of the first case that has any."""
     with progress.listening(progress.Listener()):
-        for _, trace, predictor, ids, effort in cases:
+        for _, trace, predictor, seed, ids, effort in cases:
             scenario = subject.scenario(trace, predictor=predictor, seed=seed)
             checked = check_claims(subject, scenario, effort._replace(witnesses=witnesses), ids)
             findings = checked.findings.values()
@@ -98,7 +98,7 @@ def hunt(name: str, seed: int, witnesses: bool = True) -> list[Finding]:
     subject = Subject.named(f"mutant:{name}")
     assert subject.mutant is not None
     cases = first_cases(ALGORITHMS.spell(subject.algorithm), seed, subject.mutant.after)
-    return refutations(subject, cases, seed, witnesses)
+    return refutations(subject, cases, witnesses)
 
 
 def caught_by(name: str, seed: int) -> list[str]:

@@ -19,11 +19,11 @@ def test_every_mutant_is_caught_with_a_witness_that_the_sound_code_passes(name):
     assert "it raised" not in found.detail
     sound, id = Subject(name, subject.algorithm), found.claim.id
     effort = QUICK._replace(twin=2e6 if id not in sound.claims else QUICK.twin)
-    again = check_claims(subject, subject.scenario(found.witness), effort, [id])
+    seed = found.witness.witness.seed
+    again = check_claims(subject, subject.scenario(found.witness, seed=seed), effort, [id])
     assert again.findings[id].verdict == "refuted"
-    assert id in check_claims(sound, sound.scenario(found.witness), effort, [id]).reached or (
-        id in sound.claims and sound.claims[id].vacuous
-    )
+    passed = check_claims(sound, sound.scenario(found.witness, seed=seed), effort, [id])
+    assert "refuted" not in {finding.verdict for finding in passed.findings.values()}
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_a_witness_fails_again_from_its_file(cli, name):
 def test_an_unchanged_copy_of_the_engine_is_not_caught(after):
     same = Mutant("", "algorithms.alg.algorithm1", "if x > lists.k:", "if lists.k < x:", after)
     cases = first_cases("alg", 0, after)[: 1 if after else 20]
-    assert cases and not refutations(Subject("same", Alg(), same), cases, 0)
+    assert cases and not refutations(Subject("same", Alg(), same), cases)
 
 
 def test_a_mutant_that_is_not_caught_is_named(cli, monkeypatch):
@@ -54,7 +54,8 @@ def test_a_pattern_that_no_longer_matches_is_an_error():
 
 
 def test_the_lazy_step_is_checked_from_a_built_in_predictor(cli):
-    args = "zipf:n=12,m=200", "--predictor", "window:w=9", "--algorithm", "mutant:hasty-lazy-step"
+    source = "--generate", "zipf:n=12,m=200", "--predictor", "window:w=9"
+    args = *source, "--algorithm", "mutant:hasty-lazy-step"
     claims = {c["id"]: c for c in cli("verify", "trace", *args, "--json").json["claims"]}
     assert claims.pop("lazy-step")["verdict"] == "refuted"
     assert {claim["verdict"] for claim in claims.values()} == {"inconclusive"}
@@ -83,10 +84,11 @@ def test_work_that_never_ends_is_given_up(monkeypatch):
 
 
 def test_the_mechanical_changes_to_one_function_are_caught_however_they_act():
-    changes = [change for change in mechanical.changes() if change.function == "breaks_ii"]
+    changes = [change for change in mechanical.changes() if change.function == "breaks_i"]
     assert {change.wrong for change in changes} == {
-        "return bool(x >= lists.k * get(lists.z, x))",
-        "return bool(x <= lists.k * get(lists.z, x))",
-        "return bool(x > (lists.k + get(lists.z, x)))",
+        "return bool(lists.k * get(lists.inv, x) > x)",
+        "return bool(lists.k * get(lists.inv, x) < x)",
+        "return bool((lists.k + get(lists.inv, x)) >= x)",
     }
-    assert all(all(mechanical.fates(0, change).values()) for change in changes)
+    for change in changes:
+        assert list(mechanical.fates(0, change).values()) == ["caught"] * 3

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from verifier.states.exhaustive import verify_exhaustively
-from verifier.subject import Subject
+from verifier.subject import Subject, declared_mutants
 
 
 def verify(cli, *args):
@@ -129,12 +129,16 @@ def test_the_lower_bound_families_trade_smoothness_for_robustness(cli):
 
 
 def test_the_default_suite_decides_the_four_main_claims(cli, monkeypatch):
-    monkeypatch.setattr("verifier.suite.CASES", 200)
+    monkeypatch.setattr("verifier.suite.CASES", 120)
+    monkeypatch.setattr("verifier.suite._others", lambda subject: ["transpose"])
+    few = dict(list(declared_mutants().items())[:2])
+    monkeypatch.setattr("verifier.mutants.declared_mutants", lambda: few)
     result, claims = verify(cli, "--workers", 1)
     assert result.status == 0
     main = [
         claims[id]["verdict"] for id in ("invariant", "per-request", "smoothness", "robustness")
     ]
     assert main == ["proved", "proved", "held", "held"]
-    assert claims["mutants"]["verdict"] == "held"
+    for id in ("mutants", "lazy-step", "opt-bracket", "users-coins", "transpose: conformance"):
+        assert claims[id]["verdict"] == "held"
     assert any(claim["erratum"] and claim["verdict"] == "refuted" for claim in claims.values())

@@ -17,6 +17,7 @@ from lutui.engine.batch import Batch, single
 from lutui.engine.coins import DRAWS, Faces
 from lutui.engine.runner import eps_coin
 from lutui.engine.user.request import PolicyRequest
+from lutui.runs.expectation import Distribution
 from lutui.runs.scenario import Scenario
 from verifier.checks.estimate import FALSE_ALARM
 from verifier.subject import Subject
@@ -51,13 +52,26 @@ def die_of(subject: Subject, scenario: Scenario) -> Die:
         return faces if len(runner.chances) > 1 else np.searchsorted(_EDGES, faces, "right")
 
     if len(runner.chances) == 1:  # it draws a uniform number
-        return Die(roll, [Fraction(int(w), DRAWS) for w in np.diff([0, *_EDGES, DRAWS])], 2**18)
+        widths = [Fraction(int(width), DRAWS) for width in np.diff([0, *_EDGES, DRAWS])]
+        return Die(roll, widths, 2**18, _formula_fault(subject, k))
     stated = getattr(subject.algorithm.twin, "chances", None) or runner.chances
     chances = eps_coin(k) if subject.algorithm.uses_eps_coin else stated
     weights = [branch.chance for branch in runner.branches(single(0, 0, 1))]
     fault = f"exact expectations weigh its faces {', '.join(map(str, weights))}"
     rolls = rolls if subject.algorithm.uses_eps_coin else 2**18
     return Die(roll, chances, rolls, fault if weights != list(chances) else None)
+
+
+def _formula_fault(subject: Subject, k: int) -> str | None:
+    """Following every coin must give what a formula for the expected cost does."""
+    requests = np.array([2, 2, 2, 2, 0, 1, 1, 1, 0, 1, 0, 1], np.int32)
+    batch = Batch(0, requests, requests + 1)  # PRED never moves
+    formula = subject.tested.start("abc", k).expected_costs(batch)
+    states = Distribution(subject.tested.start("abc", k))
+    followed = [float(states.serve(request)) for request in batch.singles()]
+    if formula is None or np.allclose(formula, followed):
+        return None
+    return f"on a short trace its formula expects {sum(formula):g}, and its coins {sum(followed):g}"
 
 
 class _Tosser:

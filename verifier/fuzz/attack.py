@@ -100,7 +100,8 @@ class Attack:
         if only is None:
             claims = (id for id, c in self.plan.claims.items() if not isinstance(c, FairCoin))
             only = [*claims, *grounds.on_any_trace(self.subject)]
-        scenario = self.subject.scenario(trace, predictor=predictor, seed=self.plan.seed)
+        seed = int(self.rng.integers(2**31))  # or a coin that is tossed once would never change
+        scenario = self.subject.scenario(trace, predictor=predictor, seed=seed)
         return self._checked(scenario, [id for id in only if self.is_open(id)], effort)
 
     def _checked(self, scenario: Scenario, only: list[str], effort: Effort) -> CheckedTrace:

@@ -43,6 +43,7 @@ def restless_trace(attack: Attack, n: int, k: int, m: int) -> Trace:
     while length < m:
         depth = attack.pick(n, attack.between(2, n))
         items = rng.integers(depth, size=attack.between(1, 30))
+        items[0] = attack.pick(items[0], items[0], n - 1)
         hot, run = items[: attack.between(1, 4)], attack.between(1, min(8 * k, m / 20))
         sweeps = np.tile(np.unique(items), attack.between(1, min(k, 4)))
         parts.append(attack.pick(items, items, np.repeat(hot, run), np.tile(hot, run), sweeps))
@@ -203,8 +204,10 @@ def far(attack: Attack) -> None:
 BULK = (
     (14, 70_000, 2, 0),
     (14, 70_000, 3, 12),
-    (300, 1_500, 2, 0),
-    (300, 1_500, 3, 40),
+    (31, 300, 2, 9),  # these lists end where a block of the machine's does
+    (255, 300, 3, 0),
+    (288, 1_500, 2, 0),
+    (287, 1_500, 3, 40),
     (1_000, 1_500, 3, 0),
     (700, 1_500, 2, 900),
     (12_000, 400, 2, 0),
