@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -20,16 +21,16 @@ def verify_arithmetic(algorithm: Named | None = None) -> Iterator[Report]:
     for subject in map(Subject.named, [algorithm] if algorithm else declaring):
         offered = ", ".join(declaring)
         require(bool(subject.algorithm.arithmetic), f"only {offered} come down to a few numbers")
-        report = replace(report, findings=[*report.findings, _check(subject)])
+        report = replace(report, findings=[*report.findings, check_arithmetic(subject)])
         yield report
 
 
-def _check(subject: Subject) -> Finding:
+def check_arithmetic(subject: Subject, most_blocks: int | None = None) -> Finding:
     declared, tested = subject.algorithm.arithmetic, subject.tested.arithmetic
     assert declared is not None and tested is not None
     claim, steps = Claim(f"{subject.name}: arithmetic", "ours", declared.statement), 0
     with progress.task(f"Trying {subject.name}'s steps") as advance:
-        for facts in tested.steps():
+        for facts in islice(tested.steps(), most_blocks):
             for inequality in declared.inequalities:
                 left, right = inequality.sides(facts)
                 if (failing := ~(left <= right)).any():
@@ -39,7 +40,7 @@ def _check(subject: Subject) -> Finding:
                     return Finding(claim, Verdict.REFUTED, declared.scope, detail)
             steps += len(failing)
             advance(len(failing))
-    verdict = Verdict.PROVED if declared.complete else Verdict.HELD
+    verdict = Verdict.PROVED if declared.complete and most_blocks is None else Verdict.HELD
     return Finding(claim, verdict, f"{steps:,} steps: {declared.scope}")
 
 

@@ -109,12 +109,28 @@ hedge.next_chance: q = min(q, 2.0)
     "An item that PRED has paid to bring to its front is not looked up again.": """
 algorithm2.before_request: for changed in range(max(x - 2, 2), x + 1):
 """,
+    "By the time that the lead is above 0, the savings are at least 2. So funds is never 1.": """
+thrifty.can_go_away: if funds < max(2, 3 * k * next_d):
+""",
     "It differs on one draw in 2⁵³.": """
 hedge.serve_request: if draw <= chance * DRAWS:
 """,
 }
 
+# These differ from the real code, but not on long lists or late.
+_REASONS_IF_RESTRICTED = {
+    "Only following every coin reads it, which is done from the start of short lists.": """
+hedge.serve_request: without put(lists.reals, _CHANCE, chance)
+""",
+}
 _REASONS_IF_LATE = {
+    "Only the order of the times matters, and that they are above 0.": """
+classical._timestamp: put(last, item, t + 0)
+classical._timestamp: put(last, item, (t - 1))
+""",
+    "ALG's first item is always PRED's, and that has been noted by then.": """
+algorithm2._locate: x = seen = 1
+""",
     "COMB picks on the first request.": """
 classical.Comb.target: put(picked_bit,
 classical.Comb.target: without put(picked_bit,
@@ -124,9 +140,10 @@ classical.Comb.target: if t == (-1):
 }
 
 
-def reason_for(function: str, line: str, late: bool = False) -> str | None:
+def reason_for(function: str, line: str, restricted: bool, late: bool) -> str | None:
     """A long line is listed by its start."""
-    for reason, lines in (_REASONS | _REASONS_IF_LATE if late else _REASONS).items():
+    reasons = _REASONS | (_REASONS_IF_RESTRICTED if restricted else {})
+    for reason, lines in (reasons | (_REASONS_IF_LATE if late else {})).items():
         if f"{function}: {line}".startswith(tuple(lines.strip().splitlines())):
             return reason
     return None

@@ -23,6 +23,7 @@ from lutui.parallel.executors import run_tasks
 from lutui.runs.scenario import Scenario
 from lutui.traces import generate
 from lutui.verdicts import Claim, Finding, Report, Table, Verdict
+from verifier.arithmetic import check_arithmetic
 from verifier.engines import source_of
 from verifier.equivalent import reason_for
 from verifier.mutants import REQUESTS, Case, first_cases, refutations, work_of
@@ -32,7 +33,7 @@ ALL_CAUGHT = Claim("mechanical-mutants", "ours", "every mechanical change is cau
 LONG, LATE = 256, 2**15
 ALWAYS, ON_LONG_LISTS, LATER = "always", f"past {LONG} items", f"past request {LATE:,}"
 CAUGHT, EQUIVALENT, LEFT = "caught", "equivalent", "left"
-WORK = 4_000  # of the cases that a mutant gets at first
+WORK = 5_000  # of the cases that a mutant gets at first
 _LAZY = "engine.lazy"
 
 _OTHERS: dict[type, tuple[type, ...]] = {
@@ -187,8 +188,10 @@ def fate(change: Change, when: str, seed: int) -> str:
             subject = Subject(name, ALGORITHMS.build(name), mutant)
             if refutations(subject, _cases(name, when, seed, thorough)):
                 return CAUGHT
-        if reason_for(*change.key, late=when == LATER):
+        if reason_for(*change.key, when != ALWAYS, when == LATER):
             return EQUIVALENT
+    if when == ALWAYS and subject.algorithm.arithmetic:  # which `lutui verify` checks too
+        return CAUGHT if check_arithmetic(subject, 50).verdict is Verdict.REFUTED else LEFT
     return LEFT
 
 

@@ -18,7 +18,7 @@ from verifier.checks.claims import THOROUGH, Effort, check_claims
 from verifier.subject import Subject
 
 # Enough to settle a small trace; whatever this refutes, a thorough check refutes too.
-EFFORT = Effort(branches=3_000, requests=2e5, refuting=5e7, patience=0.02, twin=2e6, wary_runs=4)
+EFFORT = Effort(branches=3_000, requests=2e5, refuting=1e7, patience=0.02, twin=2e6, wary_runs=4)
 
 
 def shrink(subject: Subject, finding: Finding, seconds: float = 10) -> Finding:

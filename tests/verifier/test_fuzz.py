@@ -17,7 +17,6 @@ from verifier.fuzz.evidence import spans
 from verifier.fuzz.search import worst_found
 from verifier.output import settings_line
 from verifier.subject import Subject
-from verifier.trace import verify_trace
 
 HALFWAY = f"{Path(__file__).parents[2] / 'examples' / 'mine.py'}:Halfway"
 OWN = f"{Path(__file__).parent / 'policies.py'}:"
@@ -53,8 +52,8 @@ def test_the_search_refutes_a_ratio_that_is_too_low(spec, ratio):
     subject, evidence = played(spec, "search against robustness", 2, robust=ratio)
     assert evidence.refuted[:1] == ["robustness"]
     if spec != "Bit":  # whose sample takes seconds
-        scenario = subject.scenario(evidence.closest["robustness"].witness)
-        assert next(verify_trace(subject, scenario, to_share=False)).exit_status == 1
+        again = api.check_trace(evidence.closest["robustness"].witness, subject.name)
+        assert again.exit_status == 1
 
 
 @pytest.mark.parametrize(
@@ -91,7 +90,7 @@ def test_a_class_that_goes_wrong_only_far_out_is_refuted(spec, family, index, cl
 
 
 def test_a_rare_and_ruinous_coin_is_refuted_among_others():
-    _, evidence = played("RarelyRuinous:swaps=2000000", "random", 3, robust=2)
+    _, evidence = played("RarelyRuinous:odds=200,swaps=4000000", "every ε", 1, 24, robust=2)
     assert evidence.refuted == ["robustness"]
 
 

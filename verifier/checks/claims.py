@@ -49,7 +49,7 @@ class Effort(NamedTuple):
 THOROUGH = Effort(
     branches=30_000, requests=2e8, refuting=3e9, patience=10, twin=1e8, wary_runs=1_024
 )
-QUICK = Effort(branches=400, requests=5e5, refuting=3e8, patience=0.005, twin=3e4, wary_runs=16)
+QUICK = Effort(branches=400, requests=5e5, refuting=1e7, patience=0.005, twin=3e4, wary_runs=16)
 
 MOST_RUNS = 8_192
 TWIN_REQUESTS = 20_000  # at most, where every move is recounted too: a second or two

@@ -3,7 +3,7 @@
 import math
 from contextlib import suppress
 from dataclasses import fields, replace
-from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -200,44 +200,68 @@ def far(attack: Attack) -> None:
     attack.check(replace(pattern, opening=0, cycles=m // pattern.length + 1).trace(m))
 
 
-# For the claims about steps: n, requests, k, and the window of a predictor that pays for swaps.
+class Bulk(NamedTuple):
+    n: int
+    m: int
+    k: int
+    window: int = 0  # of a predictor that pays for swaps
+    shuffles: bool = False  # the predictor pays to rearrange its whole list, once
+    used: int = 0  # only so many items at the front, so that the same states keep coming back
+    idle: int = 0  # requests for the first item come before, so that the start happens late
+    aim: Adversary | None = None
+
+
 BULK = (
-    (14, 70_000, 2, 0),
-    (14, 70_000, 3, 12),
-    (31, 300, 2, 9),  # these lists end where a block of the machine's does
-    (255, 300, 3, 0),
-    (288, 1_500, 2, 0),
-    (287, 1_500, 3, 40),
-    (1_000, 1_500, 3, 0),
-    (700, 1_500, 2, 900),
-    (12_000, 400, 2, 0),
-    (300, 40_000, 5, 0),
+    Bulk(14, 70_000, 2),
+    Bulk(14, 70_000, 3, window=12),
+    Bulk(4, 40_000, 2),
+    Bulk(31, 300, 2, window=9),  # some lists end where a block of the machine's does
+    Bulk(255, 300, 3),
+    Bulk(288, 1_500, 2),
+    Bulk(287, 1_500, 3, window=40),
+    Bulk(300, 3_000, 2, used=4),
+    Bulk(300, 3_000, 2, used=6, window=5),
+    Bulk(300, 30, 2, shuffles=True),
+    Bulk(1_000, 1_500, 3),
+    Bulk(700, 1_500, 2, window=900),
+    Bulk(12_000, 400, 2),
+    Bulk(70, 3_000, 2, idle=32_800),
+    Bulk(40, 3_000, 3, window=20, idle=32_800),
 )
-AIMED_BULK = ((14, 40_000, 2, 0), (700, 6_000, 2, 0))  # for each of its own adversaries
+AIMED_BULK = (Bulk(14, 40_000, 2), Bulk(700, 6_000, 2))  # for each of its own adversaries
 
 
-def bulk_cases(plan: Plan) -> list[tuple[Adversary | None, tuple[int, int, int, int]]]:
+def bulk_cases(plan: Plan) -> list[Bulk]:
     aims = plan.subject.algorithm.adversaries.values()
-    plain = [(None, sizes) for sizes in BULK if plan.paid or not sizes[-1]]
-    return [*plain, *product(aims, AIMED_BULK)] if about_steps(plan) else []
+    cases = [case for case in BULK if plan.paid or not (case.window or case.shuffles)]
+    cases += [case._replace(aim=aim) for aim in aims for case in AIMED_BULK]
+    return cases if about_steps(plan) else []
 
 
 def bulk(attack: Attack) -> None:
     """A long list or a long trace, for the claims about single steps alone."""
     plan, effort, fixed = attack.plan, QUICK, bulk_cases(attack.plan)
     if attack.index < len(fixed):
-        aim, (n, m, k, window) = fixed[attack.index]
-        n, k = plan.n or n, plan.k or k
+        case = fixed[attack.index]
         if Conformance.ID not in plan.subject.claims:  # only its naive twin can check it
-            effort = effort._replace(twin=1.5e6)
+            effort = effort._replace(twin=1e6)
     else:
-        aim, window = attack.pick(None, *plan.subject.algorithm.adversaries.values()), 0
         n = attack.some_n(k := attack.some_k())
-        m = min(3_000_000 // n, 100_000)
-    m = int(min(m, 20_000_000 // n) * plan.scale**2) + 10
+        aim = attack.pick(None, *plan.subject.algorithm.adversaries.values())
+        case = Bulk(n, min(3_000_000 // n, 100_000), k, aim=aim)
+    n, k = plan.n or case.n, plan.k or case.k
+    m = int(min(case.m, 20_000_000 // n) * plan.scale**2) + 10
     m = min(m, plan.subject.mutant.after + 1_000) if plan.subject.mutant else m
-    trace = restless_trace(attack, n, k, m) if aim is None else aim(n, k, m, attack.rng)
-    predictor = f"window:w={window}" if window and n <= 1_000 else None
+    if case.aim is None:
+        trace = replace(restless_trace(attack, min(case.used or n, n), k, m), names=numbered(n))
+    else:
+        trace = case.aim(n, k, m, attack.rng)
+    if idle := int(case.idle * plan.scale**2):
+        columns = {name: getattr(trace, name) for name in ("requests", "to", "coins")}
+        trace = replace(trace, **{name: np.pad(each, (idle, 0)) for name, each in columns.items()})
+    if case.shuffles and n <= LONGEST_PAID:
+        trace = replace(trace, orders={m // 2: attack.rng.permutation(n).astype(np.int32)})
+    predictor = f"window:w={case.window}" if case.window and n <= 1_000 else None
     attack.check(trace, predictor, about_steps(plan), effort)
 
 

@@ -12,7 +12,7 @@ from verifier.fuzz.families import random_trace
 from verifier.fuzz.search import SMALL_LIST, Search
 
 SEARCHED = 2  # cases that one search yields
-CLOSE_CALL = QUICK._replace(requests=20 * QUICK.requests)
+CLOSE_CALL = QUICK._replace(requests=20 * QUICK.requests, refuting=20 * QUICK.refuting)
 
 
 def on_each_request(plan: Plan) -> list[str]:
