@@ -56,7 +56,7 @@ class Chunks(NamedTuple):
         count = len(self.rank_of)
         ends = self.ends[: count + 1].astype(np.intp)
         shifts = (self.chunk_at[1 : count + 1].astype(np.intp) + 1) * self.room - ends[1:]
-        return self.slots[np.repeat(shifts, np.diff(ends)) + np.arange(ends[-1])]
+        return np.take(self.slots, np.repeat(shifts, np.diff(ends)) + np.arange(ends[-1]))
 
     # What the operations of `columns` call. `simd` compiles these same methods.
 
