@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from lutui.sweeps.sweep import sweep
     from lutui.traces import from_keys, generate, read, write
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "InputError",

@@ -24,9 +24,8 @@ def witnesses(cli, *options):
 @pytest.mark.parametrize("algorithm", ["transpose", "mutant:no-3.2", "mine.py:Stays"])
 def test_a_witness_holds_none_of_the_logs_keys(cli, algorithm):
     Path("mine.py").write_text("class Stays:\n def serve(self, request): pass\n")
-    result, refuted = witnesses(
-        cli, "--algorithm", algorithm, "--predictor", "static", "--eps", "1/3"
-    )
+    setting = "--predictor", "static", "--eps", "1/3", "--robust", "1.1"
+    result, refuted = witnesses(cli, "--algorithm", algorithm, *setting)
     for text in (result.out, *(Path(claim["witness"]).read_text() for claim in refuted)):
         assert "private" not in text and "hunter2" not in text
 
