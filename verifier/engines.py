@@ -146,7 +146,7 @@ def _delayed(faulty: Engine, after: int) -> Engine:
         return late
 
     for name, kind, own in [(n, kind, kind.start) for n, kind in faulty.algorithms.entries.items()]:
-        kind.start = partialmethod(start, name, own)  # type: ignore[assignment]
+        kind.start = partialmethod(start, name, own)
     return sound._replace(algorithms=faulty.algorithms)
 
 

@@ -34,6 +34,11 @@ class Errand(NamedTuple):
     work: Callable[[], Any]
     round: Any = None
 
+    @property
+    def weight(self) -> int:
+        """On the bar. A job takes about as long as ten rounds."""
+        return 1 if self.round else 10
+
 
 def verify_all(subject: Subject, seed: int = 0, workers: int | None = None) -> Iterator[Report]:
     """A job's report joins the others only once it is complete."""
@@ -62,7 +67,8 @@ def verify_all(subject: Subject, seed: int = 0, workers: int | None = None) -> I
     parts = dict.fromkeys([*campaigns, *jobs], Report()) | {"fuzz": campaigns["fuzz"].report()}
     yield _joined(subject, seed, parts)
     results = run_tasks(_run, errands, workers=workers)
-    with closing(results), progress.task("Verifying", len(errands)) as advance:
+    total = sum(errand.weight for errand in errands)
+    with closing(results), progress.task("Verifying", total) as advance:
         for errand, result in results:
             if campaign := campaigns.get(errand.part):
                 for _ in campaign.take(errand.round, result):
@@ -70,7 +76,7 @@ def verify_all(subject: Subject, seed: int = 0, workers: int | None = None) -> I
                 result = campaign.report()
                 result.findings += campaign.grounds()
             parts[errand.part] = result
-            advance(1)
+            advance(errand.weight)
             yield _joined(subject, seed, parts)
     if not everything and subject.mutant is None:
         parts["lower_bounds"] = deque(measure(subject), maxlen=1).pop()
@@ -105,7 +111,7 @@ def _last(job: Callable[[], Any], name: str) -> Report:
 def _joined(subject: Subject, seed: int, parts: dict[str, Report]) -> Report:
     """One line a claim, with every part's scope; and the tables of measurements."""
     by_claim: dict[str, list[Finding]] = {}
-    reach = {}
+    reach: dict[str, Any] = {}
     for name, part in parts.items():
         prefix = f"{name}: " * (name in ALGORITHMS.entries)
         reach |= {prefix + id: each for id, each in part.figures.get("reach", {}).items()}

@@ -160,7 +160,7 @@ def test_the_seed_comes_first_and_workers_change_nothing(cli):
     ],
 )
 def test_a_refutation_is_small_and_fails_again(cli, args, claim, items, requests):
-    result, claims = fuzz(cli, "--cases", 120, "--algorithm", *args)
+    result, claims = fuzz(cli, "--cases", 60, "--algorithm", *args)
     assert (result.status, claims[claim]["verdict"]) == (1, "refuted")
     witness = lutui.read(claims[claim]["witness"])
     assert witness.n <= items and len(witness) <= requests

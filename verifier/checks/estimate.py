@@ -140,8 +140,8 @@ class Estimate:
         Ville's inequality caps the chance of ever getting rich.
         """
         least, first = min(floor, self.cheapest, limit - 1e-6), self.values[0]
-        least = np.where(self.forced, first - HEAVIEST * (first - least), least)
-        gains = (np.array(self.values) - limit) / (limit - least)
+        lowest = np.where(self.forced, first - HEAVIEST * (first - least), least)
+        gains = (np.array(self.values) - limit) / (limit - lowest)
         return np.cumsum(np.log1p(_STAKES * gains), axis=1)
 
     def _sample(self, runs: int) -> None:

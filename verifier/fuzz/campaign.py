@@ -49,16 +49,17 @@ def families_for(plan: Plan) -> dict[str, Family]:
     tosses = len(KS) if algorithm.uses_eps_coin and any_k else int(algorithm.uses_coins)
     aimed = {name: partial(families.aiming, aim) for name, aim in algorithm.adversaries.items()}
     searching = {f"search against {id}": partial(searches.searching, id) for id in totals}
+    found = searches.SEARCHED
     every = {
         "random": Family(families.random_free, 8, 8),
         "bad prediction": Family(families.bad_prediction, 4, 4),
-        "random, paid": Family(families.random_paid, *[8 * plan.paid] * 2),
+        "random, paid": Family(families.random_paid, 8 * plan.paid, 8 * plan.paid),
         "small": Family(families.small, 30, 60),
         **{name: Family(make, 6, 6) for name, make in aimed.items()},
-        **{name: Family(make, *[searches.SEARCHED] * 3, True) for name, make in searching.items()},
+        **{name: Family(make, found, found, found, True) for name, make in searching.items()},
         "lower bounds": Family(families.lower_bounds, 6, 6),
         "generators": Family(families.generated, 10, 10),
-        "far": Family(families.far, *(bool(totals) * c for c in (len(families.FAR) + 1, 1)), 1),
+        "far": Family(families.far, bool(totals) * (len(families.FAR) + 1), 1, 1),
         "bulk": Family(families.bulk, len(families.bulk_cases(plan)), steps * 2, 2),
         "every ε": Family(families.every_eps, bool(totals and any_k) * 2 * len(KS), 0, 14),
         "steps at every ε": Family(

@@ -257,8 +257,9 @@ def bulk(attack: Attack) -> None:
     else:
         trace = case.aim(n, k, m, attack.rng)
     if idle := int(case.idle * plan.scale**2):
-        columns = {name: getattr(trace, name) for name in ("requests", "to", "coins")}
-        trace = replace(trace, **{name: np.pad(each, (idle, 0)) for name, each in columns.items()})
+        assert trace.to is not None and trace.coins is not None
+        late = [np.pad(column, (idle, 0)) for column in (trace.requests, trace.to, trace.coins)]
+        trace = replace(trace, requests=late[0], to=late[1], coins=late[2])
     if case.shuffles and n <= LONGEST_PAID:
         trace = replace(trace, orders={m // 2: attack.rng.permutation(n).astype(np.int32)})
     predictor = f"window:w={case.window}" if case.window and n <= 1_000 else None
