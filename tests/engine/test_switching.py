@@ -32,7 +32,8 @@ def test_each_is_its_naive_twin_and_keeps_its_claims(name, form, trace):
         checked = check_claims(
             Subject.named(name), Scenario.of(trace), THOROUGH._replace(patience=0)
         )
-    assert f"twin agrees on the first {len(trace)} request" in checked.findings["conformance"].detail
+    twin = checked.findings["conformance"].detail
+    assert f"twin agrees on the first {len(trace)} request" in twin
     assert "refuted" not in {finding.verdict for finding in checked.findings.values()}
 
 
