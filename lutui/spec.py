@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from itertools import product
+from numbers import Rational
 from typing import Any, Generic, TypeVar
 
 from lutui.errors import InputError
@@ -23,6 +24,15 @@ _NUMBER = re.compile(r"[+-]?(\d{1,30}/\d{1,30}|(\d{1,30}\.?\d{0,30}|\.\d{1,30})(
 _USERS = re.compile(r"(?P<file>.+?\.py)(:(?P<rest>.*))?", re.I | re.S)
 _ANOTHER_VALUE = re.compile(r",\s*(?=[-+]?\.?\d[\d._/eE+-]*\s*(,|$))")
 _OR = "\0"  # stands for the comma between two values, and no argument can hold it
+
+
+def as_fraction(number: Any) -> Fraction:
+    """A float stands for the simple fraction that it rounds: 4/3 is not a hair under 4/3."""
+    if isinstance(number, Rational):
+        return Fraction(int(number.numerator), int(number.denominator))
+    exact = Fraction(float(number))
+    simple = exact.limit_denominator(10**5)
+    return simple if math.isclose(simple, exact, rel_tol=1e-13) else Fraction(str(float(number)))
 
 
 def parse_fraction(text: str, what: str) -> Fraction:

@@ -8,13 +8,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
-from numbers import Rational, Real
-from typing import Any
+from numbers import Real
 
 from lutui.engine.claims import CostBound, Setting
 from lutui.engine.cost_model import CostModel
 from lutui.errors import InputError
-from lutui.spec import parse_fraction
+from lutui.spec import as_fraction, parse_fraction
 
 Bound = str | float | Fraction
 
@@ -34,15 +33,6 @@ _OPERATORS = {
     ast.Mult: operator.mul,
     ast.Div: operator.truediv,
 }
-
-
-def as_fraction(number: Any) -> Fraction:
-    """A float stands for the simple fraction that it rounds: 4/3 is not a hair under 4/3."""
-    if isinstance(number, Rational):
-        return Fraction(int(number.numerator), int(number.denominator))
-    exact = Fraction(float(number))
-    simple = exact.limit_denominator(10**5)
-    return simple if math.isclose(simple, exact, rel_tol=1e-13) else Fraction(str(float(number)))
 
 
 def formula_of(bound: Bound | None, additive: bool = False) -> str | None:

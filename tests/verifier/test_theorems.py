@@ -1,6 +1,7 @@
 """A researcher's own bounds, invariants and proofs."""
 
 import inspect
+import math
 import shlex
 from fractions import Fraction
 from itertools import combinations
@@ -253,6 +254,22 @@ def test_a_proof_states_the_additive_term_that_follows():
 
     report = proving(shifted, robust=2.5, eps="1/4")
     assert report.figures["potential"] == {"start": "-27/4", "least": "-7", "additive": "1/4"}
+
+
+@pytest.mark.parametrize(
+    ("of_inversions", "verdict"),
+    [
+        (lambda i: i + 0.1 + 0.2 - 0.3 + (i * 0.1 * 3 - i * 0.3), "proved"),
+        (lambda i: i + math.log(3), "inconclusive"),
+        (lambda i: i * math.sqrt(2), "refuted"),
+        (lambda i: i * (1 + Fraction(1, 10**15)), "refuted"),
+    ],
+)
+def test_rounding_refutes_no_proof(of_inversions, verdict):
+    def potential(self, order, adversary):
+        return of_inversions(len(inversions(order, adversary)))
+
+    assert verdicts(proving(potential, cost_model="partial"))["potential"] == verdict
 
 
 @pytest.mark.parametrize("value", [float("-inf"), float("nan"), None])

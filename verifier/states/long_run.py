@@ -80,6 +80,12 @@ def gaining(game: Game, ratio: Fraction, values: Values) -> NDArray[np.bool_]:
     return gains
 
 
+def clearly_gaining(game: Game, ratio: Fraction, values: Values) -> NDArray[np.bool_]:
+    """Likewise, by more than any rounding."""
+    slack, margin = _slack(game, ratio, values)
+    return slack > margin
+
+
 def _slack(game: Game, ratio: Fraction, values: Values) -> tuple[NDArray[Any], float]:
     slack = _gains(game, float(ratio), values.rough) - values.rough[:, None]
     return slack, MARGIN * (1 + float(ratio) + np.abs(values.rough).max())

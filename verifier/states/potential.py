@@ -10,7 +10,7 @@ import inspect
 from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
-from numbers import Real
+from numbers import Rational, Real
 from typing import Any
 
 import numpy as np
@@ -20,15 +20,15 @@ from lutui.engine.claims import ROBUSTNESS, Base, CostBound, compared, number
 from lutui.engine.trace import numbered
 from lutui.engine.user.policy import UserPolicy, UserRunner
 from lutui.errors import TooLarge
+from lutui.spec import as_fraction
 from lutui.verdicts import Claim, Finding, Report, Table, Verdict
-from verifier.bounds import as_fraction
 from verifier.states.chain import Values
 from verifier.states.cost_bounds import Judge
 from verifier.states.explore import Exploration
 from verifier.states.fixed_traces import Weights
 from verifier.states.game import Game, game_on
 from verifier.states.graph import orders_of, spelled
-from verifier.states.long_run import gaining
+from verifier.states.long_run import clearly_gaining, gaining
 from verifier.subject import Subject
 
 
@@ -70,6 +70,7 @@ class Proof:
         if not graph.complete:
             raise TooLarge(judge.space.too_large)
         self.game, self.states = game_on(graph, Base.OPT, judge.setting.cost_model), search.found
+        self.rounded = False  # whether Φ came as floats
         self.names = np.array(numbered(self.n), object)
         self.places = orders_of(self.n).table.argsort(axis=1)  # in PRED, of each list's items
         with progress.task("Computing the potential", len(self.states)) as advance:
@@ -87,7 +88,9 @@ class Proof:
         instance = runner.instance.copy()
         with instance.running() as policy, instance.user.blame():
             lists = pred[self.places].tolist()
-            return [_exactly(policy.potential(order.tolist(), other, **more)) for other in lists]
+            values = [policy.potential(order.tolist(), other, **more) for other in lists]
+            self.rounded |= not all(isinstance(value, Rational) for value in values)
+            return list(map(_exactly, values))
 
     def check(self, report: Report) -> tuple[Verdict, str]:
         game, table, verdict = self.game, self.table, Verdict.REFUTED
@@ -108,6 +111,9 @@ class Proof:
         if step is not None:
             unsure = "; it may still hold on average over the earlier coins"
             detail = self._show(report, game, table, mixes, *step)
+            if self.rounded and not clearly_gaining(game, self.factor, _values(table))[step]:
+                verdict = Verdict.INCONCLUSIVE
+                unsure = "; rounding may explain so small a gap, so return exact fractions"
             return verdict, detail + unsure * (verdict is Verdict.INCONCLUSIVE)
         start, least = table[0, 0], table.min()
         report.figures["potential"] = {
@@ -197,15 +203,18 @@ _fraction = lru_cache(maxsize=4096)(Fraction)
 
 
 def _failing_step(game: Game, factor: Fraction, table: Any, states: int) -> tuple[int, int] | None:
-    """The one nearest the start, among the graph's first `states`."""
-    failing = np.argwhere(gaining(game, factor, _values(table))[: states * game.lists])
-    return (int(failing[0, 0]), int(failing[0, 1])) if len(failing) else None
+    """The one nearest the start, among the graph's first `states`. A clear failure comes first."""
+    values = _values(table)
+    for fails in clearly_gaining, gaining:
+        if len(failing := np.argwhere(fails(game, factor, values)[: states * game.lists])):
+            return int(failing[0, 0]), int(failing[0, 1])
+    return None
 
 
 def _exactly(value: object) -> Fraction:
     if not (isinstance(value, Real) and abs(float(value)) < 1e100):
         raise ValueError(f"potential must return a finite number, not {value!r}")
-    return as_fraction(value)
+    return Fraction(0) if isinstance(value, float) and abs(value) < 1e-13 else as_fraction(value)
 
 
 def _shown(value: Fraction) -> str:

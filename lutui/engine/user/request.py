@@ -21,6 +21,7 @@ from lutui.engine.moves import (
 )
 from lutui.engine.rule import sort
 from lutui.engine.user.loading import IllegalMove
+from lutui.spec import as_fraction
 
 Toss = Callable[[Fraction | None], bool]  # None asks for the ε-coin
 
@@ -133,7 +134,7 @@ class Request:
         self._coins += 1
         if self._coins > MAX_COINS:
             raise IllegalMove(f"more than {MAX_COINS:,} coins in one request")
-        exact = _as_fraction(chance)
+        exact = _exact_chance(chance)
         return exact == 1 if exact.denominator == 1 else self._toss(exact)
 
     def _moving_freely(self) -> None:
@@ -197,8 +198,9 @@ class PolicyRequest(Request):
 
 
 @lru_cache(256, typed=True)
-def _as_fraction(chance: Any) -> Fraction:
-    return Fraction(str(chance)) if isinstance(chance, float) else Fraction(chance)
+def _exact_chance(chance: Any) -> Fraction:
+    """Rounding must not make a rare side impossible."""
+    return simple if (simple := as_fraction(chance)) < 1 else Fraction(str(float(chance)))
 
 
 def _checked(position: Any, lowest: int, highest: int, call: str) -> int:
