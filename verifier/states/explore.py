@@ -22,24 +22,41 @@ from verifier.states.graph import Graph, Step, staying
 from verifier.subject import Subject
 
 MAX_BRANCHES = 500_000
+MAX_DEPTH = 1_000  # requests that it may take to reach a state
 ENDLESS_BRANCHES = 10_000  # where only a refutation can come of it
 CHECKING_TAKES = 10  # times as long as only following a branch
+
+
+class _Path(NamedTuple):
+    """Paths share their beginnings."""
+
+    length: int = 0
+    last: "tuple[_Path, Step] | None" = None
+
+    def steps(self) -> list[Step]:
+        steps, path = [], self
+        while path.last is not None:
+            path, step = path.last
+            steps.append(step)
+        return steps[::-1]
 
 
 class _State(NamedTuple):
     runner: Runner
     pred: Runner
     recount: Recount | None  # if there are claims about steps
-    path: tuple[Step, ...]
+    path: _Path
 
-    def key(self) -> Hashable:
-        return self.runner.key(), self.pred.key(), self.recount and self.recount.key()
+    def key(self, timed: bool) -> Hashable:
+        time = self.path.length if timed else 0
+        return self.runner.key(), self.pred.key(), self.recount and self.recount.key(), time
 
 
 class Exploration:
     """Breadth first, checking the claims about steps on every branch.
 
     PRED stays as it is for as long as nothing depends on it, which leaves n! times fewer states.
+    Likewise, time tells states apart only if the algorithm asks for it in some state.
     """
 
     def __init__(
@@ -48,16 +65,18 @@ class Exploration:
         self.subject, self.n, self.k, self.all_actions = subject, n, k, actions
         self.closest = ClosestCalls(subject.claims.values())
         told = subject.algorithm.uses_pred and not isinstance(subject.algorithm, UserPolicy)
+        self.timed = False
         self._start(blind=not (needs_pred or told or self.closest.claims))
 
     def _start(self, blind: bool) -> None:
         subject, n, k = self.subject, self.n, self.k
         self.blind, self.actions = blind, staying(n) if blind else self.all_actions
         recount = subject.algorithm.recount(n, k) if self.closest.claims else None
-        self.found = [_State(subject.tested.start(numbered(n), k), PredRunner(n), recount, ())]
+        runner = subject.tested.start(numbered(n), k)
+        self.found = [_State(runner, PredRunner(n), recount, _Path())]
         self.edges: list[list[tuple[int, Fraction, int]]] = []  # successor, chance, cost
         self.lines: set[int] = set()
-        self._paths: list[tuple[Step, ...]] = []  # of the branches that were checked
+        self._paths: list[_Path] = []  # of the branches that were checked
         self.expanded = 0
 
     @property
@@ -69,16 +88,22 @@ class Exploration:
         return self.expanded == self.states
 
     def path(self, where: int) -> list[Step]:
-        return list(self._paths[where])
+        return self._paths[where].steps()
 
     def run(self) -> None:
         """Stops at a violation."""
-        if not self._visit():
-            self._visit()
+        algorithm = self.subject.algorithm
+        if isinstance(algorithm, UserPolicy) and algorithm.has_own_generator:
+            raise TooLarge(
+                f"{algorithm.user.name} has a random generator of its own, which cannot be "
+                "followed; draw all its randomness from request.coin"
+            )
+        while not self._visit():
+            pass
 
     def _visit(self) -> bool:
         """False if it must start again."""
-        numbers, followed = {self.found[0].key(): 0}, 0
+        numbers, followed = {self.found[0].key(self.timed): 0}, 0
         most = MAX_BRANCHES // (CHECKING_TAKES if self.closest.claims else 1)
         most = most if self.subject.algorithm.finite else min(most, ENDLESS_BRANCHES)
         with progress.task("Visiting states") as advance:
@@ -86,18 +111,17 @@ class Exploration:
                 for action in range(self.actions.size):
                     self.edges.append([])
                     for chance, cost, successor in self._branches(state, action):
-                        runner = successor.runner
-                        if self.blind and isinstance(runner, UserRunner) and runner.asked_pred:
-                            self._start(blind=False)
+                        if self._starts_again(successor.runner):
                             return False
-                        number = numbers.setdefault(successor.key(), self.states)
+                        number = numbers.setdefault(successor.key(self.timed), self.states)
                         if number == self.states:
                             self.found.append(successor)
                         self.edges[-1].append((number, chance, cost))
                         followed += 1
                     if self.closest.broken:
                         return True
-                    if max(followed, self.states * self.actions.size) > most:
+                    too_many = max(followed, self.states * self.actions.size) > most
+                    if too_many or state.path.length > MAX_DEPTH:
                         raise TooLarge(
                             f"the algorithm has over {self.states - 1:,} states on {self.n} items; "
                             "one that counts requests or time has no end of them"
@@ -106,14 +130,26 @@ class Exploration:
                 advance(1)
         return True
 
+    def _starts_again(self, runner: Runner) -> bool:
+        """It does if the class has asked for something that the states so far leave out."""
+        if not isinstance(runner, UserRunner):
+            return False
+        now = self.blind and not runner.asked_pred, self.timed or runner.clock > 0
+        if changed := now != (self.blind, self.timed):
+            blind, self.timed = now
+            self._start(blind)
+        return changed
+
     def _branches(self, state: _State, action: int) -> list[tuple[Fraction, int, _State]]:
         place, dropped, to = request_at(self.actions, action)
-        request = single(len(state.path), int(state.pred.order()[place - 1]), to, dropped.tolist())
+        time = state.path.length
+        request = single(time, int(state.pred.order()[place - 1]), to, dropped.tolist())
         pred, algorithm, branches = state.pred, self.subject.algorithm, []
         if not self.blind:
             (pred := pred.copy()).serve(request, Coins(2))
         for face, branch in enumerate(state.runner.branches(request, state.recount is not None)):
-            path = (*state.path, (action, bool(face) if algorithm.uses_eps_coin else None))
+            step = action, bool(face) if algorithm.uses_eps_coin else None
+            path = _Path(time + 1, (state.path, step))
             recount = state.recount and state.recount.copy()
             if recount is not None and branch.log is not None:
                 facts, plays = recount.read(branch.log, request.items), plays_of(branch.log)

@@ -28,6 +28,9 @@ from lutui.errors import TooLarge
 
 MAX_FOLLOWED_COINS = 64  # in one request
 
+_GENERATORS = {"default_rng", "Random", "RandomState", "SeedSequence", "PCG64"}
+_SYSTEMS_DICE = {"SystemRandom", "secrets", "urandom", "uuid4"}
+
 
 @dataclass(frozen=True)
 class UserPolicy(Algorithm):
@@ -47,6 +50,12 @@ class UserPolicy(Algorithm):
     @property
     def reads_pred(self) -> bool:
         return any(word.startswith("predicted_") for word in self.user.loaded().origin.words)
+
+    @property
+    def has_own_generator(self) -> bool:
+        """Of random numbers. One that is made and dropped again leaves no mark on the state."""
+        origin = self.user.loaded().origin
+        return bool(origin.draws or origin.words & (_GENERATORS | _SYSTEMS_DICE))
 
     @property
     def asserts(self) -> bool:
