@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from verifier import api
 from verifier.states.exhaustive import verify_exhaustively
 from verifier.subject import Subject, declared_mutants
 
@@ -108,6 +109,72 @@ def test_a_policy_that_depends_on_more_than_its_state_is_never_proved(cli, monke
     )
     result, claims = verify(cli, "exhaustive", "-n", 3, "--algorithm", "late.py:Late")
     assert (result.status, claims["smoothness"]["verdict"]) == (3, "inconclusive")
+
+
+@pytest.mark.parametrize(
+    "draw", ["np.random.default_rng().random()", "secrets.randbelow(10**9)", "DIE.random()"]
+)
+def test_a_policy_with_its_own_generator_is_never_proved(cli, draw):
+    Path("own.py").write_text(
+        "import random, secrets, numpy as np\n"
+        "DIE = random.Random()\n"
+        "class Own:\n"
+        "    def serve(self, request):\n"
+        f"        request.move_to(1 if {draw} else request.position)\n"
+    )
+    _, claims = verify(cli, "exhaustive", "-n", 3, "--algorithm", "own.py:Own", "--robust", 2)
+    assert claims["robustness"]["verdict"] == "inconclusive"
+    assert "request.coin" in claims["robustness"]["detail"]
+
+
+def test_a_state_that_is_reached_again_later_is_not_taken_for_the_earlier_one(monkeypatch):
+    class Early:
+        """It wastes 4 swaps on request 1 or 2, but never on both."""
+
+        stage = 0
+
+        def serve(self, request):
+            waste = request.item == "2" and self.stage == 1  # the long way to stage 2
+            if self.stage < 2:
+                self.stage = 2 if request.item == "2" else 1
+            elif self.stage == 2:
+                self.stage, waste = 3, request.number == 2
+            for _ in range(4 * waste):
+                request.swap(2)
+
+    monkeypatch.setattr("verifier.states.explore.MAX_DEPTH", 20)
+    [finding] = api.exhaustive(Early, n=2, robust=2, additive=4).findings
+    assert finding.verdict == "inconclusive"
+
+
+def test_with_coins_a_short_witness_does_not_hide_that_the_excess_grows():
+    report = api.exhaustive("mtf-eps", n=3, eps="1/2", robust=1.2)
+    assert report.figures["repeated"]["robustness"] == {"excess": "grows"}
+
+
+def test_a_failure_that_does_not_happen_again_refutes_nothing(tmp_path):
+    done = tmp_path / "done"
+
+    class Once:
+        def serve(self, request):
+            if not done.exists():  # state that no copy has
+                done.touch()
+                for _ in range(9):
+                    request.swap(2)
+
+    [finding] = api.exhaustive(Once, n=2, robust=2.5).findings
+    assert finding.verdict == "inconclusive"
+
+
+def test_a_chance_may_be_written_as_a_float():
+    def ratio(chance):
+        class Sometimes:
+            def serve(self, request):
+                request.move_to(1 if request.coin(chance) else request.position)
+
+        return api.worst_case(Sometimes, n=2).figures["long_run"]
+
+    assert ratio(1 - 1 / 3) == ratio(Fraction(2, 3)) != ratio(False)
 
 
 def test_the_lower_bound_families_trade_smoothness_for_robustness(cli):

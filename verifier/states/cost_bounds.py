@@ -133,7 +133,7 @@ class Judge:
 
     def _refuted(self, bound: CostBound, game: Game, excess: Excess) -> Finding:
         why = f"on {self.setting.n} items "
-        if excess.amount == math.inf:
+        if excess.amount == math.inf or (not game.graph.complete and self._some_cycle_gains(bound)):
             why += "a cycle makes the excess grow for ever, so no additive term helps"
             self.excesses[bound.id] = {"excess": "grows"}
         elif game.graph.complete:
@@ -149,6 +149,14 @@ class Judge:
 
         return self._witnessed(bound, why, trace)
 
+    def _some_cycle_gains(self, bound: CostBound) -> bool:
+        """Where the distributions have no end, no cycle closes among them."""
+        graph, factor = self.space.against(bound.base), Fraction(bound.factor(self.setting))
+        if not graph.complete:
+            return False
+        search = CycleSearch(graph, bound.base, self.setting.cost_model)
+        return search.run([], factor + Fraction(1, 10**4), seed=0).ratio > factor
+
     def _witnessed(
         self, bound: CostBound, why: str, trace_of_length: Callable[[int], Trace]
     ) -> Finding:
@@ -158,6 +166,8 @@ class Judge:
         while length <= longest:
             if shown := replayed(self.subject, trace := trace_of_length(length), finding):
                 return replace(shown, detail=f"{shown.detail}; {why}")
+            if len(trace) < length and not self.space.graph.has_coins:  # that was all of it
+                return self._undecided(bound, "the trace that broke it did not do so again")
             length = 2 * length if len(trace) >= length else longest + 1
         return replace(finding, detail=f"{why}; a witness would be too long to check")
 
