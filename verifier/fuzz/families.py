@@ -69,9 +69,11 @@ def about_coins(plan: Plan) -> list[str]:
 
 
 def highest_ratio(plan: Plan, k: int) -> int:
-    """The loosest of the claimed ratios to OPT, as a short list has it."""
+    """The loosest of the claimed ratios to OPT that a list within reach could break."""
     bounds = [c for c in plan.claims.values() if isinstance(c, CostBound) and c.base is Base.OPT]
-    return math.ceil(max((float(bound.factor(Setting(100, k))) for bound in bounds), default=2))
+    factors = (math.ceil(bound.factor(Setting(100, k))) for bound in bounds)
+    most = LONGEST_LIST // (2 if plan.subject.compiles or plan.k else 10)
+    return max((factor for factor in factors if factor <= most), default=2)
 
 
 def small(attack: Attack) -> None:
