@@ -166,6 +166,17 @@ def test_a_failure_that_does_not_happen_again_refutes_nothing(tmp_path):
     assert finding.verdict == "inconclusive"
 
 
+@pytest.mark.parametrize("side", [True, False])
+def test_tossing_until_one_side_comes_up_is_no_illegal_move(side):
+    class Waits:
+        def serve(self, request):
+            while request.coin(0.5) != side:
+                pass
+
+    [finding] = api.exhaustive(Waits, n=2, robust=1.5).findings
+    assert (finding.verdict, "too many coins" in finding.detail) == ("inconclusive", True)
+
+
 def test_a_chance_may_be_written_as_a_float():
     def ratio(chance):
         class Sometimes:

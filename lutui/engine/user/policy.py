@@ -127,7 +127,9 @@ class UserRunner(Runner):
             chance = Fraction(1, self.k) if asked is None else asked
             if len(chances) == len(script):
                 others.append([*script, True])
-                script.append(False)
+                # Past the limit they fall fairly, or a loop that waits for True would never end.
+                beyond = len(script) >= MAX_FOLLOWED_COINS
+                script.append(beyond and Coins(self.k).toss(chance, str(len(script))))
             answer = script[len(chances)]
             chances.append(chance if answer else 1 - chance)
             (heads.fill if asked is None else tosses.append)(answer)
