@@ -137,6 +137,16 @@ def test_a_policy_with_its_own_dice_is_refused():
         check_trace(lutui.generate("uniform:n=30,m=200"), Wild)
 
 
+def test_dice_of_its_own_are_noticed_even_if_two_runs_agree():
+    class SeldomWild:
+        def serve(self, request):
+            if request.number == 1 and np.random.default_rng().random() < 0.1:
+                request.swap(2)
+
+    with pytest.raises(lutui.InputError, match=r"request\.coin"):
+        check_trace(stuck_at_the_tail(3, 2), SeldomWild, smooth=1)
+
+
 @settings(max_examples=40)
 @given(traces())
 def test_no_trace_raises_an_alarm_on_alg_plain_or_compiled(trace):

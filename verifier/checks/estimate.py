@@ -50,15 +50,18 @@ class Estimate:
         self.tally, self.forced = Tally(), list[bool]()
         self._runner = scenario.start(algorithm)
         more = runs.first - 1 if algorithm.uses_coins else 0
-        again = isinstance(algorithm, UserPolicy)
+        # Two runs can agree by luck, if the class has a random generator of its own.
+        wary = isinstance(algorithm, UserPolicy) and algorithm.has_own_generator
+        self._repeats = again = runs.first if wary else int(isinstance(algorithm, UserPolicy))
         with progress.task("Runs", 1 + again + more) as advance:
             with progress.portion(advance, 1):
                 first = self._run(0, self._runner)[0]
             self.cheapest = int(first.sum())  # of any run
             # Each has the expected cost as its mean. With no face forced, it is the run's cost.
             self.values: list[float] = [self.cheapest]
-            with progress.portion(advance, again):
-                require_repeatable(scenario, algorithm, 0, self.cheapest)
+            for _ in range(again):
+                with progress.portion(advance, 1):
+                    require_repeatable(scenario, algorithm, 0, self.cheapest)
             if not self._runner.randomized:
                 self.per_request = first.tolist()
                 return
@@ -76,7 +79,8 @@ class Estimate:
     @property
     def method(self) -> str:
         if self.per_request is not None:
-            return "exact expectation"
+            alike = f"its own random generator changed nothing in {self._repeats:,} runs"
+            return alike if self._repeats > 1 else "exact expectation"
         return f"mean of {len(self.values):,} runs" + ", with rare coins forced" * any(self.forced)
 
     @property

@@ -260,8 +260,8 @@ def bulk(attack: Attack) -> None:
         trace = case.aim(n, k, m, attack.rng)
     if idle := int(case.idle * plan.scale**2):
         assert trace.to is not None and trace.coins is not None
-        late = [np.pad(column, (idle, 0)) for column in (trace.requests, trace.to, trace.coins)]
-        trace = replace(trace, requests=late[0], to=late[1], coins=late[2])
+        requests, to = np.pad(trace.requests, (idle, 0)), np.pad(trace.to, (idle, 0))
+        trace = replace(trace, requests=requests, to=to, coins=np.pad(trace.coins, (idle, 0)))
     if case.shuffles and n <= LONGEST_PAID:
         trace = replace(trace, orders={m // 2: attack.rng.permutation(n).astype(np.int32)})
     predictor = f"window:w={case.window}" if case.window and n <= 1_000 else None
