@@ -3,7 +3,7 @@
 import math
 from contextlib import suppress
 from dataclasses import fields, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
