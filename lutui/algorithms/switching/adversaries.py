@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 from lutui.engine.trace import Trace, numbered
 
+LATE = 2**15  # requests: past the first batch in which a trace is served
+
 
 def _trace(n: int, k: int, requests: NDArray[np.int64], to: NDArray[np.int64] | None) -> Trace:
     targets = np.zeros(len(requests)) if to is None else to
@@ -36,4 +38,16 @@ def far_apart(n: int, k: int, m: int, rng: np.random.Generator) -> Trace:
     return _trace(n, k, requests, moves)
 
 
-ADVERSARIES = {"bursts": bursts, "there and back": there_and_back, "far apart": far_apart}
+def narrow_margin(n: int, k: int, m: int, rng: np.random.Generator) -> Trace:
+    """Nothing is saved until the very end, so that savings and not the lead set thrifty's stake,
+    which is then no whole number. Sweeps take its margin to just below 0."""
+    ending = np.concatenate([[1], np.full(5 * k, 2), np.tile([0, 1, 2], 3)])[:m] % n
+    return _trace(n, k, np.pad(ending, (min(m - len(ending), LATE), 0)), None)
+
+
+ADVERSARIES = {
+    "bursts": bursts,
+    "there and back": there_and_back,
+    "far apart": far_apart,
+    "narrow margin": narrow_margin,
+}
