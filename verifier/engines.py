@@ -23,6 +23,7 @@ from lutui.engine.coins import Coins, Faces
 from lutui.engine.machine.columns import LANES
 from lutui.engine.moves import Log, LogFull
 from lutui.engine.trace import Trace
+from lutui.errors import InputError
 from lutui.opt import Bracket
 from lutui.runs.scenario import Scenario
 from lutui.spec import Catalogue
@@ -33,6 +34,10 @@ _COPIED = re.compile(rf"from lutui(?=\.(engine(?!\.({_SHARED}))|algorithms|predi
 _COPY = "_lutui_mutant"
 
 MOST_TURNS = 2**17  # of one `while` loop in a mutant
+
+
+class StaleMutant(InputError):
+    """The text that it replaces has been edited."""
 
 
 class Engine(NamedTuple):
@@ -58,7 +63,7 @@ def engine_with(mutant: Mutant | None) -> Engine:
     if mutant is None:
         return _engine_in("lutui")
     if source_of(mutant.module).count(mutant.right) != 1:
-        raise LookupError(f"{mutant.module} no longer has exactly one {mutant.right!r}")
+        raise StaleMutant(f"{mutant.module} no longer has exactly one {mutant.right!r}")
     sys.modules[_COPY] = ModuleType(_COPY)
     sys.modules[_COPY].__path__ = lutui.__path__
     sys.meta_path.insert(0, finder := _Finder(mutant))

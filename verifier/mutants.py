@@ -16,6 +16,7 @@ from lutui.parallel.executors import run_tasks
 from lutui.runs.scenario import Scenario
 from lutui.verdicts import Claim, Finding, Report, Table, Verdict
 from verifier.checks.claims import CheckedTrace, Effort, check_claims
+from verifier.engines import StaleMutant
 from verifier.fuzz.attack import Attack, Plan
 from verifier.fuzz.campaign import Campaign, families_for
 from verifier.subject import Subject, declared_mutants
@@ -102,7 +103,12 @@ def hunt(name: str, seed: int, witnesses: bool = True) -> list[Finding]:
 
 
 def caught_by(name: str, seed: int) -> list[str]:
-    return [finding.claim.id for finding in hunt(name, seed, witnesses=False)]
+    """One that cannot be planted counts as not caught. It must not hide the other verdicts, for
+    the edit that outdated it may be the very bug that they would show."""
+    try:
+        return [finding.claim.id for finding in hunt(name, seed, witnesses=False)]
+    except StaleMutant:
+        return []
 
 
 def verify_mutants(seed: int = 0, workers: int | None = 1) -> Iterator[Report]:
@@ -120,7 +126,8 @@ def mutants_report(caught: dict[str, list[str]], seed: int) -> Report:
     by = {name: caught[name] for name in mutants if name in caught}
     scope = f"{sum(map(bool, by.values()))} of {len(mutants)} caught"
     if missed := [name for name in mutants if not by.get(name)]:
-        finding = Finding(CAUGHT, Verdict.INCONCLUSIVE, scope, f"not caught: {', '.join(missed)}")
+        why = f"not caught, or no longer in the source: {', '.join(missed)}"
+        finding = Finding(CAUGHT, Verdict.INCONCLUSIVE, scope, why)
     else:
         finding = Finding(CAUGHT, Verdict.HELD, scope)
     rows = [(name, mutants[name][1].what, ", ".join(ids) or "nothing") for name, ids in by.items()]

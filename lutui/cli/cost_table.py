@@ -5,6 +5,7 @@ from fractions import Fraction
 from rich import box
 from rich.table import Table
 
+from lutui.algorithms import DEFAULT_ALGORITHM
 from lutui.cli.console import console
 from lutui.engine.batch import Cost
 from lutui.runs.compare import Comparison, Result
@@ -32,7 +33,7 @@ def print_costs(comparison: Comparison) -> None:
         table.add_column(name.format(runs=comparison.runs), justify="right", no_wrap=True)
     for name, row in rows.items():
         cells = (row.get(column, "") for column in columns)
-        table.add_row(visible(name), *cells, style="bold" if name == "alg" else None)
+        table.add_row(visible(name), *cells, style="bold" if name == DEFAULT_ALGORITHM else None)
     out.print(table, crop=False)
     firsts, floor = comparison.first_requests
     mtf = comparison.results.get("mtf")

@@ -8,7 +8,7 @@ from lutui.engine.algorithm import Mutant
 from lutui.opt import Bracket
 from verifier import mechanical, watchdog
 from verifier.checks.claims import QUICK, check_claims
-from verifier.engines import engine_with
+from verifier.engines import StaleMutant, engine_with
 from verifier.mutants import first_cases, hunt, refutations
 from verifier.subject import Subject, declared_mutants
 
@@ -45,11 +45,11 @@ def test_an_unchanged_copy_of_the_engine_is_not_caught(after):
 def test_a_mutant_that_is_not_caught_is_named(cli, monkeypatch):
     monkeypatch.setattr("verifier.mutants.hunt", lambda name, *_, **__: [])
     result = cli("verify", "mutants", "--workers", 1)
-    assert result.status == 3 and "not caught: no-2.2" in result.out
+    assert result.status == 3 and "not caught, or no longer in the source: no-2.2" in result.out
 
 
 def test_a_pattern_that_no_longer_matches_is_an_error():
-    with pytest.raises(LookupError):
+    with pytest.raises(StaleMutant):
         engine_with(Mutant("stale", "algorithms.alg.algorithm1", "no such line", ""))
 
 
@@ -92,3 +92,11 @@ def test_the_mechanical_changes_to_one_function_are_caught_however_they_act():
     }
     for change in changes:
         assert list(mechanical.fates(0, change).values()) == ["caught"] * 3
+
+
+def test_an_edited_line_leaves_its_mutant_undecided_and_the_report_whole(cli, monkeypatch):
+    stale = Mutant("stale", "algorithms.alg.algorithm1", "no such line", "")
+    for module in ("mutants", "subject"):
+        monkeypatch.setattr(f"verifier.{module}.declared_mutants", lambda: {"old": (Alg(), stale)})
+    result = cli("verify", "mutants", "--workers", 1, "--json")
+    assert result.status == 3 and "in the source: old" in result.json["claims"][0]["detail"]
