@@ -15,7 +15,8 @@ from lutui.engine.trace import Trace
 from lutui.parallel.executors import run_tasks
 from lutui.runs.scenario import Scenario
 from lutui.verdicts import Claim, Finding, Report, Table, Verdict
-from verifier.checks.claims import CheckedTrace, Effort, check_claims
+from verifier.checks.claims import Effort, check_claims
+from verifier.checks.findings import CheckedTrace
 from verifier.engines import StaleMutant
 from verifier.fuzz.attack import Attack, Plan
 from verifier.fuzz.campaign import Campaign, families_for

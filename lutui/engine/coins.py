@@ -33,6 +33,9 @@ class Coins:
             heads = np.where(recorded == UNSET, heads, recorded).astype(np.uint8)
         return heads
 
+    def heads_at(self, index: int) -> int:
+        return int(self.heads(index, index + 1)[0])
+
     def faces(self, chances: Sequence[Fraction], start: int, stop: int) -> Faces:
         """For each request, a roll of a die whose faces have these chances."""
         if len(chances) == 1:

@@ -124,11 +124,11 @@ class CheckedSteps:
         while (log := self._from_the_engine(batch, lambda: next(logs, None))) is not None:
             plays = plays_of(log)
             facts = self._recount.read(log, self._items[plays.t])
-            self.closest.weigh(facts, plays, batch if self._subject.algorithm.steers_by else None)
+            done = self._whole.part(self.requests, int(plays.t[-1]) + 1)
+            self.closest.weigh(facts, plays, done if self._subject.algorithm.steers_by else None)
             if formula is not None:
                 self._compare_with_the_formula(formula[plays.t - batch.first], facts, plays)
             self.lines.update(lines_run(log))
-            done = self._whole.part(self.requests, int(plays.t[-1]) + 1)
             self.requests += done.size
             advance(done.effort(scanning=True))
             costs.append(facts.cost[plays.fell == 1])
@@ -167,7 +167,7 @@ class CheckedSteps:
         except expected as error:
             self.requests = batch.first + batch.size
             what = "its moves had not ended" if type(error) is LogFull else f"it raised {error!r}"
-            face = self._coins.heads(self.requests - 1, self.requests)[0]
+            face = self._coins.heads_at(self.requests - 1)
             self.closest.fault(self.requests - 1, face, f"by then {what}")
             return None
 

@@ -11,7 +11,8 @@ from lutui.engine.claims import FairCoin, Proposition
 from lutui.engine.trace import Trace
 from lutui.runs.scenario import Scenario
 from verifier.checks import grounds
-from verifier.checks.claims import QUICK, CheckedTrace, Effort, check_claims
+from verifier.checks.claims import QUICK, Effort, check_claims
+from verifier.checks.findings import CheckedTrace
 from verifier.fuzz.evidence import Evidence
 from verifier.subject import Subject
 

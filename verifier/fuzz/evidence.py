@@ -9,7 +9,7 @@ from typing import Any
 from lutui.engine.claims import Base, Conformance, CostBound, FairCoin, Proposition, Setting
 from lutui.text import counted
 from lutui.verdicts import Finding, Verdict
-from verifier.checks.claims import CheckedTrace
+from verifier.checks.findings import CheckedTrace
 from verifier.checks.totals import PaidRatios, beyond_reach
 from verifier.subject import Subject
 

@@ -15,6 +15,7 @@ from lutui.engine.runner import Runner
 
 
 class Switching(Algorithm):
+    role = "PRED's list or MTF's"
     steers_by = ("pred", "mtf")
     recount = SwitchRecount
     adversaries = ADVERSARIES
@@ -27,7 +28,6 @@ class Switching(Algorithm):
 class Thrifty(Switching):
     """Follows PRED, and changes to MTF's list when its savings pay for the way there and back."""
 
-    role = "PRED's list or MTF's"
     story = "lutui.algorithms.switching.story:ThriftyStory"
     lines = thrifty.LINES
     variables = thrifty.VARIABLES
@@ -47,7 +47,6 @@ class Thrifty(Switching):
 class Hedge(Switching):
     """Has PRED's list or MTF's, and leans by chance towards the one that is doing better."""
 
-    role = "PRED's list or MTF's"
     story = "lutui.algorithms.switching.story:HedgeStory"
     lines = hedge.LINES
     variables = hedge.VARIABLES
