@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lutui.engine.trace import Trace
-    from lutui.engine.user.request import PolicyRequest, Request
     from lutui.errors import InputError
     from lutui.runs.compare import compare
     from lutui.runs.live import LiveList
     from lutui.sweeps.sweep import sweep
     from lutui.traces import from_keys, generate, read, write
+    from lutui.user.request import PolicyRequest, Request
 
 __version__ = "0.2.0"
 
@@ -34,8 +34,8 @@ __all__ = [
 _HOMES = {
     "InputError": "errors",
     "LiveList": "runs.live",
-    "PolicyRequest": "engine.user.request",
-    "Request": "engine.user.request",
+    "PolicyRequest": "user.request",
+    "Request": "user.request",
     "Trace": "engine.trace",
     "compare": "runs.compare",
     "sweep": "sweeps.sweep",

@@ -50,7 +50,10 @@ def check_outputs(
     """
     if not any(_is_file(path, stream=1) for path in outputs):
         inputs = ()  # finding them may mean loading a user's model
-    read = {_identity(path, stream=0): path for path in inputs if _is_file(path, stream=0)}
+    read: dict[Hashable, PathLike] = {}
+    for path in inputs:
+        if _is_file(path, stream=0):
+            read.setdefault(_identity(path, stream=0), path)
     written: dict[Hashable, PathLike] = {}
     for path in outputs:
         identity, stream = _identity(path, stream=1), _standard_stream(path)

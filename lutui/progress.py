@@ -4,6 +4,7 @@ The library is silent unless a `Listener` is installed. A listener cancels the w
 A job is one `task`, so that it has one bar and one estimate: give each of its steps a `portion`.
 """
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
@@ -115,3 +116,16 @@ def portion(advance: Advance, amount: float) -> Iterator[None]:
     with listening(inner):
         yield
     advance(inner.left)
+
+
+@contextmanager
+def holding(lock: threading.Lock, label: str) -> Iterator[None]:
+    """Take the lock. A wait for it is a task, so that it can be cancelled."""
+    if not lock.acquire(blocking=False):
+        with task(label) as advance:
+            while not lock.acquire(timeout=0.05):
+                advance(0)
+    try:
+        yield
+    finally:
+        lock.release()

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from lutui.engine.user.request import PolicyRequest
+from lutui.user.request import PolicyRequest
 
 
 class Doubling:

@@ -13,10 +13,10 @@ from lutui import progress
 from lutui.engine.claims import ASSERTIONS, Base
 from lutui.engine.epsilon import DEFAULT_K, Eps, parse_eps
 from lutui.engine.trace import Trace
-from lutui.engine.user.history import FailedAssertion, FailedPrediction
 from lutui.errors import InputError
 from lutui.files import PathLike
 from lutui.spec import Named, expand, require, split_specs
+from lutui.user.policy import FailedAssertion, FailedPrediction
 from lutui.verdicts import Report
 from verifier.bounds import Bound
 from verifier.checks import assertions

@@ -92,7 +92,7 @@ def on_bursts(algorithm: Algorithm, k: int) -> Row:
 def measure(subject: Subject | None = None, k: int | None = None) -> Iterator[Report]:
     algorithms = {name: algorithm_named(name) for name in ALGORITHMS.entries}
     algorithms = {subject.name: subject.tested} if subject else algorithms
-    example = {} if subject else {"doubling": algorithm_named(Doubling)}
+    example = {} if subject else {"doubling": algorithm_named(Doubling, isolated=False)}
     parts = [
         ("deterministic", deterministic, {}, [2, 4, 8, 16]),
         ("randomized", randomized, example, [2, 8, 64, 1024, 65536]),

@@ -100,7 +100,7 @@ def _functions_run() -> dict[tuple[str, str], list[str]]:
     scenario = Scenario.of(generate("phases:n=12,m=400"), "1/2", "window:w=9")
     whole, serving = scenario.prediction.batch, ("algorithms.", "engine.rule", "predictors.")
     for name in (name for name, kind in ALGORITHMS.entries.items() if kind.twin):
-        runner = scenario.start(ALGORITHMS.build(name))
+        runner = scenario.start_built_in(ALGORITHMS.build(name))
         listen(name, serving, partial(runner.copy().expected_costs, whole))
         for request in whole.singles():
             listen(name, serving, partial(runner.step, request, scenario.coins()))

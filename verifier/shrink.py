@@ -13,16 +13,35 @@ from lutui.engine.trace import Trace, numbered
 from lutui.errors import InputError
 from lutui.progress import Listener, listening, notice
 from lutui.text import counted
+from lutui.user.sharing import in_shared_processes
 from lutui.verdicts import Finding
 from verifier.checks.claims import THOROUGH, Effort, check_claims
 from verifier.subject import Subject
 
 # Enough to settle a small trace; whatever this refutes, a thorough check refutes too.
 EFFORT = Effort(branches=3_000, requests=2e5, refuting=1e7, patience=0.02, twin=2e6, wary_runs=4)
+CONFIRMING = EFFORT._replace(refuting=THOROUGH.refuting)
 
 
 def shrink(subject: Subject, finding: Finding, seconds: float = 10) -> Finding:
     """Cut out ever shorter stretches of requests and of items while the claim still fails."""
+
+    def cut() -> Finding:
+        return _cut_down(subject, finding, seconds)
+
+    if subject.runs_users_code:
+        return in_shared_processes(cut, lambda small: fails_again(subject, small))
+    return cut()
+
+
+def fails_again(subject: Subject, finding: Finding) -> bool:
+    """Whether a refutation's witness refutes its claim, as it must when it is replayed."""
+    witness, claim = finding.witness, finding.claim.id
+    quietly = progress.Portion(lambda amount: None, 0)
+    return witness is not None and bool(_refutation(subject, witness, claim, quietly, CONFIRMING))
+
+
+def _cut_down(subject: Subject, finding: Finding, seconds: float) -> Finding:
     assert finding.witness is not None
     size = max(len(finding.witness), finding.witness.n)
     with progress.task("Shrinking the witness") as advance, suppress(_OutOfTime):
@@ -67,9 +86,7 @@ def with_neutral_names(subject: Subject, finding: Finding, seconds: float = 10) 
     """Witnesses get shared, and a log's keys may be private. Keep only those that it needs."""
     if (trace := finding.witness) is None:
         return finding
-    if (
-        subject.algorithm.compiles and not subject.predictor
-    ):  # a built-in algorithm never sees names
+    if not subject.runs_users_code:  # a built-in algorithm never sees names
         return replace(finding, witness=replace(trace, names=numbered(trace.n)))
     assert trace.witness is not None
     neutral, deadline = numbered(trace.n), time.monotonic() + seconds

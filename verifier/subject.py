@@ -18,9 +18,9 @@ from lutui.engine.claims import (
 )
 from lutui.engine.cost_model import CostModel
 from lutui.engine.trace import Trace, Witness
-from lutui.engine.user.policy import UserPolicy
 from lutui.runs.scenario import Scenario
 from lutui.spec import Named, is_users, name_of, require
+from lutui.user.policy import UserPolicy
 from verifier.bounds import Bound, formula_of, restated
 from verifier.engines import Engine, engine_with
 
@@ -94,6 +94,10 @@ class Subject:
         return self.mutant is None and self.algorithm.compiles
 
     @property
+    def runs_users_code(self) -> bool:
+        return isinstance(self.algorithm, UserPolicy) or self.predictor is not None
+
+    @property
     def has_packed_search(self) -> bool:
         """A subclass may serve in any way, which that search would never see."""
         return bool(vars(type(self.algorithm)).get("packed_search"))
@@ -119,7 +123,7 @@ class Subject:
         if self.predictor is not None:
             return {ASSERTIONS.id: ASSERTIONS}
         claims = {claim.id: claim for claim in self.algorithm.claims}
-        if isinstance(self.algorithm, UserPolicy) and self.algorithm.asserts:
+        if isinstance(self.algorithm, UserPolicy) and self.algorithm.user.traits.asserts:
             claims = {ASSERTIONS.id: ASSERTIONS} | claims
         if self.robust and not self.algorithm.reads_pred:  # the theorem is not about a prediction
             claims = {id: claim for id, claim in claims.items() if claim not in PAPERS_BOUNDS}

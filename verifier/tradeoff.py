@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 from lutui import progress
 from lutui.engine.claims import PAPERS_BOUNDS, Base, CostBound, Setting
-from lutui.engine.user.history import FailedAssertion
 from lutui.parallel.executors import run_tasks
 from lutui.runs.expectation import Interval
 from lutui.sweeps.figures import Chart, Limit, Subplot
+from lutui.user.policy import FailedAssertion
 from lutui.verdicts import Finding, Report, Table
 from verifier.checks import assertions
 from verifier.checks.claims import QUICK, check_claims

@@ -1,9 +1,9 @@
 """The list-update algorithms, by SPEC: built in, or a user's own."""
 
 from lutui.engine.algorithm import ALGORITHMS, Algorithm
-from lutui.engine.user.instance import own_class
-from lutui.engine.user.policy import UserPolicy
 from lutui.spec import Named, is_users
+from lutui.user.classes import UserClass
+from lutui.user.policy import UserPolicy
 
 # These fill the catalogue, in the order in which tables and help list its entries.
 from . import alg, switching, pred, classical  # noqa: F401  # isort: skip
@@ -14,9 +14,10 @@ __all__ = ["ALGORITHMS", "algorithm_named"]
 DEFAULT_ALGORITHM = "alg"  # on stage, and in `verify`
 
 
-def algorithm_named(spec: Named) -> Algorithm:
+def algorithm_named(spec: Named, isolated: bool = True) -> Algorithm:
+    """The algorithm that a SPEC names. A user's class runs in this process unless `isolated`."""
     if isinstance(spec, str) and not is_users(spec):
         return ALGORITHMS.build(spec)
     if isinstance(spec, type) and issubclass(spec, Algorithm):
         return spec()
-    return UserPolicy(own_class(spec, "serve"))
+    return UserPolicy(UserClass.named(spec, "serve", isolated))

@@ -1,5 +1,6 @@
 """The check that every command makes of its outputs, before it does the work."""
 
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -27,8 +28,8 @@ def check_outputs(*paths: PathLike | None, updated: PathLike | None = None) -> N
 
 
 def _inputs(options: dict[str, Any], several_values: bool) -> Iterator[PathLike]:
-    from lutui.engine.user.instance import files_behind
     from lutui.traces import samples
+    from lutui.user.classes import UserClass
 
     if (path := options.get("path")) is not None:
         yield path
@@ -37,4 +38,7 @@ def _inputs(options: dict[str, Any], several_values: bool) -> Iterator[PathLike]
         given = options.get(name) or ()
         text = given if isinstance(given, str) else ",".join(given)
         for spec in filter(is_users, expand(text) if several_values else split_specs(text)):
-            yield from files_behind(spec)
+            user = UserClass.named(spec, "predict" if name == "predictor" else "serve")
+            yield from user.files
+            values = (value for _, value in user.constructor.parameters if isinstance(value, str))
+            yield from map(os.path.expanduser, values)

@@ -9,7 +9,7 @@ import numpy as np
 from lutui.engine.claims import PAPERS_BOUNDS, Arithmetic, Base, CostBound, Proposition, Setting
 from lutui.engine.moves import ACCESS, FREE_MOVE, PAID_MOVE
 from lutui.engine.recount import Recount
-from lutui.engine.runner import Runner
+from lutui.engine.runner import Runner, State
 from lutui.engine.trace import Trace
 from lutui.engine.twin import Twin
 from lutui.spec import Catalogue
@@ -105,7 +105,14 @@ class Algorithm:
         return self.uses_pred
 
     def start(self, names: Sequence[str], k: int) -> Runner:
+        """A runner at the start of a trace, on a list of these items."""
         raise NotImplementedError
+
+    def first_state(self, names: Sequence[str], k: int) -> State:
+        """The same start, for following every coin."""
+        runner = self.start(names, k)
+        assert isinstance(runner, State)
+        return runner
 
 
 ALGORITHMS: Catalogue[Algorithm] = Catalogue("algorithm")

@@ -1,6 +1,7 @@
 """Requests with PRED's moves, as algorithms receive them, and what serving them cost."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +50,13 @@ class Batch(NamedTuple):
         items, to = self.items[start:stop], self.to[start:stop]
         return Batch(self.first + start, items, to, self.starts[start : stop + 1], self.dropped)
 
+    def trimmed(self) -> "Batch":
+        """Without the `dropped` of other requests, which a part of a longer batch keeps."""
+        if len(self.starts) == 0:
+            return self
+        dropped = self.dropped[self.starts[0] : self.starts[-1]]
+        return self._replace(starts=self.starts - self.starts[0], dropped=dropped)
+
     def chunks(self, n: int) -> Iterator["Batch"]:
         for start, stop in spans(self.size, n):
             yield self.part(start, stop)
@@ -60,6 +68,14 @@ class Batch(NamedTuple):
 def single(index: int, item: int, to: int, dropped: Sequence[int] = ()) -> Batch:
     items, targets = np.array([item], np.int32), np.array([to], np.int32)
     return Batch(index, items, targets, np.array([0, len(dropped)]), np.array(dropped, np.int32))
+
+
+def batch_of(requests: Iterable[tuple[int, Iterable[int], int]]) -> Batch:
+    """The first requests of a trace, each as `request_at` gives it."""
+    items, dropped, to = zip(*requests, strict=True)
+    starts = np.cumsum([0, *map(len, dropped)])
+    flat = np.fromiter(chain.from_iterable(dropped), np.int32)
+    return Batch(0, np.array(items, np.int32), np.array(to, np.int32), starts, flat)
 
 
 def spans(length: int, n: int) -> Iterator[tuple[int, int]]:

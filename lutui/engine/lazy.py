@@ -63,3 +63,11 @@ def follow(pred: Order, item: int, dropped: Dropped, to: int) -> tuple[int, int]
     if to < access:
         reinsert(pred, access, to, item)
     return access, swaps
+
+
+@jitable
+def trail(raw: Column, pred: Column, marks: Column, item: int, dropped: Column) -> tuple[int, int]:
+    """PRED serves a request behind the raw list. Returns `to` and the size of `dropped`."""
+    to, count = plan(pred, raw, item, marks, dropped)
+    follow(pred, item, dropped[:count], to)
+    return to, count

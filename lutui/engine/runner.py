@@ -38,34 +38,14 @@ SPARE_ROWS = 2**16  # in a log, so that it holds many requests and still fits th
 WORTH_NARROWING = 500  # requests
 
 
-class Branch(NamedTuple):
-    chance: Fraction
-    runner: "Runner"
-    cost: int
-    log: Log | None = None  # of this one play, if that was asked for
-
-
 class Runner(ABC):
+    """Serves one trace, with one run's coins."""
+
     randomized: bool  # whether its costs can depend on the seed
     scanned = 2**16  # serving one request is at worst like a compiled pass over so many positions
 
     @abstractmethod
     def serve(self, batch: Batch, coins: Coins) -> Charges: ...
-
-    @abstractmethod
-    def step(self, request: Batch, coins: Coins) -> list[Move]:
-        """Serve one request, and return all that it did."""
-
-    @abstractmethod
-    def branches(self, request: Batch, logged: bool = False) -> Iterator[Branch]:
-        """Every way in which the coins of one request can fall. This runner does not change."""
-
-    def logs(self, batch: Batch, coins: Coins) -> Iterator[Log]:
-        """Serve the batch, trying the faces that did not fall too. Each log replaces the last.
-
-        Only an algorithm with claims about steps needs this.
-        """
-        raise NotImplementedError
 
     def expected_costs(self, batch: Batch) -> NDArray[np.float64] | None:
         """If a formula spares following every coin: serve the batch, and give each request's."""
@@ -75,19 +55,63 @@ class Runner(ABC):
     def order(self) -> NDArray[Any]:
         """The items, front to back."""
 
-    def orders(self) -> Sequence[NDArray[Any]]:
-        """Its own list, and then those that its algorithm steers by."""
-        return [self.order().copy()]
+
+class Rewindable(Runner):
+    """A runner that the app can show move by move, and go back to."""
 
     @abstractmethod
-    def key(self) -> Hashable:
-        """Equal for runners that will behave alike from here on."""
+    def step(self, request: Batch, coins: Coins) -> list[Move]:
+        """Serve one request, and return all that it did."""
+
+    def logs(self, batch: Batch, coins: Coins) -> Iterator[Log]:
+        """Serve the batch, trying the faces that did not fall too. Each log replaces the last.
+
+        Only an algorithm with claims about steps needs this.
+        """
+        raise NotImplementedError
 
     @abstractmethod
     def copy(self) -> Self: ...
 
 
-class KernelRunner(Runner):
+class Branch(NamedTuple):
+    """One way in which the coins of a request can fall."""
+
+    chance: Fraction
+    state: "State"  # afterwards
+    cost: int
+    log: Log | None = None  # of this one play, if that was asked for
+    transition: Hashable = None  # for `State.confirm`, if the state needs confirming
+
+
+class State(ABC):
+    """An algorithm between two requests, from where every coin can be followed."""
+
+    @abstractmethod
+    def branches(self, request: Batch, logged: bool = False) -> Iterator[Branch]:
+        """Every way in which the coins of one request can fall. This state does not change."""
+
+    def branches_of_each(self, requests: Sequence[Batch], logged: bool) -> list[list[Branch]]:
+        """The same for several requests, any of which could come next."""
+        return [list(self.branches(request, logged)) for request in requests]
+
+    @abstractmethod
+    def key(self) -> Hashable:
+        """Equal for states that will behave alike from here on."""
+
+    @abstractmethod
+    def order(self) -> NDArray[Any]:
+        """The items, front to back."""
+
+    def orders(self) -> Sequence[NDArray[Any]]:
+        """Its own list, and then those that its algorithm steers by."""
+        return [self.order().copy()]
+
+    def confirm(self, path: Sequence[Hashable]) -> None:  # noqa: B027
+        """Raise `TooLarge` unless a straight run makes these transitions, from the start."""
+
+
+class KernelRunner(Rewindable, State):
     """A built-in algorithm: its state is a tuple of arrays, and it rolls one die a request.
 
     A subclass gives `play`. Its moves are then read off the list: paid swaps, the access, and a

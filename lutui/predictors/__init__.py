@@ -1,10 +1,9 @@
 """The predictors, by SPEC: built in, recorded in a trace, or a user's own."""
 
 from lutui.engine.rule import Rule
-from lutui.engine.user.instance import own_class
-from lutui.engine.user.loading import UserClass
 from lutui.predictors.prediction import PREDICTORS
 from lutui.spec import Named, is_users
+from lutui.user.classes import UserClass
 
 # These fill the catalogue, in the order in which tables and help list its entries.
 from . import learning, clairvoyant  # noqa: F401  # isort: skip
@@ -15,10 +14,11 @@ DEFAULT_PREDICTOR = "decay"
 OWN_PREDICTION = "trace"  # the name of the prediction that a trace records
 
 
-def predictor_named(spec: Named) -> Rule | UserClass:
+def predictor_named(spec: Named, isolated: bool = True) -> Rule | UserClass:
+    """The predictor that a SPEC names. A user's class runs in this process unless `isolated`."""
     if isinstance(spec, str) and not is_users(spec):
         return PREDICTORS.build(spec)
-    return own_class(spec, "predict")
+    return UserClass.named(spec, "predict", isolated)
 
 
 def foresight(predictor: Rule | UserClass) -> str:

@@ -13,7 +13,7 @@ from lutui.engine import lazy
 from lutui.engine.batch import Batch, Cost
 from lutui.engine.coins import Coins
 from lutui.engine.machine.columns import Column, find, get, item_column, put, rotate
-from lutui.engine.machine.kernels import fast, jitable, work_of
+from lutui.engine.machine.kernels import fast, work_of
 from lutui.engine.rule import Memory, Rule, RuleRunner
 from lutui.engine.trace import Trace
 from lutui.spec import Catalogue
@@ -92,14 +92,6 @@ class _LazyPredicting(Predicting):
         return batch._replace(starts=starts, dropped=dropped[: starts[-1]].copy())
 
 
-@jitable
-def trail(raw: Column, pred: Column, marks: Column, item: int, dropped: Column) -> tuple[int, int]:
-    """PRED serves a request behind the raw list. Returns `to` and the size of `dropped`."""
-    to, count = lazy.plan(pred, raw, item, marks, dropped)
-    lazy.follow(pred, item, dropped[:count], to)
-    return to, count
-
-
 @cache
 def _kernel(reorder: Callable[..., int], target: Callable[..., int]) -> Any:
     def serve(lists: Any, memory: Memory, batch: Batch, counts: Column, dropped: Column) -> Any:
@@ -111,7 +103,7 @@ def _kernel(reorder: Callable[..., int], target: Callable[..., int]) -> Any:
             position = find(raw, item)
             access += position
             rotate(raw, position, target(raw, memory, item, position, batch.first + t, 0))
-            to, count = trail(raw, pred, marks, item, dropped[used:])
+            to, count = lazy.trail(raw, pred, marks, item, dropped[used:])
             put(batch.to, t, to)
             put(counts, t, count)
             used += count

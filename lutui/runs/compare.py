@@ -16,6 +16,7 @@ from lutui.engine.cost_model import CostModel
 from lutui.engine.epsilon import Eps
 from lutui.engine.rule import Rule
 from lutui.engine.trace import Trace
+from lutui.forks import closing_servers
 from lutui.opt import Bracket
 from lutui.runs.expectation import (
     Interval,
@@ -116,8 +117,9 @@ def compare(
     exact: bool = False,
 ) -> Comparison:
     """What each algorithm pays on the trace. By default all the built-in ones run, and OPT."""
-    scenario = Scenario.of(trace, eps, predictor, seed)
-    return ComparisonJob(scenario, algorithms, cost_model, runs, exact).run()
+    with closing_servers():
+        scenario = Scenario.of(trace, eps, predictor, seed)
+        return ComparisonJob(scenario, algorithms, cost_model, runs, exact).run()
 
 
 class ComparisonJob:

@@ -1,6 +1,7 @@
 """Expected costs: exact, by following every way the coins can fall, or from repeated runs."""
 
 import math
+import random
 import statistics
 from collections.abc import Hashable, Iterator, Sequence
 from fractions import Fraction
@@ -14,43 +15,68 @@ from lutui import progress
 from lutui.engine.algorithm import Algorithm
 from lutui.engine.batch import Batch
 from lutui.engine.machine import cores
-from lutui.engine.runner import Runner
-from lutui.engine.user.policy import UserPolicy
+from lutui.engine.runner import State
 from lutui.errors import TooLarge
 from lutui.runs.jobs import Part, run_parts
 from lutui.runs.scenario import Scenario
 from lutui.spec import require
+from lutui.user.policy import UserPolicy
 
 MAX_BRANCHES = 1_000_000  # about half a minute
 FRACTIONS_MATTER_FROM = 1_000  # requests
 MAX_STATE_ENTRIES = 20_000_000  # states × items, to bound memory
 
+# The straight runs that confirm an exact expectation of a user's class, and their requests in all.
+FEWEST_PATHS, MOST_PATHS, CONFIRMED_REQUESTS = 8, 256, 50_000
+
 
 class Distribution:
-    """Every state that an algorithm can be in, with its exact chance."""
+    """Every state that an algorithm can be in, with its exact chance.
 
-    def __init__(self, runner: Runner) -> None:
-        self.states = [(Fraction(1), runner)]
+    Where states need confirming, it also follows some random `paths` through them for `confirm`.
+    """
+
+    def __init__(self, start: State, paths: int = FEWEST_PATHS) -> None:
+        self.states = {start.key(): (Fraction(1), start)}
         self.branches = 0  # followed for the latest request
+        self._start, self._rng = start, random.Random(0)
+        self._paths = [(start.key(), list[Hashable]()) for _ in range(paths)]  # each with its end
 
     def serve(self, request: Batch, limit: float = MAX_BRANCHES) -> Fraction:
         """Returns the request's expected cost."""
-        merged: dict[Hashable, tuple[Fraction, Runner]] = {}
+        merged: dict[Hashable, tuple[Fraction, State]] = {}
+        ways: dict[Hashable, list[tuple[Hashable, Hashable]]] = {end: [] for end, _ in self._paths}
         expected, self.branches = Fraction(0), 0
-        limit = min(limit, MAX_STATE_ENTRIES / len(self.states[0][1].order()))
-        for chance, runner in self.states:
-            for branch in runner.branches(request):
+        limit = min(limit, MAX_STATE_ENTRIES / len(self._start.order()))
+        for source, (chance, state) in self.states.items():
+            for branch in state.branches(request):
                 self.branches += 1
                 if self.branches > limit:
                     raise TooLarge(
                         f"too many states for an exact expectation ({self.branches:,} at request "
                         f"{request.first + 1}); use a shorter list or trace, or --runs N"
                     )
-                joint, key = chance * branch.chance, branch.runner.key()
+                joint, key = chance * branch.chance, branch.state.key()
                 expected += joint * branch.cost
-                merged[key] = (merged[key][0] + joint if key in merged else joint, branch.runner)
-        self.states = list(merged.values())
+                merged[key] = (merged[key][0] + joint if key in merged else joint, branch.state)
+                if branch.transition is not None and source in ways:
+                    ways[source].append((key, branch.transition))
+        self.states = merged
+        self._paths = [self._extended(path, ways[end]) for end, path in self._paths if ways[end]]
         return expected
+
+    def confirm(self) -> None:
+        """Raise `TooLarge` unless straight runs go as the paths did. Call it before any result."""
+        for path in dict.fromkeys(tuple(path) for _, path in self._paths if path):
+            self._start.confirm(path)
+
+    def _extended(
+        self, path: list[Hashable], ways: list[tuple[Hashable, Hashable]]
+    ) -> tuple[Hashable, list[Hashable]]:
+        """Each way is as likely as any other, so that rare coins are tried too."""
+        end, transition = self._rng.choice(ways)
+        path.append(transition)
+        return end, path
 
 
 def expected_cost(scenario: Scenario, algorithm: Algorithm) -> Fraction | float:
@@ -75,8 +101,10 @@ def exact_costs(
     """Each request's expected cost. Refuses once going on at this rate would pass `budget`."""
     if by_formula := [cost for part in _by_formula(scenario, algorithm) for cost in part.tolist()]:
         return by_formula
-    runner, length = scenario.start(algorithm), len(scenario.trace)
-    distribution, costs = Distribution(runner), []
+    length = len(scenario.trace)
+    paths = min(MOST_PATHS, budget // 50, CONFIRMED_REQUESTS // max(length, 1))
+    distribution = Distribution(scenario.first_state(algorithm), max(paths, FEWEST_PATHS))
+    costs = []
     # Fractions grow by a few bits a request, and on long traces that is most of the work.
     slowdown = (1 + length / FRACTIONS_MATTER_FROM) ** 1.5
     left = budget / slowdown
@@ -85,19 +113,28 @@ def exact_costs(
             costs.append(distribution.serve(request, left / (length - request.first)))
             left -= distribution.branches
             advance(1)
+        distribution.confirm()
     return costs
 
 
 def require_repeatable(
-    scenario: Scenario, algorithm: Algorithm, run: int | None, total: int
+    scenario: Scenario, algorithm: Algorithm, run: int | None, total: int, times: int = 1
 ) -> None:
-    """Means are true of a user's policy only if the coins alone decide what it pays."""
-    if isinstance(algorithm, UserPolicy):
-        require(
-            scenario.cost(algorithm, run).total == total,
-            f"{algorithm.user.name} paid two different costs with the same coins: "
-            "draw all its randomness from request.coin",
-        )
+    """Raise unless a user's policy pays `total` again with the same coins, as means assume.
+
+    A generator that was made at import is the same in every fork, so the file is imported again.
+    """
+    if isinstance(algorithm, UserPolicy) and times:
+        user = algorithm.user
+        again = UserPolicy(user.imported_again() if user.traits.has_own_generator else user)
+        with progress.task("Runs", times) as advance:
+            for _ in range(times):
+                with progress.portion(advance, 1):
+                    require(
+                        scenario.cost(again, run).total == total,
+                        f"{user.name} paid two different costs with the same coins: "
+                        "draw all its randomness from request.coin",
+                    )
 
 
 def sample_costs(scenario: Scenario, algorithm: Algorithm, runs: range) -> list[int]:

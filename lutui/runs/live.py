@@ -3,7 +3,8 @@
 The engine's lists have a fixed length. So this one keeps spare items at the back, where they change
 no cost, and gives each new key the first of them. When they run out, it starts the built-in
 algorithm and predictor again on a longer list, and plays the requests so far. A user's class, which
-would see the spare items and must not run twice, is told of each new key instead.
+would see the spare items and must not run twice, is told of each new key instead. It runs in the
+caller's process, for a live list is a single run.
 """
 
 import math
@@ -23,8 +24,6 @@ from lutui.engine.cost_model import CostModel
 from lutui.engine.epsilon import DEFAULT_K, Eps, parse_eps
 from lutui.engine.rule import Rule
 from lutui.engine.trace import Trace
-from lutui.engine.user.loading import UserClass
-from lutui.engine.user.policy import UserPolicy, UserRunner
 from lutui.errors import InputError
 from lutui.predictors import DEFAULT_PREDICTOR, foresight, predictor_named
 from lutui.predictors.own import UserPredicting
@@ -32,6 +31,9 @@ from lutui.predictors.prediction import Predicting, predicting
 from lutui.predictors.recorded import recorded_in
 from lutui.spec import Named, name_of, require
 from lutui.traces import limits
+from lutui.user.classes import UserClass
+from lutui.user.policy import UserPolicy, UserRunner
+from lutui.user.serving import PolicyRun, PredictorRun
 
 GROWTH = 4
 _GIVEN = "scores", "gaps"  # as predictors: what comes with each request
@@ -52,7 +54,8 @@ class LiveList:
     ) -> None:
         require(seed >= 0, f"the seed must be 0 or more, not {seed}")
         self.cost, self.requests = Cost(), 0
-        self._algorithm, self._model = algorithm_named(algorithm), CostModel.named(cost_model)
+        self._algorithm = algorithm_named(algorithm, isolated=False)
+        self._model = CostModel.named(cost_model)
         self._coins = _CoinsInBulk(DEFAULT_K if eps is None else parse_eps(eps), seed)
         self._names: list[str] = []
         self._numbers: dict[str, int] = {}
@@ -65,6 +68,9 @@ class LiveList:
         self._source: str | Rule | UserClass | None = None
         self._predicting: Predicting | None = None
         self._start_algorithm()
+        self._users_runs: list[PolicyRun | PredictorRun] = []
+        if isinstance(self._runner, UserRunner):
+            self._users_runs.append(self._runner.started(self._coins))
         if predictor is not None:
             self._choose(predictor)
 
@@ -108,12 +114,13 @@ class LiveList:
         return f"<LiveList: {len(self._names):,} keys, {self.requests:,} requests, {self.cost}>"
 
     def _choose(self, predictor: Named) -> None:
-        source = str(predictor) if predictor in _GIVEN else predictor_named(predictor)
+        source = str(predictor) if predictor in _GIVEN else predictor_named(predictor, False)
         if not isinstance(source, str) and (knows := foresight(source)):
             raise InputError(f"{name_of(predictor)} {knows}, so it cannot serve a live list")
         self._source = source
         if isinstance(source, UserClass) and self._algorithm.uses_pred:
             self._predicting = UserPredicting(source, [], self._coins.seed)
+            self._users_runs.append(self._predicting.run)
         self._start_predictor()
 
     def _value(self, name: str, score: float | None, gap: float | None) -> float:
@@ -141,9 +148,8 @@ class LiveList:
                 self._start_algorithm()
         self._numbers[name] = len(self._names)
         self._names.append(name)
-        for part in (self._runner, self._predicting):
-            if isinstance(part, UserRunner | UserPredicting):
-                part.add_item(name)
+        for run in self._users_runs:
+            run.add_item(name)
 
     def _history(self, names: Sequence[str]) -> Trace:
         scores, gaps = (self._values if self._source == kind else None for kind in _GIVEN)

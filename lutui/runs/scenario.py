@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -13,14 +14,14 @@ from lutui.engine.coins import Coins
 from lutui.engine.epsilon import DEFAULT_K, Eps, parse_eps
 from lutui.engine.machine.kernels import work_of
 from lutui.engine.rule import Rule
-from lutui.engine.runner import Runner
+from lutui.engine.runner import KernelRunner, Runner, State
 from lutui.engine.trace import Trace
-from lutui.engine.user.loading import UserClass
 from lutui.predictors import DEFAULT_PREDICTOR, OWN_PREDICTION, predictor_named
 from lutui.predictors.own import UserPredicting
 from lutui.predictors.prediction import PREDICTORS, Prediction, predict
 from lutui.predictors.recorded import recorded_in
 from lutui.spec import Named, name_of, require
+from lutui.user.classes import UserClass
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +81,13 @@ class Scenario:
 
     def start(self, algorithm: Algorithm) -> Runner:
         return algorithm.start(self.trace.names, self.k)
+
+    def start_built_in(self, algorithm: Algorithm) -> KernelRunner:
+        """The same, with all that only a built-in algorithm's runner can do."""
+        return cast(KernelRunner, self.start(algorithm))
+
+    def first_state(self, algorithm: Algorithm) -> State:
+        return algorithm.first_state(self.trace.names, self.k)
 
     def batch_for(self, algorithm: Algorithm) -> Batch:
         if not algorithm.uses_pred:

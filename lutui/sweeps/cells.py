@@ -12,13 +12,13 @@ from lutui.engine.batch import Batch, Charges
 from lutui.engine.epsilon import DEFAULT_K
 from lutui.engine.rule import Rule
 from lutui.engine.trace import Trace
-from lutui.engine.user.loading import UserClass
-from lutui.engine.user.policy import UserPolicy
 from lutui.predictors.learning import Static
 from lutui.runs.scenario import Scenario
 from lutui.spec import require
 from lutui.sweeps.grid import ACCESSES, OPT_LOWER, Grid, Maker, Point
 from lutui.traces import GENERATORS
+from lutui.user.classes import UserClass
+from lutui.user.policy import UserPolicy
 
 
 class Cell(NamedTuple):

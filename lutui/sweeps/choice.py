@@ -6,7 +6,6 @@ from statistics import fmean
 from typing import Any
 
 from lutui.engine.trace import Trace
-from lutui.engine.user.loading import UserClass
 from lutui.predictors import OWN_PREDICTION, PREDICTORS, foresight
 from lutui.progress import notice
 from lutui.runs.expectation import Interval
@@ -14,6 +13,7 @@ from lutui.spec import require
 from lutui.sweeps.figures import Chart, Figure, Subplot, predictor_label
 from lutui.sweeps.grid import Grid, Point
 from lutui.sweeps.results import Results
+from lutui.user.classes import UserClass
 
 EPS = "1/2,1/5,1/10,1/20,1/50"
 # A predictor that is not listed here is tried with its defaults.

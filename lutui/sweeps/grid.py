@@ -12,12 +12,12 @@ from lutui.engine.cost_model import CostModel
 from lutui.engine.epsilon import DEFAULT_K, Eps, parse_eps
 from lutui.engine.rule import Rule
 from lutui.engine.trace import Trace
-from lutui.engine.user.loading import UserClass
 from lutui.predictors import DEFAULT_PREDICTOR, OWN_PREDICTION, PREDICTORS, predictor_named
 from lutui.runs.compare import OPT
 from lutui.runs.scenario import Scenario
 from lutui.spec import Specs, canonical, expand, is_users, parse_fraction, require
 from lutui.traces import GENERATORS, generate
+from lutui.user.classes import UserClass
 
 PAPERS_RIVALS = ["mtf", "mtf-eps", "timestamp", "bit"]
 MAX_ROWS = 2_000_000

@@ -18,12 +18,12 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from lutui import progress
-from lutui.engine.user.loading import UserClass
-from lutui.engine.user.policy import UserPolicy
 from lutui.files import PathLike
 from lutui.spec import require
 from lutui.sweeps.cells import Cell, Measurement
 from lutui.sweeps.grid import Grid
+from lutui.user.classes import UserClass
+from lutui.user.policy import UserPolicy
 
 KEPT_SECONDS = 30 * 24 * 3600
 LOCK_SECONDS = 10  # to wait for another sweep's write
@@ -140,7 +140,7 @@ def code_digest() -> bytes:
     """Changes with any code that could change a cost, numpy's random streams included."""
     here = Path(__file__).parent
     files = [here / "cells.py"]
-    for package in ("algorithms", "engine", "opt", "predictors", "runs", "traces"):
+    for package in ("algorithms", "engine", "opt", "predictors", "runs", "traces", "user"):
         files += sorted((here.parent / package).rglob("*.py"), key=Path.as_posix)
     return _digest(np.__version__.split(".")[:2], [file.read_text("utf-8") for file in files])
 
@@ -148,12 +148,13 @@ def code_digest() -> bytes:
 def _identity(thing: object) -> bytes:
     """A user's class is its source, and that of the files beside it, which it may import."""
     user = thing.user if isinstance(thing, UserPolicy) else thing
+    if not isinstance(user, UserClass):
+        return _digest(thing)
     beside = []
-    if isinstance(user, UserClass):
-        for file in sorted(Path(user.path).expanduser().resolve().parent.glob("*.py")):
-            with suppress(OSError):
-                beside.append(file.read_bytes())
-    return _digest(thing, beside)
+    for file in sorted(Path(user.path).expanduser().resolve().parent.glob("*.py")):
+        with suppress(OSError):
+            beside.append(file.read_bytes())
+    return _digest(user.path, user.source, user.constructor, beside)
 
 
 def _digest(*things: object) -> bytes:

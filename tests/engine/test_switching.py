@@ -68,7 +68,7 @@ def test_thrifty_leaves_once_it_can_afford_the_way_there_and_back():
 @given(traces(range(2, 7)))
 def test_hedges_formula_is_what_following_every_coin_gives(trace):
     scenario, hedge = Scenario.of(trace), algorithm_named("hedge")
-    states = Distribution(scenario.start(hedge))
+    states = Distribution(scenario.first_state(hedge))
     followed = sum(states.serve(request) for request in scenario.prediction.batch.singles())
     assert expected_cost(scenario, hedge) == pytest.approx(float(followed), rel=1e-12)
 

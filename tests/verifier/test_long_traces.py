@@ -33,8 +33,8 @@ def every_play(scenario, algorithm):
     faces = runner.roll(scenario.coins(), 0, len(scenario.trace))
     for request, fallen in zip(scenario.prediction.batch.singles(), faces, strict=True):
         branches = list(runner.branches(request, logged=True))
-        runner = branches[fallen].runner
-        yield from (branch for branch in branches if branch.runner is not runner)
+        runner = branches[fallen].state
+        yield from (branch for branch in branches if branch.state is not runner)
         yield branches[fallen]
 
 
@@ -51,7 +51,7 @@ def read_whole(scenario, algorithm, recount):
 
 def places(branch):
     """For each of ALG's positions, the item's position in PRED and in MTF_ε."""
-    own, pred, mtf = branch.runner.orders()
+    own, pred, mtf = branch.state.orders()
     return np.argsort(pred)[own] + 1, np.argsort(mtf)[own] + 1
 
 

@@ -113,7 +113,7 @@ def test_equal_keys_mean_equal_futures(algorithm):
         key, costs = runner.key(), []
         for t, item in enumerate(future, len(past)):
             branch = next(runner.branches(single(t, item, 1)))
-            runner = branch.runner
+            runner = branch.state
             costs.append((branch.cost, *runner.order().tolist()))
         merged += key in futures
         assert futures.setdefault(key, costs) == costs

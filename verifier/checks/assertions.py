@@ -1,15 +1,16 @@
 """A user's own invariants: the `assert` statements in their class."""
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
-from lutui.engine.batch import Batch, request_at
+from lutui.engine.batch import batch_of, request_at
 from lutui.engine.claims import ASSERTIONS
 from lutui.engine.trace import Trace
-from lutui.engine.user.history import FailedAssertion, FailedPrediction, History
 from lutui.runs.recording import real_moves, with_moves
 from lutui.text import counted
+from lutui.user.policy import FailedAssertion, FailedPrediction
 from lutui.verdicts import Finding, Verdict
 from verifier.checks.totals import Totals
 from verifier.subject import Subject
@@ -30,36 +31,32 @@ def held(totals: Totals) -> Finding:
 
 def refuted(subject: Subject, failure: FailedAssertion) -> Finding:
     """With a witness that fixes every coin which led to the failure."""
-    parts = failure.history.in_order()
     if isinstance(failure, FailedPrediction):
         if subject.predictor is None:
             raise failure
-        items = np.concatenate([part.batch.items for part in parts])[: failure.request]
-        trace = Trace(failure.names, items, np.zeros_like(items), k=failure.k)
+        items = np.concatenate([batch.items for batch in failure.batches])[: failure.request]
+        trace = Trace(failure.names, items, np.zeros_like(items), k=failure.coins.k)
     else:
-        trace = _run_so_far(failure, parts)
-    tosses = "".join(str(answer) for part in parts for answer in part.tosses) or None
+        trace = _run_so_far(failure)
+    tosses = failure.tosses or None
 
     def witness(seed: int) -> Trace:
         marked = subject.witness(trace, ASSERTIONS.id, str(failure), seed)
         assert marked.witness is not None
         return replace(marked, witness=replace(marked.witness, tosses=tosses))
 
-    seeds = [failure.history.seed, *range(min(SEEDS, SEEDED_REQUESTS // len(trace)))]
+    seeds = [failure.coins.seed, *range(min(SEEDS, SEEDED_REQUESTS // len(trace)))]
     seed = next((seed for seed in seeds if _fails(subject, witness(seed), seed)), seeds[0])
     scope = counted(len(trace), "request")
     return Finding(ASSERTIONS.claim, Verdict.REFUTED, scope, str(failure), witness=witness(seed))
 
 
-def _run_so_far(failure: FailedAssertion, parts: list[History]) -> Trace:
-    rows = [request_at(part.batch, t) for part in parts for t in range(part.batch.size)]
-    items, dropped, to = zip(*rows[: failure.request], strict=True)
-    starts = np.cumsum([0, *map(len, dropped)])
-    moves = Batch(
-        0, np.array(items, np.int32), np.array(to, np.int32), starts, np.concatenate(dropped)
-    )
-    coins = np.concatenate([part.heads() for part in parts])[: moves.size].astype(np.int8)
-    trace = with_moves(Trace(failure.names, moves.items, coins=coins, k=failure.k), moves)
+def _run_so_far(failure: FailedAssertion) -> Trace:
+    requests = (request_at(batch, t) for batch in failure.batches for t in range(batch.size))
+    moves = batch_of(islice(requests, failure.request))
+    coins = np.zeros(moves.size, np.int8)
+    coins[list(failure.heads)] = 1
+    trace = with_moves(Trace(failure.names, moves.items, coins=coins, k=failure.coins.k), moves)
     return replace(trace, to=real_moves(trace))
 
 

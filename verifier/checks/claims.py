@@ -16,12 +16,11 @@ from lutui.engine.claims import (
     StepBound,
 )
 from lutui.engine.rule import Rule
-from lutui.engine.user.history import FailedAssertion
-from lutui.engine.user.policy import UserPolicy
 from lutui.errors import CrossedBracket
 from lutui.runs.jobs import Part
 from lutui.runs.scenario import Scenario
 from lutui.text import counted
+from lutui.user.policy import FailedAssertion, UserPolicy
 from lutui.verdicts import Finding, Verdict
 from verifier.checks import assertions, dice, grounds, lazy_step, optimum
 from verifier.checks.conformance import against_twin
@@ -98,7 +97,9 @@ class Checking:
             named = [witness.claim] if (witness := scenario.trace.witness) else []
             only = [*subject.claims, *grounds.on_any_trace(subject), grounds.COINS.id, *named]
         self.subject, self.scenario, self.effort = subject, scenario, effort
-        self.claims = [claim for id, claim in subject.claims.items() if id in only]
+        # An assert can also fail in code that the class calls, where it was not seen beforehand.
+        claims = subject.claims | {ASSERTIONS.id: ASSERTIONS}
+        self.claims = [claim for id, claim in claims.items() if id in only]
         self.grounds = [ground for id, ground in grounds.of(subject).items() if id in only]
         self.on_steps = [c for c in self.claims if isinstance(c, StepBound | Conformance)]
         self.bounds = [c for c in self.claims if isinstance(c, CostBound)]

@@ -16,9 +16,9 @@ from lutui.algorithms import algorithm_named
 from lutui.engine.batch import Batch, single
 from lutui.engine.coins import DRAWS, Faces
 from lutui.engine.runner import eps_coin
-from lutui.engine.user.request import PolicyRequest
 from lutui.runs.expectation import Distribution
 from lutui.runs.scenario import Scenario
+from lutui.user.request import PolicyRequest
 from verifier.checks.estimate import FALSE_ALARM
 from verifier.subject import Subject
 
@@ -67,7 +67,7 @@ def _formula_fault(subject: Subject, k: int) -> str | None:
     requests = np.array([2, 2, 2, 2, 0, 1, 1, 1, 0, 1, 0, 1], np.int32)
     batch = Batch(0, requests, requests + 1)  # PRED never moves
     formula = subject.tested.start("abc", k).expected_costs(batch)
-    states = Distribution(subject.tested.start("abc", k))
+    states = Distribution(subject.tested.first_state("abc", k))
     followed = [float(states.serve(request)) for request in batch.singles()]
     if formula is None or np.allclose(formula, followed):
         return None
@@ -84,7 +84,7 @@ class _Tosser:
 
 def users_die(scenario: Scenario) -> Die:
     """The coins that a user's class is handed."""
-    k, coins, tosser = scenario.k, type(scenario.coins()), algorithm_named(_Tosser)
+    k, coins, tosser = scenario.k, type(scenario.coins()), algorithm_named(_Tosser, isolated=False)
 
     def roll(seed: int, run: int, start: int, stop: int) -> Faces:
         ones = np.ones(stop - start, np.int32)

@@ -4,13 +4,12 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from lutui import progress
 from lutui.engine.algorithm import Algorithm
-from lutui.engine.user.policy import UserPolicy, UserRunner
 from lutui.errors import TooLarge
 from lutui.runs.expectation import (
     Interval,
@@ -20,6 +19,8 @@ from lutui.runs.expectation import (
     sample_costs,
 )
 from lutui.runs.scenario import Scenario
+from lutui.user.policy import UserPolicy, UserRunner
+from lutui.user.sharing import is_sharing
 from verifier.checks.rare_coins import HEAVIEST, Tally, WatchedCoins
 
 FALSE_ALARM = 1e-9  # the most that any one statistical refutation can be wrong with
@@ -48,21 +49,22 @@ class Estimate:
         self.scenario, self.algorithm, self.allowed = scenario, algorithm, runs
         self.per_request: Any = None  # expected costs, if exact
         self.tally, self.forced = Tally(), list[bool]()
-        self._runner = scenario.start(algorithm)
+        runner = scenario.start(algorithm)
+        self._chances = getattr(runner, "chances", [1])
         more = runs.first - 1 if algorithm.uses_coins else 0
         # Two runs can agree by luck, if the class has a random generator of its own.
-        wary = isinstance(algorithm, UserPolicy) and algorithm.has_own_generator
-        self._repeats = again = runs.first if wary else int(isinstance(algorithm, UserPolicy))
+        wary = isinstance(algorithm, UserPolicy) and algorithm.user.traits.has_own_generator
+        once = isinstance(algorithm, UserPolicy) and not is_sharing()
+        self._repeats = again = runs.first if wary else int(once)
         with progress.task("Runs", 1 + again + more) as advance:
             with progress.portion(advance, 1):
-                first = self._run(0, self._runner)[0]
+                first = self._run(0, runner)[0]
             self.cheapest = int(first.sum())  # of any run
             # Each has the expected cost as its mean. With no face forced, it is the run's cost.
             self.values: list[float] = [self.cheapest]
-            for _ in range(again):
-                with progress.portion(advance, 1):
-                    require_repeatable(scenario, algorithm, 0, self.cheapest)
-            if not self._runner.randomized:
+            with progress.portion(advance, again):
+                require_repeatable(scenario, algorithm, 0, self.cheapest, again)
+            if not runner.randomized:
                 self.per_request = first.tolist()
                 return
             with suppress(TooLarge):
@@ -91,7 +93,7 @@ class Estimate:
         chance, rolls = self.tally.unseen, len(self.values) * len(self.scenario.trace)
         if chance is not None:
             return f"a coin with a chance under 1 in {1 / chance:,.0f} never came up"
-        if (rarest := min(getattr(self._runner, "chances", [1]))) * rolls < SIGHTINGS:
+        if (rarest := min(self._chances)) * rolls < SIGHTINGS:
             return f"a coin with the chance {rarest} may never have come up"
         return None
 
@@ -167,12 +169,14 @@ class Estimate:
         """Each request's cost, and the run's weight."""
         watched = WatchedCoins(f"{self.scenario.seed} {run}", self.tally.raised_chances())
         if isinstance(runner, UserRunner):
-            runner.overrule = watched.answer
+            runner.override = watched
         costs = []
         with progress.task("Serving", len(self.scenario.trace)) as advance:
             for charges in self.scenario.charges(self.algorithm, run, runner):
                 costs.append(charges.totals)
                 advance(len(charges.totals))
+        if isinstance(runner, UserRunner):
+            watched = cast(WatchedCoins, runner.override)  # as the class's process left it
         self.tally.add(watched)
         self.forced.append(bool(watched.raised))
         return np.concatenate(costs), watched.weight

@@ -2,7 +2,7 @@
 
 from lutui.algorithms import DEFAULT_ALGORITHM, algorithm_named
 from lutui.engine.claims import Conformance, FairCoin, Proposition
-from lutui.engine.user.policy import UserPolicy
+from lutui.user.policy import UserPolicy
 from lutui.verdicts import Finding, Verdict
 from verifier.subject import Subject
 

@@ -7,6 +7,7 @@ Weighted so, its cost has the same expectation as any other run's.
 import math
 import random
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
 
@@ -49,7 +50,8 @@ class WatchedCoins:
         self.asks, self.seen = Counter[Kind](), set[Kind]()
         self._dice = random.Random(label if raised else 0)
 
-    def answer(self, chance: Fraction, fell: bool) -> bool:
+    def answer(self, chance: Fraction, toss: Callable[[], bool]) -> bool:
+        fell = toss()
         yes, of = chance.numerator, chance.denominator
         face, natural = 2 * yes <= of, max(min(yes, of - yes) / of, 1e-300)
         kind = face, math.frexp(natural)[1]

@@ -104,7 +104,7 @@ class CheckedSteps:
         self.requests = 0  # that were checked
         self._subject, self._items, self._coins = subject, scenario.trace.requests, scenario.coins()
         self._logging, self._serving, self._expecting = (
-            scenario.start(subject.tested) for _ in range(3)
+            scenario.start_built_in(subject.tested) for _ in range(3)
         )
         self._recount = subject.algorithm.recount(scenario.trace.n, scenario.k)
         self._whole = scenario.batch_for(subject.tested)

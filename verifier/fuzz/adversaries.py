@@ -29,10 +29,12 @@ def likelier_tail(algorithm: Algorithm, k: int, m: int) -> tuple[Trace, list[Fra
 
     Returns the trace and each request's exact expected cost.
     """
-    runner = algorithm.start(numbered(2), k)
-    distribution, requests, costs = Distribution(runner), np.empty(m, np.int32), []
+    distribution = Distribution(algorithm.first_state(numbered(2), k))
+    requests, costs = np.empty(m, np.int32), []
     for t in range(m):
-        as_at_start = sum(chance for chance, run in distribution.states if run.order()[1] == 1)
+        states = distribution.states.values()
+        as_at_start = sum(chance for chance, state in states if state.order()[1] == 1)
         requests[t] = item = int(2 * as_at_start > 1)
         costs.append(distribution.serve(single(t, item, item + 1), limit=5_000))
+    distribution.confirm()
     return Trace(numbered(2), requests, np.zeros(m, np.int32), k=k), costs

@@ -1,6 +1,5 @@
 """One round of a campaign: some cases from one family of inputs."""
 
-import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ import numpy as np
 
 from lutui.engine.claims import FairCoin, Proposition
 from lutui.engine.trace import Trace
+from lutui.forks import processor_time
 from lutui.runs.scenario import Scenario
 from verifier.checks import grounds
 from verifier.checks.claims import QUICK, Effort, check_claims
@@ -57,11 +57,11 @@ class Attack:
     def __post_init__(self) -> None:
         self.subject = self.plan.subject
         self.rng = np.random.default_rng([self.plan.seed, self.round.number])
-        self.deadline = time.thread_time() + self.round.seconds
+        self.deadline = processor_time() + self.round.seconds
 
     @property
     def has_budget(self) -> bool:
-        return self.made < self.round.cases and time.thread_time() < self.deadline
+        return self.made < self.round.cases and processor_time() < self.deadline
 
     @property
     def index(self) -> int:
@@ -123,7 +123,7 @@ class Attack:
         runner, coins, whole = scenario.start(algorithm), scenario.coins(0), scenario.prediction
         served, spent = 0, 0.0
         while served < min(PROBES, len(trace)) and spent < allowed * len(trace) / 8:
-            batch, started = whole.batch.part(served, 4 * served + 1), time.thread_time()
+            batch, started = whole.batch.part(served, 4 * served + 1), processor_time()
             runner.serve(batch, coins)
-            served, spent = served + batch.size, spent + time.thread_time() - started
+            served, spent = served + batch.size, spent + processor_time() - started
         return max(served, int(len(trace) * min(1, allowed * served / max(spent, 1e-9))))

@@ -13,16 +13,17 @@ import numpy as np
 
 from lutui import progress
 from lutui.engine.claims import CostBound
-from lutui.engine.user.history import FailedAssertion
 from lutui.parallel.executors import run_tasks
 from lutui.spec import require
+from lutui.user.policy import FailedAssertion
+from lutui.user.sharing import in_shared_processes
 from lutui.verdicts import Finding, Report, Table
 from verifier.checks import grounds
 from verifier.checks.claims import check_failure
 from verifier.fuzz import families, searches
 from verifier.fuzz.attack import KS, MAX_K, Attack, Plan, Round
 from verifier.fuzz.evidence import Evidence, witness_size
-from verifier.shrink import shrink
+from verifier.shrink import fails_again, shrink
 from verifier.trace import add_lines, add_paid_ratios
 from verifier.watchdog import watched
 
@@ -190,6 +191,12 @@ def play(plan: Plan, round: Round) -> Evidence:
                 attack.made += 1
         return attack.evidence
 
+    def confirmed(evidence: Evidence) -> bool:
+        refuted = (evidence.closest[id] for id in evidence.refuted)
+        return all(fails_again(plan.subject, finding) for finding in refuted)
+
+    if plan.subject.runs_users_code:
+        return watched(partial(in_shared_processes, cases, confirmed), plan.subject.name)
     return watched(cases, plan.subject.name)
 
 

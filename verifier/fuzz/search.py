@@ -5,7 +5,6 @@ as long as that helps. What it finds is a candidate: only the checks give verdic
 """
 
 import math
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -19,6 +18,7 @@ from lutui.algorithms.classical import Mtf
 from lutui.algorithms.pred import Pred
 from lutui.engine.claims import Base, CostBound, Setting, on_the_total
 from lutui.engine.trace import Trace
+from lutui.forks import processor_time
 from lutui.predictors.clairvoyant import Lookahead
 from lutui.predictors.prediction import predict
 from verifier.checks.claims import QUICK, totals_of
@@ -135,7 +135,7 @@ class Search:
 
     @property
     def _has_time(self) -> bool:
-        return time.thread_time() < self.deadline
+        return processor_time() < self.deadline
 
     def _seconds(self, pattern: Pattern, runs: int) -> float:
         bases = 6 * COMPILED.run + pattern.length * (COMPILED.request + pattern.n * 5e-10)

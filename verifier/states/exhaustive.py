@@ -9,16 +9,18 @@ from lutui.verdicts import Finding, Report, Verdict
 from verifier.bounds import OWN_SOURCE
 from verifier.checks.totals import beyond_reach
 from verifier.states.cost_bounds import Judge, replayed
+from verifier.states.explore import Exploration
 from verifier.states.graph import actions_on, trace_of
 from verifier.states.packed.expand import SWAP
 from verifier.states.packed.search import MAX_STATES, PackedSearch
-from verifier.states.potential import check_potential, potential_of, wants
+from verifier.states.potential import check_potential, potential_parameters
 from verifier.states.space import Search, StateSpace
 from verifier.subject import Subject
 
 
 def verify_exhaustively(subject: Subject, n: int, k: int, paid: bool) -> Iterator[Report]:
-    space = StateSpace(subject, n, k, paid, needs_pred=wants(subject, "predicted_order"))
+    parameters = potential_parameters(subject) or ()
+    space = StateSpace(subject, n, k, paid, needs_pred="predicted_order" in parameters)
     scope = f"n={n}, eps=1/{k}, " + ("free moves and paid swaps" if paid else "free moves")
     setting = Setting(n, k, subject.cost_model, pred_swaps=int(paid))
     figures = {"algorithm": subject.name, "items": n, "eps": f"1/{k}"}
@@ -43,10 +45,23 @@ def verify_exhaustively(subject: Subject, n: int, k: int, paid: bool) -> Iterato
         if bound.id not in {finding.claim.id for finding in report.findings}:
             yield _waiting(report, bounds, scope)
             report.findings.append(judge.judge(bound))
-    if potential_of(subject):
+    if potential_parameters(subject) is not None:
         check_potential(judge, report)
     report.figures |= {"repeated": judge.excesses} if judge.excesses else {}
-    yield report
+    yield report if subject.has_packed_search else with_assumption(report, space.search)
+
+
+def with_assumption(report: Report, search: Search) -> Report:
+    """The report, with what each `proved` assumes of a user's class."""
+    if not (isinstance(search, Exploration) and (assumption := search.assumption)):
+        return report
+    findings = [
+        replace(each, detail=f"{each.detail}; {assumption}")
+        if each.verdict is Verdict.PROVED
+        else each
+        for each in report.findings
+    ]
+    return replace(report, findings=findings)
 
 
 def _bounds_to_judge(subject: Subject, setting: Setting) -> list[CostBound]:

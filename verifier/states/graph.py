@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lutui.engine import lazy
-from lutui.engine.batch import Batch, request_at
+from lutui.engine.batch import Batch, batch_of, request_at
 from lutui.engine.machine.columns import item_column
 from lutui.engine.trace import Trace, numbered
 from lutui.errors import TooLarge
@@ -56,15 +56,12 @@ def staying(n: int) -> Batch:
 
 def actions_on(n: int, lazy_swaps: bool) -> Batch:
     """Every request with every answer of PRED. In place of an item, each has its place in PRED."""
-    rows: list[tuple[int, int, list[int]]] = []
+    rows = []
     for y in range(1, n + 1):
         for to in range(y, 0, -1):
             for kept in combinations(range(1, y), to - 1) if lazy_swaps else [range(1, to)]:
-                rows.append((y, to, [p for p in range(1, max(kept, default=0)) if p not in kept]))
-    places, targets, dropped = zip(*rows, strict=True)
-    starts = np.cumsum([0, *map(len, dropped)])
-    flat = np.array([p for some in dropped for p in some], np.int32)
-    return Batch(0, np.array(places, np.int32), np.array(targets, np.int32), starts, flat)
+                rows.append((y, [p for p in range(1, max(kept, default=0)) if p not in kept], to))
+    return batch_of(rows)
 
 
 def shuffles(actions: Batch, n: int) -> NDArray[Any]:
@@ -79,17 +76,13 @@ def shuffles(actions: Batch, n: int) -> NDArray[Any]:
 
 def trace_of(steps: Iterable[Step], actions: Batch, n: int, k: int) -> Trace:
     """The requests that these actions come to, from the starting list."""
-    pred, items, dropped = item_column(n), [], []
+    pred, requests = item_column(n), []
     taken, coins = zip(*steps, strict=True)
     for action in taken:
-        place, passed, to = request_at(actions, action)
-        items.append(int(pred[place]))
-        dropped.append(passed)
-        lazy.follow(pred, items[-1], passed, to)
-    starts = np.cumsum([0, *map(len, dropped)])
-    batch = Batch(
-        0, np.array(items, np.int32), actions.to[list(taken)], starts, np.concatenate(dropped)
-    )
+        place, dropped, to = request_at(actions, action)
+        requests.append(request := (int(pred[place]), dropped, to))
+        lazy.follow(pred, *request)
+    batch = batch_of(requests)
     fixed = None if None in coins else np.array(coins, np.int8)
     return with_moves(Trace(numbered(n), batch.items, coins=fixed, k=k), batch)
 

@@ -6,11 +6,9 @@ and the adversary's paid swaps. A free move is the same as paid swaps just befor
 same total cost, so its inequality is the sum of theirs.
 """
 
-import inspect
-from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
-from numbers import Rational, Real
+from numbers import Rational
 from typing import Any
 
 import numpy as np
@@ -18,9 +16,9 @@ import numpy as np
 from lutui import progress
 from lutui.engine.claims import ROBUSTNESS, Base, CostBound, compared, number
 from lutui.engine.trace import numbered
-from lutui.engine.user.policy import UserPolicy, UserRunner
 from lutui.errors import TooLarge
 from lutui.spec import as_fraction
+from lutui.user.policy import CopiedState, UserPolicy
 from lutui.verdicts import Claim, Finding, Report, Table, Verdict
 from verifier.states.chain import Values
 from verifier.states.cost_bounds import Judge
@@ -32,16 +30,10 @@ from verifier.states.long_run import clearly_gaining, gaining
 from verifier.subject import Subject
 
 
-def potential_of(subject: Subject) -> Callable[..., Any] | None:
-    if not isinstance(subject.algorithm, UserPolicy):
-        return None
-    method = getattr(subject.algorithm.user.loaded().kind, "potential", None)
-    return method if callable(method) else None
-
-
-def wants(subject: Subject, parameter: str) -> bool:
-    method = potential_of(subject)
-    return method is not None and parameter in inspect.signature(method).parameters
+def potential_parameters(subject: Subject) -> tuple[str, ...] | None:
+    """Those of the subject's potential function, if it has one."""
+    algorithm = subject.algorithm
+    return algorithm.user.traits.potential_parameters if isinstance(algorithm, UserPolicy) else None
 
 
 def check_potential(judge: Judge, report: Report) -> None:
@@ -76,21 +68,20 @@ class Proof:
         with progress.task("Computing the potential", len(self.states)) as advance:
             rows = []
             for state in self.states:
-                assert isinstance(state.runner, UserRunner)
+                assert isinstance(state.runner, CopiedState)
                 rows.append(self._row(state.runner))
                 advance(1)
         self.table = np.array(rows, object)
 
-    def _row(self, runner: UserRunner) -> list[Fraction]:
-        order, pred = (self.names[items] for items in runner.orders())
-        offered = {"predicted_order": pred.tolist(), "eps": Fraction(1, runner.k)}
-        more = {key: value for key, value in offered.items() if wants(self.judge.subject, key)}
-        instance = runner.instance.copy()
-        with instance.running() as policy, instance.user.blame():
-            lists = pred[self.places].tolist()
-            values = [policy.potential(order.tolist(), other, **more) for other in lists]
-            self.rounded |= not all(isinstance(value, Rational) for value in values)
-            return list(map(_exactly, values))
+    def _row(self, state: CopiedState) -> list[Fraction]:
+        order, pred = (self.names[items] for items in state.orders())
+        offered = {"predicted_order": pred.tolist(), "eps": Fraction(1, state.k)}
+        wanted = potential_parameters(self.judge.subject) or ()
+        more = {key: value for key, value in offered.items() if key in wanted}
+        lists = pred[self.places].tolist()
+        values = state.copier.potentials(state.snapshot, order.tolist(), lists, more)
+        self.rounded |= not all(isinstance(value, Rational) for value in values)
+        return list(map(_exactly, values))
 
     def check(self, report: Report) -> tuple[Verdict, str]:
         game, table, verdict = self.game, self.table, Verdict.REFUTED
@@ -212,8 +203,6 @@ def _failing_step(game: Game, factor: Fraction, table: Any, states: int) -> tupl
 
 
 def _exactly(value: object) -> Fraction:
-    if not (isinstance(value, Real) and abs(float(value)) < 1e100):
-        raise ValueError(f"potential must return a finite number, not {value!r}")
     return Fraction(0) if isinstance(value, float) and abs(value) < 1e-13 else as_fraction(value)
 
 

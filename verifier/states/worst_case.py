@@ -14,7 +14,8 @@ from lutui.errors import TooLarge
 from lutui.verdicts import Report, Table
 from verifier.states.chain import Ratio
 from verifier.states.cost_bounds import worst_request
-from verifier.states.exhaustive import conclusions
+from verifier.states.exhaustive import conclusions, with_assumption
+from verifier.states.explore import Exploration
 from verifier.states.fixed_traces import Cycle, cycle_of, worst_fixed
 from verifier.states.game import Game, game_on
 from verifier.states.graph import Graph, require_room, shuffles, spelled, trace_of
@@ -40,6 +41,9 @@ def find_worst_case(
     setting = Setting(n, k, model, pred_swaps=int(paid))
     figures = {"algorithm": subject.name, "items": n, "eps": f"1/{k}", "cost_model": model}
     report = Report(conclusions(subject, search, setting, scope), figures, brief=True)
+    if isinstance(search, Exploration) and search.assumption:
+        progress.notice(f"The search is exact, but {search.assumption}")
+        report = with_assumption(report, search)
     if search.closest.broken:
         yield report
         return

@@ -35,6 +35,7 @@ from lutui.engine.moves import (
     plays_of,
     rows_of,
 )
+from lutui.engine.runner import State
 from lutui.engine.story import (
     PRED,
     Board,
@@ -276,7 +277,7 @@ class AlgStory(Story):
     def plays(self) -> tuple[int, int]:
         """What Algorithm 1 alone pays for the request, on tails and on heads."""
         request = self.episode.request
-        assert request is not None
+        assert request is not None and isinstance(self.episode.before, State)
         *_, heads = self.episode.before.branches(request, logged=True)
         assert heads.log is not None
         facts = self.quick_facts(heads.log, request, self.k)

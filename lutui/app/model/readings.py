@@ -62,18 +62,19 @@ class Odds(NamedTuple):
 
 def odds(run: Run, served: int) -> Odds:
     own, mean, n = run.tracks[run.star], 0.0, run.trace.n
-    distribution, left = Distribution(run.scenario.start(own.algorithm)), ODDS_BUDGET
     try:
+        distribution, left = Distribution(run.scenario.first_state(own.algorithm)), ODDS_BUDGET
         with progress.task("Following every coin", served) as advance, kernels.running("plain"):
             for request in own.batch(0, served).singles():
                 mean += float(distribution.serve(request, left))
                 left -= distribution.branches
                 advance(1)
+            distribution.confirm()
     except TooLarge:
         return Odds(served)
     last = dict.fromkeys(range(n if n <= 6 else 0), 0.0)
-    for chance, runner in distribution.states:
-        item = int(runner.order()[-1])
+    for chance, state in distribution.states.values():
+        item = int(state.order()[-1])
         last[item] = last.get(item, 0) + float(chance)
     pred = run.cost_model.convert(run.tracks[PRED].after(served).cost.total, served)
     return Odds(served, last, run.cost_model.convert(mean, served), pred)

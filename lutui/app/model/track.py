@@ -3,7 +3,6 @@
 import threading
 from bisect import bisect_right
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lutui import progress
+from lutui.app.model.recorded import RecordedRunner
 from lutui.engine.algorithm import Algorithm
 from lutui.engine.batch import Batch, Charges, Cost
 from lutui.engine.claims import Facts, StepBound
@@ -18,11 +18,12 @@ from lutui.engine.machine import kernels
 from lutui.engine.machine.columns import Column, bytes_in
 from lutui.engine.moves import Log, plays_of
 from lutui.engine.recount import Recount, row_of
-from lutui.engine.runner import KernelRunner, Runner
+from lutui.engine.runner import KernelRunner, Rewindable
 from lutui.engine.story import Story
 from lutui.engine.trace import Trace
 from lutui.errors import InputError
 from lutui.runs.scenario import Scenario
+from lutui.user.policy import UserPolicy
 
 SHORTEST_STRIDE = 256  # requests between checkpoints
 CHECKPOINT_BYTES = 2**23  # for a track; one that steers by other lists gets as much for each
@@ -32,19 +33,6 @@ SHORT_WAY = 64  # requests that are quicker to serve plain than to wait for a co
 def form_for(trace: Trace) -> Literal["plain", "compiled"]:
     small = kernels.work_of(len(trace), trace.n) < kernels.WORTH_COMPILING / 2
     return "plain" if small else "compiled"
-
-
-@contextmanager
-def _holding(lock: threading.Lock, label: str) -> Iterator[None]:
-    """Runs share their work, and a cancelled job ends late. Waiting can be cancelled too."""
-    if not lock.acquire(blocking=False):
-        with progress.task(label) as advance:
-            while not lock.acquire(timeout=0.05):
-                advance(0)
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 class Forecast:
@@ -64,7 +52,7 @@ class Forecast:
                 known = replace(scenario, trace=trace.prefix(2 * stop)).predict().batch
             self._known = max(known, self._known, key=lambda batch: batch.size)
             return known
-        with _holding(self._predicting, "Predicting"), kernels.running(form_for(trace)):
+        with progress.holding(self._predicting, "Predicting"), kernels.running(form_for(trace)):
             if self._known.size < stop:
                 self._known = scenario.predict().batch
             return self._known
@@ -72,8 +60,14 @@ class Forecast:
 
 class Checkpoint(NamedTuple):
     served: int
-    runner: Runner  # never served again: only its copies are
+    runner: Rewindable  # never served again: only its copies are
     cost: Cost
+
+
+def _rewindable(algorithm: Algorithm, scenario: Scenario) -> Rewindable:
+    if isinstance(algorithm, UserPolicy):
+        return RecordedRunner(algorithm, scenario.trace.names, scenario.k)
+    return scenario.start_built_in(algorithm)
 
 
 class Track:
@@ -82,9 +76,10 @@ class Track:
     def __init__(self, algorithm: Algorithm, scenario: Scenario, forecast: Forecast) -> None:
         self.algorithm, self._trace, self._forecast = algorithm, scenario.trace, forecast
         self._k, self._coins, self._form = scenario.k, scenario.coins(), form_for(scenario.trace)
-        self._recent = self._behind = start = Checkpoint(0, scenario.start(algorithm), Cost())
+        start = Checkpoint(0, _rewindable(algorithm, scenario), Cost())
+        self._recent = self._behind = start
         self._checkpoints, size = [start], len(scenario.trace)
-        count = 128  # a user's class may remember anything, so its size is unknown
+        count = 128  # of a recording, which are only its list
         if isinstance(start.runner, KernelRunner):
             budget = CHECKPOINT_BYTES * (1 + len(algorithm.steers_by))
             count = max(4, budget // (bytes_in(start.runner.state) + 1000))
@@ -95,12 +90,14 @@ class Track:
         self.totals = np.zeros(size + 1, np.int64)  # the cost so far, by request number
         self.swapped = np.zeros(size + 1, np.bool_)  # whether that request had a paid swap
         self.failure: str | None = None  # why a user's class got no further
-        self._recounted: list[tuple[int, Runner, Recount]] = []
+        self._recounted: list[tuple[int, Rewindable, Recount]] = []
         self._shares: NDArray[np.float32] | None = None
 
     def branch(self, scenario: Scenario, forecast: Forecast, shared: int) -> "Track":
         """The track for a scenario whose first `shared` requests are the same as here."""
         other = Track(self.algorithm, scenario, forecast)
+        if isinstance(self.algorithm, UserPolicy):  # its run has seen the old trace
+            return other
         other._checkpoints = [each for each in self._checkpoints if each.served <= shared]
         other._front = other._checkpoints[-1]
         other._recent = self._nearest(shared)
@@ -116,7 +113,7 @@ class Track:
 
     def index_on(self, stop: int) -> None:
         """Fill in the arrays, and keep checkpoints, up to that request."""
-        with _holding(self._indexing, "Indexing"), kernels.running(self._form):
+        with progress.holding(self._indexing, "Indexing"), kernels.running(self._form):
             while self.indexed < stop and self.failure is None:
                 last = self._checkpoints[-1]
                 due = last.served + self._stride
@@ -206,11 +203,11 @@ class Track:
             self._shares = shares
         return self._shares
 
-    def _start(self) -> tuple[int, Runner, Recount]:
+    def _start(self) -> tuple[int, Rewindable, Recount]:
         runner = self._checkpoints[0].runner.copy()
         return 0, runner, self.algorithm.recount(self._trace.n, self._k)
 
-    def _logs(self, runner: Runner, start: int, stop: int) -> Iterator[tuple[Log, Column]]:
+    def _logs(self, runner: Rewindable, start: int, stop: int) -> Iterator[tuple[Log, Column]]:
         """Each log, with the index of the request that each of its plays is for."""
         small = (stop - start) * (10 + self._trace.n) < 10 * kernels.WORTH_COMPILING
         with (

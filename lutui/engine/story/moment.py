@@ -10,7 +10,7 @@ from lutui.engine.algorithm import Algorithm
 from lutui.engine.batch import Batch, Cost
 from lutui.engine.cost_model import CostModel
 from lutui.engine.moves import ACCESS, NOTE, OWN, Move, list_of
-from lutui.engine.runner import Runner
+from lutui.engine.runner import Rewindable
 from lutui.engine.story.board import Board, Items
 
 if TYPE_CHECKING:
@@ -95,8 +95,8 @@ class Episode:
     number: int
     board: Board  # these three are from before the request
     costs: Mapping[str, Cost]
-    before: Runner  # never to be served: only its copies are
-    after: Runner
+    before: Rewindable  # never to be served: only its copies are
+    after: Rewindable
     request: Batch | None = None
     heads: bool = False
     log: Sequence[Move] = ()

@@ -1,4 +1,4 @@
-"""Wherever a user's class keeps its state, every run behaves as if that were in `self`."""
+"""Wherever a user's class keeps its state, every run starts afresh."""
 
 import csv
 import io
@@ -8,16 +8,46 @@ from pathlib import Path
 from types import ModuleType
 
 import numpy as np
+import psutil
 import pytest
 
 import lutui
-from lutui.algorithms import algorithm_named
-from lutui.app.model.track import Forecast, Track
-from lutui.engine.coins import Coins
-from lutui.engine.user import state
-from lutui.engine.user.instance import Instance, own_class
+from lutui import forks
+from lutui.app.model.run import Play, Setup
 from lutui.errors import TooLarge
-from lutui.runs.scenario import Scenario
+
+CLASSES = Path(__file__).parents[1] / "inputs" / "classes"
+TRUE_COSTS = {
+    "global_view.py:P": 757,
+    "keys_view.py:P": 774,
+    "keyed_by_id.py:P": 757,
+    "dispatch.py:P": 757,
+    "simple_queue.py:P": 782,
+    "big_model.py:P:learn=1": 757,
+    "big_model.py:P:learn=2": 757,
+    "big_model.py:P:learn=3": 757,
+    "numba_dict.py:P": 757,
+    "cache_info.py:P": 789,
+}
+
+
+def test_true_costs_in_run_sweep_export_and_the_app(cli):
+    trace, specs = CLASSES / "trace.txt", [f"{CLASSES}/{name}" for name in TRUE_COSTS]
+    true = dict(zip(specs, TRUE_COSTS.values(), strict=True))
+    results = cli("run", trace, "--algorithms", ",".join(specs), "--json").json["results"]
+    assert {spec: result["cost"] for spec, result in results.items()} == true
+
+    for workers in (1, 2):
+        rows = lutui.sweep(lutui.read(trace), specs, seeds=2, workers=workers).rows()
+        swept = {(row["algorithm"], row["cost"]) for row in rows if row["algorithm"] in true}
+        assert swept == set(true.items())
+
+    for spec, cost in true.items():
+        run = Setup.of(str(trace), algorithm=spec).open()
+        assert [run.at(number).costs[spec].total for number in (200, 0, 77, 200)][::3] == [cost] * 2
+        cli("export", trace, "--algorithm", spec, "--from", 200, "-o", "last.md", "--force")
+        assert str(cost) in Path("last.md").read_text()
+
 
 TEMPLATE = """
 import functools, itertools, random, sqlite3, threading, types
@@ -48,7 +78,7 @@ def counting_in(counter, top="", body=""):
 
 IN_SELF = counting_in("self.c", body="def __init__(self): self.c = Counter()")
 LARGE = "C = Counter({n: n for n in range(30_000)})"
-COPYABLE = {
+OUTSIDE_SELF = {
     "global": counting_in("C", "C = Counter()"),
     "global in self": counting_in("self.c", "C = Counter()", "def __init__(self): self.c = C"),
     "two names": ("C = D = Counter()", "", "C[item] += 1; seen = D[item]"),
@@ -87,8 +117,11 @@ COPYABLE = {
         "",
         "D[item] += 1; seen = M[0][item]",
     ),
-}
-UNCOPYABLE = {
+    "open file": (
+        "F = open(__file__, 'rb', buffering=0); C = Counter()",
+        "",
+        "C[item] += 1; seen = C[item] + F.tell() - C.total() + len(F.read(1))",
+    ),
     "generator": (
         "G = {item: (n for n in range(1, 99)) for item in 'abcd'}",
         "",
@@ -127,6 +160,7 @@ def handed_over(tmp_path, written, monkeypatch):
     def define(parts):
         written(parts)
         notebook = ModuleType("__main__")
+        notebook.__file__ = str(tmp_path / "mine.py")
         exec((tmp_path / "mine.py").read_text(), vars(notebook))
         return notebook.Mine
 
@@ -141,23 +175,52 @@ def costs(mine, **settings):
     return policy, *(comparison.results["pred"].cost for comparison in predicted)
 
 
-@pytest.mark.parametrize("way", COPYABLE)
-@pytest.mark.parametrize("source", ["written", "handed_over"])
-def test_state_anywhere_is_as_state_in_self(request, written, source, way):
-    exact = way not in ("large", "part of a large value")  # which would be right, but slow
-    expected = costs(written(IN_SELF, "plain.py"), exact=exact)
-    mine = request.getfixturevalue(source)(COPYABLE[way])
-    assert costs(mine, exact=exact) == expected
+@pytest.fixture(scope="module")
+def in_self(tmp_path_factory):
+    """The costs of the rule that all these classes follow."""
+    top, body, count = IN_SELF
+    path = tmp_path_factory.mktemp("plain") / "plain.py"
+    path.write_text(TEMPLATE.format(top=top, body=body, count=count))
+    return costs(f"{path}:Mine")
 
 
-@pytest.mark.parametrize("way", UNCOPYABLE)
-def test_what_cannot_be_copied_is_made_afresh_or_refused(written, handed_over, way):
-    mine = written(UNCOPYABLE[way])
-    assert costs(mine) == costs(written(IN_SELF, "plain.py"))
-    with pytest.raises(TooLarge, match="cannot be copied"):
-        costs(mine, exact=True)
-    with pytest.raises(lutui.InputError, match="make it in __init__"):
-        costs(handed_over(UNCOPYABLE[way]))
+@pytest.mark.parametrize("way", OUTSIDE_SELF)
+def test_state_anywhere_in_a_script_is_as_state_in_self(handed_over, in_self, way):
+    assert costs(handed_over(OUTSIDE_SELF[way])) == in_self
+
+
+@pytest.mark.parametrize("way", ["global", "sibling", "sibling imported late", "open file"])
+def test_state_anywhere_in_a_file_is_as_state_in_self(written, in_self, way):
+    assert costs(written(OUTSIDE_SELF[way])) == in_self
+
+
+@pytest.mark.parametrize("way", ["global", "class attribute", "closure", "cache", "generator"])
+def test_state_outside_self_gets_no_exact_expectation(handed_over, way):
+    with pytest.raises(TooLarge, match="keep all its state in self"):
+        costs(handed_over(OUTSIDE_SELF[way]), exact=True)
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "from concurrent.futures import ThreadPoolExecutor as T; "
+        "P = T(1); P.submit(int).result(); f = lambda: P.submit(int).result()",
+        "import os; R, W = os.pipe(); os.write(W, bytes(99)); os.close(W); "
+        "f = lambda: 1 - len(os.read(R, 11))  // 11",
+    ],
+    ids=["thread", "pipe"],
+)
+def test_an_import_that_no_fork_can_keep_is_made_again(written, in_self, top):
+    mine = written((f"{top}; C = Counter()", "", "C[item] += 1; seen = C[item] + f()"))
+    assert lutui.compare(TRACE, [mine], runs=4).results[mine] == in_self[0]
+
+
+def test_without_fork_each_run_imports_the_file(written, handed_over, in_self, monkeypatch):
+    monkeypatch.setattr(forks, "CAN_FORK", False)
+    mine = written(OUTSIDE_SELF["sibling"])
+    assert lutui.compare(TRACE, [mine], runs=4).results[mine] == in_self[0]
+    with pytest.raises(lutui.InputError, match="put it in a file of its own"):
+        costs(handed_over(IN_SELF))
 
 
 def test_the_state_shows_in_every_cost(written):
@@ -166,11 +229,17 @@ def test_the_state_shows_in_every_cost(written):
 
 
 def test_a_notebooks_values_are_read_as_they_stand_and_left_so(handed_over):
-    mine = handed_over(COPYABLE["global"])
+    mine = handed_over(OUTSIDE_SELF["global"])
     counter, first = mine.serve.__globals__["C"], costs(mine)
     assert mine.serve.__globals__["C"] is counter and not counter
     counter["d"] = 1
     assert costs(mine) != first
+
+
+def test_a_result_keeps_no_process_alive(handed_over):
+    before = set(psutil.Process().children())
+    kept = lutui.compare(TRACE, [handed_over(IN_SELF)])
+    assert kept.results and set(psutil.Process().children()) <= before
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -179,11 +248,11 @@ def test_a_sweep_gives_the_same_with_a_global(written, workers):
         rows = lutui.sweep(TRACE, mine, predictor=mine, seeds=4, workers=workers).rows()
         return [row["cost"] for row in rows]
 
-    assert swept(written(COPYABLE["sibling"])) == swept(written(IN_SELF, "plain.py"))
+    assert swept(written(OUTSIDE_SELF["sibling"])) == swept(written(IN_SELF, "plain.py"))
 
 
 def test_steps_add_up_to_the_table(cli, written):
-    mine = written(COPYABLE["global"])
+    mine = written(OUTSIDE_SELF["global"])
     both = f"{mine},{mine.replace('mine.py', './mine.py')}"
     run = "run", "--requests", KEYS * 3, "--algorithms", both
     rows = list(csv.DictReader(io.StringIO(cli(*run, "--steps", "-").out)))
@@ -191,28 +260,21 @@ def test_steps_add_up_to_the_table(cli, written):
         assert sum(int(row[name]) for row in rows) == result["cost"]
 
 
-def test_copies_and_other_runs_go_their_own_ways(written):
-    def bump(instance):
-        with instance.running() as mine:
-            return mine.bump()
+def test_the_app_rewinds_without_running_the_class_again(written, capsys):
+    mine = written(("C = Counter()", "", "C[item] += 1; seen = C[item]; print(request.number)"))
+    trace = lutui.from_keys(KEYS * 30, "abcd")
+    run = Setup(lambda seed: trace, algorithm=mine).open()
+    shown = [run.at(number).costs[mine] for number in (270, 5, 260, 70, 270)]
+    served = capsys.readouterr().err.split()
+    assert len(served) == len(set(served)) > 100
 
-    user = own_class(written(("import helper", "def bump(_): return helper.bump(0)", "")), "serve")
-    first, second = Instance(user), Instance(user)
-    assert [bump(first), bump(first), bump(second)] == [1, 2, 1]
-    assert first.frozen() != second.frozen()
-    checkpoint = first.copy()
-    assert [bump(first), bump(checkpoint.copy()), bump(checkpoint), bump(second)] == [3, 3, 3, 2]
+    def straight(trace):
+        return lutui.compare(trace, [mine]).results[mine].cost
 
-
-@pytest.mark.parametrize("way", ["sibling", "cache", "large"])
-def test_the_app_rewinds_state_anywhere(written, way):
-    def totals(spec):
-        scenario = Scenario.of(lutui.from_keys(KEYS * 30, "abcd"))
-        track = Track(algorithm_named(spec), scenario, Forecast(scenario))
-        track.index_on(360)
-        return [track.after(served).cost for served in (360, 5, 300, 70, 299)]
-
-    assert totals(written(COPYABLE[way])) == totals(written(IN_SELF, "plain.py"))
+    assert shown == [straight(trace.prefix(number)) for number in (270, 5, 260, 70, 270)]
+    for served in (200, 20):  # another trace starts the class again
+        run = run.with_request(served, Play(item=1, to=1))
+        assert run.at(served + 1).costs[mine] == straight(run.trace)
 
 
 def test_a_parameter_is_not_shared_either(written):
@@ -222,40 +284,36 @@ def test_a_parameter_is_not_shared_either(written):
 
 
 def test_a_large_model_is_loaded_once_and_never_copied(written, capsys):
-    top = "print('loading'); MODEL = {n: n for n in range(30_000)}; LOCK = threading.Lock()"
+    top = "print('loading'); MODEL = (n for n in [1]); LOCK = threading.Lock()"
     body = "def __init__(self): self.c, self.model, self.lock = Counter(), MODEL, LOCK"
-    mine = written((top, body, "self.c[item] += MODEL[1]; seen = self.c[item]"))
+    mine = written((top, body, "self.c[item] += 1; seen = self.c[item]"))
     assert costs(mine, exact=True) == costs(written(IN_SELF, "plain.py"), exact=True)
+    lutui.sweep(TRACE, mine, seeds=4, workers=2)
     assert capsys.readouterr().err.count("loading") == 1
-    instance = Instance(own_class(mine, "serve"))
-    assert instance.copy().object.model is instance.object.model
-    assert len(instance.frozen()) < 1000
 
 
-@pytest.mark.parametrize("noticed", ["at once", "late"])
-def test_a_run_that_shared_a_changed_model_is_refused(written, monkeypatch, noticed):
-    user = own_class(written((LARGE, "def bump(_): C[0] += 1", "")), "serve")
-    first, second = Instance(user), Instance(user)
-    with second.running():
-        pass
-    with monkeypatch.context() as patch:
-        patch.setattr(state, "CHECKING_SECONDS", 60 if noticed == "at once" else -60)
-        with first.running() as mine:
-            mine.bump()
-    with pytest.raises(lutui.InputError, match="a run changed C"), second.running():
-        pass
-
-
-def test_an_edited_model_or_module_is_read_again(written, tmp_path):
-    mine = written((f"import helper; N = int(open({str(tmp_path / 'n')!r}).read())", "", ""))
-    Path(mine[:-5]).write_text(Path(mine[:-5]).read_text() + "    sum = N + helper.M\n")
-    sums = []
+def test_an_edited_model_or_module_is_read_again(written, tmp_path, capsys):
+    top = f"import helper; N = int(open({str(tmp_path / 'n')!r}).read())"
+    mine = written((top, "def __init__(self): print(N + helper.M)", "seen = 1"))
     for n, m in [(1, 1), (10, 1), (10, 100)]:
         (tmp_path / "n").write_text(str(n))
         if m != 1 or n == 1:
             (tmp_path / "helper.py").write_text(f"M = {m}")
-        sums.append(Instance(own_class(mine, "serve")).object.sum)
-    assert sums == [2, 11, 110]
+        lutui.compare(TRACE, [mine])
+        assert set(capsys.readouterr().err.split()) == {str(n + m)}
+
+
+@pytest.mark.parametrize("source", ["written", "handed_over"])
+@pytest.mark.parametrize("opened", ["at import", "in __init__"])
+def test_what_a_run_writes_to_a_file_is_there_once(request, tmp_path, source, opened):
+    log = f"open({str(tmp_path / 'log')!r}, 'a')"
+    top, body = f"F = {log}; F.write('[')", "f = F"
+    if opened != "at import":
+        top, body = f"{log}.write('[')", f"def __init__(self): self.f = {log}"
+    mine = request.getfixturevalue(source)((top, body, "seen = self.f.write('x')"))
+    lutui.compare(TRACE, "pred", predictor=mine)
+    text = (tmp_path / "log").read_text()
+    assert text.count("[") == 1 and 0 < text.count("x") <= len(KEYS)
 
 
 ROLLS = {
@@ -273,20 +331,16 @@ def test_the_global_dice_follow_the_seed_and_cannot_be_enumerated(written, way):
     assert (random.getstate(), np.random.get_state()[1].tolist()) == outside
     random.random(), np.random.rand()
     assert costs(mine) == first
-    with pytest.raises(TooLarge, match="uses the global dice"):
+    with pytest.raises(TooLarge, match="draw all its randomness"):
         costs(mine, exact=True)
 
 
-@pytest.mark.parametrize("way", ROLLS)
-def test_runs_roll_the_global_dice_independently(written, way):
-    def first_roll(seed, run):
-        instance = Instance(user)
-        instance.seed(Coins(2, seed, run))
-        with instance.running():
-            return random.random(), np.random.rand()
-
-    user = own_class(written(ROLLS[way]), "serve")
-    assert len({first_roll(seed, run) for seed in (0, 1) for run in (0, 1)}) == 4
+@pytest.mark.parametrize("roll", ["random.random()", "np.random.rand()"])
+def test_runs_use_the_global_generators_independently(written, capsys, roll):
+    mine = written(("", f"def __init__(self): self.x = {roll}", "seen = print(self.x) or 1"))
+    for seed in (0, 1):
+        lutui.compare(TRACE, [mine], runs=2, seed=seed)
+    assert len(set(capsys.readouterr().err.split())) == 4
 
 
 @pytest.mark.parametrize("top", ["random.seed(5); R = random", "R = random.Random(5)"])
@@ -298,9 +352,6 @@ def test_seeded_dice_are_as_a_seeded_generator_in_self(written, top):
 
 @pytest.mark.parametrize("generator", ["random.Random()", "np.random.default_rng()"])
 def test_an_unseeded_generator_is_not_taken_for_a_fixed_one(written, generator):
-    user = own_class(written((f"R = {generator}", "def roll(_): return R.random()", "")), "serve")
-    rolls = set()
-    for _ in range(3):
-        with Instance(user).running() as mine:
-            rolls.add(mine.roll())
-    assert len(rolls) == 3
+    swaps = "seen = len([request.swap(2) for _ in range(int(R.random() * 9_999))])"
+    with pytest.raises(lutui.InputError, match="two different costs"):
+        costs(written((f"R = {generator}", "", swaps)))

@@ -1,5 +1,6 @@
 """What a user's class is handed for each request: the present, its moves, and coins."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -9,23 +10,16 @@ from typing import Any
 import numpy as np
 
 from lutui.engine.machine.columns import Column, column, exchange, find, rotate
-from lutui.engine.machine.kernels import fast
-from lutui.engine.moves import (
-    ACCESS,
-    FREE_MOVE,
-    PAID_MOVE,
-    Move,
-    logged_moves,
-    new_log,
-    record_reordering,
-)
-from lutui.engine.rule import sort
-from lutui.engine.user.loading import IllegalMove
+from lutui.engine.moves import ACCESS, FREE_MOVE, PAID_MOVE, Move
 from lutui.spec import as_fraction
 
 Toss = Callable[[Fraction | None], bool]  # None asks for the ε-coin
 
 MAX_COINS = 10_000
+
+
+class IllegalMove(Exception):
+    """The user's class asked for something that the rules of list update forbid."""
 
 
 class Names:
@@ -63,7 +57,7 @@ class Request:
     """One request, as a predictor sees it. Positions count from 1."""
 
     def __init__(self, number: int, item: int, order: Column, names: Names, toss: Toss) -> None:
-        self._number, self._told_the_time = number, False
+        self._number, self._asked_number = number, False
         self.item = names.of[item]
         self.n = len(names.of)
         self._item, self._order, self._names, self._toss = item, order, names, toss
@@ -74,7 +68,7 @@ class Request:
     @property
     def number(self) -> int:
         """Which request this is, from 1."""
-        self._told_the_time = True
+        self._asked_number = True
         return self._number
 
     @property
@@ -119,13 +113,21 @@ class Request:
         if len(items) != self.n or len(set(items) - {-1}) != self.n:
             raise IllegalMove(f"reorder needs each of the {self.n} items exactly once")
         self._paying()
-        if self._moves is not None:
-            log, goal = new_log(self.n), column(items, filler=-1)
-            record_reordering(log, PAID_MOVE, self._order.copy(), goal, self.n)
-            self._moves += logged_moves(log)
-        weights = np.empty(self.n, np.int32)
-        weights[items] = np.arange(self.n, 0, -1)
-        self._swaps += fast(sort, self.n / 25)(self._order, weights)
+        current = self._order[1 : self.n + 1]
+        positions = np.empty(self.n, np.int64)
+        positions[current] = np.arange(self.n)
+        sources = positions[items]
+        if len(changed := np.flatnonzero(sources != np.arange(self.n))):
+            # From the front, each item passes those that are ahead of it and not yet in place.
+            first, stop = int(changed[0]), int(changed[-1]) + 1
+            waiting = list(range(first, stop))
+            for slot, source in enumerate(sources[first:stop].tolist(), first + 1):
+                del waiting[passed := bisect_left(waiting, source)]
+                self._swaps += passed
+                if passed and self._moves is not None:
+                    move = Move(PAID_MOVE, items[slot - 1], slot + passed, slot, passed)
+                    self._moves.append(move)
+            current[:] = items
 
     def coin(self, chance: Fraction | float) -> bool:
         """True with this chance. Use no other randomness, or expectations cannot be computed."""

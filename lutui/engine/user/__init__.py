@@ -1,1 +1,0 @@
-"""Users' own predictors and policies: plain Python classes, named as `mine.py:Name`."""

@@ -1,0 +1,345 @@
+"""One run of a user's policy or predictor, in the process that holds it."""
+
+import inspect
+import io
+import pickle
+from array import array
+from collections import deque
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from functools import partial
+from itertools import chain, count
+from numbers import Real
+from types import CodeType, ModuleType
+from typing import Any, NamedTuple, Protocol
+
+import cloudpickle
+import numpy as np
+from numpy.typing import NDArray
+
+from lutui.engine import lazy
+from lutui.engine.batch import Batch, Charges, Cost, batch_of, request_at
+from lutui.engine.coins import Coins, Faces
+from lutui.engine.machine.columns import item_column
+from lutui.engine.machine.kernels import fast
+from lutui.engine.moves import PRED_MOVE, PRED_SWAP, Move
+from lutui.errors import TooLarge
+from lutui.forks import heartbeat
+from lutui.user.loading import (
+    FAILURES,
+    ClassFailure,
+    Constructor,
+    Program,
+    generator_states,
+    import_file,
+    seed_generators,
+)
+from lutui.user.request import Names, PolicyRequest, Request, nothing_returned
+
+PlainRequest = tuple[int, tuple[int, ...], int]  # the item, PRED's dropped positions, its target
+
+MAX_FOLLOWED_COINS = 64  # in one request
+MAX_OUTCOMES = 2**16  # of one request
+
+
+def import_seeded(path: str, source: bytes) -> Program:
+    """Import a file, noting which of the global random generators it seeds or uses."""
+    seed_generators("")
+    before, program = generator_states(), import_file(path, source)
+    pairs = zip(before, generator_states(), strict=True)
+    pythons, numpys = (after if after != old else None for old, after in pairs)
+    return program._replace(seeded=(pythons, numpys))
+
+
+def start_seeded(
+    program: Program, kind: Any, constructor: Constructor, names: Sequence[str], coins: Coins
+) -> Any:
+    """Start a run whose global random generators follow its seed.
+
+    One that the file has seeded stays so in the first run. The other runs must be independent.
+    """
+    seed_generators(f"{coins.seed} {coins.run}", None if coins.run else program.seeded)
+    unused, run = generator_states(), kind(program, constructor, names, coins)
+    run.has_used_generators = lambda: generator_states() != unused
+    return run
+
+
+class PredictorRun:
+    def __init__(
+        self, program: Program, constructor: Constructor, names: Sequence[str], coins: Coins
+    ) -> None:
+        self.program, self.predictor, self.names = program, constructor(program), Names(names)
+        self.raw, self.pred = item_column(len(names)), item_column(len(names))
+        self.toss, self.raw_cost = partial(_predictors_toss, coins, count()), Cost()
+
+    def add_item(self, name: str) -> None:
+        self.raw, self.pred = self.names.add(name, self.raw, self.pred)
+
+    def predict(self, batch: Batch) -> tuple[Batch, Cost]:
+        """The requests with lazy PRED's moves, and all that the predictor's own list has paid."""
+        n, starts, dropped = len(self.names.of), np.zeros(batch.size + 1, np.int64), array("i")
+        marks, scratch = np.zeros(len(self.raw), np.uint8), np.empty(n, np.int32)
+        for t, item in enumerate(batch.items.tolist()):
+            heartbeat()
+            request = Request(batch.first + t + 1, item, self.raw, self.names, self.toss)
+            try:
+                nothing_returned(self.predictor.predict(request), "predict")
+            except FAILURES as error:
+                raise self.program.explain(error, batch.first + t + 1) from error
+            self.raw_cost = self.raw_cost.plus(Cost(request._accessed(), request._swaps))
+            if self.raw_cost.paid_swaps:
+                trail = fast(lazy.trail, 1 + n / 100)
+                batch.to[t], size = trail(self.raw, self.pred, marks, item, scratch)
+                dropped.frombytes(scratch[:size].tobytes())
+            else:  # the lazy step leaves free moves as they are
+                batch.to[t] = request.position
+                lazy.follow(self.pred, item, scratch[:0], request.position)
+            starts[t + 1] = len(dropped)
+        return batch._replace(starts=starts, dropped=np.array(dropped, np.int32)), self.raw_cost
+
+
+def _predictors_toss(coins: Coins, numbers: Iterator[int], chance: Fraction | None) -> bool:
+    assert chance is not None  # a predictor has no ε-coin
+    return coins.toss(chance, f"predictor {next(numbers)}")
+
+
+class CoinOverride(Protocol):
+    def answer(self, chance: Fraction, toss: Callable[[], bool]) -> bool:
+        """How a coin with this chance falls. `toss` gives what the seed would have said."""
+
+
+class PolicyRun:
+    def __init__(
+        self, program: Program, constructor: Constructor, names: Sequence[str], coins: Coins
+    ) -> None:
+        self.program, self.policy, self.coins = program, constructor(program), coins
+        self.names, self.name = Names(names), constructor.name
+        self.list, self.pred = item_column(len(names)), item_column(len(names))
+        self.asked_number = self.asked_pred = self.randomized = False
+        self.has_used_generators: Callable[[], bool] = bool
+        self._heads, self._tosses = array("q"), bytearray()  # how its coins have fallen
+        self._logged: list[bytes] = []
+
+    def add_item(self, name: str) -> None:
+        self.list, self.pred = self.names.add(name, self.list, self.pred)
+
+    def order(self) -> NDArray[Any]:
+        return self.list[1 : len(self.names.of) + 1]
+
+    def fallen_coins(self) -> tuple[Sequence[int], str]:
+        """The indices of the requests on which it saw heads, and its own coins as 0s and 1s."""
+        return self._heads, "".join(map(str, self._tosses))
+
+    def take_moves(self) -> Sequence[bytes]:
+        """The moves of each request that was logged since the last call, as 32-bit fields."""
+        taken, self._logged = self._logged, []
+        return taken
+
+    def serve(
+        self, batch: Batch, override: CoinOverride | None, logged: bool
+    ) -> tuple[Charges, bool, CoinOverride | None]:
+        """Returns the charges, whether it has used any randomness, and the override as it ends."""
+        self._override, self._batch = override, batch
+        self._eps_coins: Faces | None = None
+        charges = Charges.blank(batch.size)
+        for t in range(batch.size):
+            heartbeat()
+            self._index, self._tossed_before = batch.first + t, len(self._tosses)
+            moves: list[Move] | None = [] if logged else None
+            charges.access[t], charges.paid_swaps[t] = self._serve(*request_at(batch, t), moves)
+            if moves is not None:
+                self._logged.append(array("i", chain.from_iterable(moves)).tobytes())
+        self.randomized = self.randomized or self.has_used_generators()
+        return charges, self.randomized, override
+
+    def _serve(self, item: int, dropped: lazy.Dropped, to: int, moves: Any) -> tuple[int, int]:
+        if moves is not None:
+            for slot in range(lazy.first_moved(dropped, to), to):
+                source = lazy.origin(dropped, slot)
+                moves.append(Move(PRED_SWAP, int(self.pred[source]), source, slot, source - slot))
+        y, pred_swaps = lazy.follow(self.pred, item, dropped, to)
+        about = self._index + 1, item, self.list, self.names, self._toss
+        request = PolicyRequest(*about, k=self.coins.k, pred=self.pred, pred_cost=y + pred_swaps)
+        request._moves = moves
+        try:
+            if hasattr(self.policy, "prepare"):
+                nothing_returned(self.policy.prepare(request), "prepare")
+            access = request._accessed()
+            if moves is not None and to < y:
+                moves.append(Move(PRED_MOVE, item, y, to, 0))
+            nothing_returned(self.policy.serve(request), "serve")
+        except FAILURES as error:
+            raise self.program.explain(error, self._index + 1) from error
+        self.asked_pred |= request._asked_pred
+        self.asked_number |= request._asked_number
+        return access, request._swaps
+
+    def _toss(self, chance: Fraction | None) -> bool:
+        """Toss a coin of its own with this chance, or with None the request's ε-coin."""
+        self.randomized = True
+        if self._override is None:
+            fell = self._seeded_toss(chance)
+        else:
+            seeded = partial(self._seeded_toss, chance)
+            fell = self._override.answer(chance or Fraction(1, self.coins.k), seeded)
+        if chance is not None:
+            self._tosses.append(fell)
+        elif fell:
+            self._heads.append(self._index)
+        return fell
+
+    def _seeded_toss(self, chance: Fraction | None) -> bool:
+        if chance is None:
+            first = self._batch.first
+            if self._eps_coins is None:
+                self._eps_coins = self.coins.heads(first, first + self._batch.size)
+            return bool(self._eps_coins[self._index - first])
+        if (tossed := len(self._tosses)) < len(self.coins.tosses):  # a witness recorded it
+            return self.coins.tosses[tossed] == "1"
+        return self.coins.toss(chance, f"{self._index} {tossed - self._tossed_before}")
+
+
+class Script:
+    """Answers coins from a list. Past its end they fall false, or fairly if they go on and on."""
+
+    def __init__(self, script: Sequence[bool]) -> None:
+        self.script, self.answers, self.chances = script, list[bool](), list[Fraction]()
+
+    def answer(self, chance: Fraction, toss: Callable[[], bool]) -> bool:
+        if (asked := len(self.answers)) < len(self.script):
+            fell = self.script[asked]
+        else:
+            fell = asked >= MAX_FOLLOWED_COINS and toss()
+        self.answers.append(fell)
+        self.chances.append(chance if fell else 1 - chance)
+        return fell
+
+
+class Transition(NamedTuple):
+    """One request, with the answers to the policy's coins, and what came of it."""
+
+    request: PlainRequest
+    answers: tuple[bool, ...]
+    chances: tuple[Fraction, ...]  # of those answers
+    moves: bytes = b""
+    cost: int = 0
+
+
+class Snapshot(NamedTuple):
+    """A policy between requests."""
+
+    pickled: bytes  # `self`
+    lists: tuple[bytes, bytes]  # its own and PRED's, as columns
+    key: Hashable  # equal for objects that behave alike
+    # Whether the class has asked for these in any state so far, so that they tell states apart.
+    needs_time: bool
+    needs_pred: bool
+
+
+class CopyingRun(PolicyRun):
+    """Serves requests from copies of `self`. Classes, code and globals are not copied."""
+
+    def first_snapshot(self) -> Snapshot:
+        self._shared: dict[int, object] = {}  # by id
+        for member in (m for kind in type(self.policy).__mro__ for m in vars(kind).values()):
+            reached = member, *getattr(member, "__globals__", {}).values()
+            self._shared |= {id(value): value for value in reached}
+        self._declared: dict[Hashable, int] | None = None  # numbers the values of its `state()`
+        with suppress(AttributeError, TypeError, ValueError):
+            inspect.signature(self.policy.state).bind()
+            self._declared = {}
+        return self._snapshot()
+
+    def branches(
+        self, snapshot: Snapshot, index: int, requests: Sequence[PlainRequest]
+    ) -> list[list[tuple[Transition, Snapshot | None]]]:
+        """Serve each request once for each way that its coins can fall. None is a failure."""
+        found = [self._outcomes(snapshot, index, request) for request in requests]
+        if self.randomized and self.has_used_generators():
+            raise TooLarge(
+                f"{self.name} uses the generator of random or numpy.random, which cannot be "
+                "followed; draw all its randomness from request.coin"
+            )
+        return found
+
+    def _outcomes(
+        self, snapshot: Snapshot, index: int, request: PlainRequest
+    ) -> list[tuple[Transition, Snapshot | None]]:
+        batch, scripts = batch_of([request])._replace(first=index), deque([list[bool]()])
+        found: list[tuple[Transition, Snapshot | None]] = []
+        while scripts:
+            self._restore(snapshot)
+            script = Script(scripts.popleft())
+            try:
+                cost = self.serve(batch, script, logged=True)[0].cost.total
+            except ClassFailure:
+                return [(Transition(request, tuple(script.answers), ()), None)]
+            answers, chances = tuple(script.answers), tuple(script.chances)
+            if len(answers) > MAX_FOLLOWED_COINS or len(found) > MAX_OUTCOMES:
+                raise TooLarge(f"request {index + 1} tosses too many coins to follow")
+            scripts += ([*answers[:at], True] for at in range(len(script.script), len(answers)))
+            step = Transition(request, answers, chances, self.take_moves()[0], cost)
+            found.append((step, self._snapshot()))
+        return found
+
+    def potentials(
+        self, snapshot: Snapshot, order: list[str], others: list[list[str]], more: dict[str, Any]
+    ) -> list[Any]:
+        """The policy's potential in this state, for each of the adversary's lists."""
+        self._restore(snapshot)
+        with self.program.blame():
+            values = [self.policy.potential(order.copy(), each, **more) for each in others]
+            for value in values:
+                if not (isinstance(value, Real) and abs(float(value)) < 1e100):
+                    raise ValueError(f"potential must return a finite number, not {value!r}")
+        return values
+
+    def _snapshot(self) -> Snapshot:
+        key: Hashable
+        key = pickled = self._pickled(self.policy)
+        if self._declared is not None:
+            with self.program.blame():
+                state = self.policy.state()
+            try:
+                key = self._declared.setdefault(state, len(self._declared))
+            except TypeError:  # a list or a dict, say
+                key = self._pickled(state)
+        lists = self.list.tobytes(), self.pred.tobytes()
+        needs_time = self.asked_number and self._declared is None
+        return Snapshot(pickled, lists, key, needs_time, self.asked_pred)
+
+    def _pickled(self, value: object) -> bytes:
+        pickler = _Pickler(buffer := io.BytesIO())
+        pickler.shared = self._shared
+        try:
+            pickler.dump(value)
+        except Exception as error:
+            raise TooLarge(f"{self.name} cannot be copied: {error}") from None
+        return buffer.getvalue()
+
+    def _restore(self, snapshot: Snapshot) -> None:
+        unpickler = _Unpickler(io.BytesIO(snapshot.pickled))
+        unpickler.shared = self._shared
+        try:
+            self.policy = unpickler.load()
+        except Exception as error:
+            raise TooLarge(f"{self.name} cannot be copied: {error}") from None
+        for column, saved in zip((self.list, self.pred), snapshot.lists, strict=True):
+            column[:] = np.frombuffer(saved, column.dtype)
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    shared: dict[int, object]
+
+    def persistent_id(self, value: object) -> int | None:
+        if isinstance(value, type | ModuleType | CodeType):
+            self.shared[id(value)] = value
+        return id(value) if id(value) in self.shared else None
+
+
+class _Unpickler(pickle.Unpickler):
+    shared: dict[int, object]
+
+    def persistent_load(self, key: int) -> object:
+        return self.shared[key]
