@@ -5,8 +5,8 @@ import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from itertools import product
-from numbers import Rational
+from itertools import chain, count, product
+from numbers import Integral, Rational
 from typing import Any, Generic, TypeVar
 
 from lutui.errors import InputError
@@ -15,7 +15,7 @@ T = TypeVar("T")
 C = TypeVar("C", bound=type)
 
 Named = str | type  # a SPEC, or a user's class itself
-Specs = str | Sequence[str]
+Specs = Named | Sequence[Named]
 
 MAX_SPECS = 10_000
 
@@ -86,7 +86,7 @@ def split_specs(text: str) -> list[str]:
     return specs
 
 
-def expand(specs: Specs) -> list[str]:
+def expand(specs: str | Sequence[str]) -> list[str]:
     """Every combination, in order, where parameters have several values: `zipf:n=30,100,s=0.5,1`.
 
     A bare number is one more value for the key before it.
@@ -109,6 +109,42 @@ def expand(specs: Specs) -> list[str]:
 
 def name_of(spec: Named) -> str:
     return spec if isinstance(spec, str) else spec.__name__
+
+
+def distinctly_named(specs: Iterable[Named], reserved: Iterable[str] = ()) -> dict[str, Named]:
+    """Each SPEC or class once, by its name. A class whose name is taken gets a number after it."""
+    specs = list(dict.fromkeys(specs))
+    taken, named = {*reserved, *(spec for spec in specs if isinstance(spec, str))}, {}
+    for spec in specs:
+        name = name_of(spec)
+        if not isinstance(spec, str):
+            numbered = (f"{name} ({number})" for number in count(2))
+            taken.add(name := next(each for each in chain([name], numbered) if each not in taken))
+        named[name] = spec
+    return named
+
+
+def as_list(specs: Specs, split: Callable[[str], list[str]]) -> list[Named]:
+    """One SPEC or class, or several, as a list. `split` parts a text that holds several SPECs."""
+    several = isinstance(specs, Iterable) and not isinstance(specs, str)
+    parts: list[Named] = []
+    for spec in specs if several else [specs]:  # type: ignore[union-attr]
+        parts += split(spec) if isinstance(spec, str) else [checked_spec(spec)]
+    return parts
+
+
+def checked_spec(spec: object) -> Named:
+    if not isinstance(spec, str | type):
+        raise InputError(f"expected a name, or a class itself and not an object of it: {spec!r}")
+    return spec
+
+
+def whole_number(value: object, what: str, least: int = 0, most: int = 2**63 - 1) -> int:
+    """The value as an `int`, if it is a whole number in that range."""
+    if not (isinstance(value, Integral) and least <= int(value) <= most):
+        limit = "" if most == 2**63 - 1 else f" to {most:,}"
+        raise InputError(f"{what} must be a whole number from {least}{limit}, not {value!r}")
+    return int(value)
 
 
 def canonical(spec: str) -> str:

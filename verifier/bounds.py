@@ -6,6 +6,7 @@ import operator
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 from numbers import Real
@@ -22,11 +23,8 @@ OWN_SOURCE = "your bound"
 _WORD = r"eps|log|ln|sqrt|n"
 _FORMULA = re.compile(rf"([\d.+\-*/() ]|{_WORD}){{1,100}}", re.ASCII)
 _PRODUCT = re.compile(r"([\d.)]|eps|(?<!l)n) *(?=[(elns])")  # as in 3eps or n(n-1)
-_FUNCTIONS: dict[str, Callable[[Fraction], float]] = {
-    "log": math.log2,
-    "ln": math.log,
-    "sqrt": math.sqrt,
-}
+FULL_DIGITS = 15  # a number with so many was written from a float
+
 _OPERATORS = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -54,8 +52,8 @@ def formula_of(bound: Bound | None, additive: bool = False) -> str | None:
 
 
 @lru_cache(maxsize=4096)
-def bound_at(formula: str, k: int, n: int) -> Fraction | None:
-    """None where it has no value, or a negative one."""
+def bound_at(formula: str, k: int, n: int) -> Fraction | float | None:
+    """A float where it is irrational; None where it has no value, or a negative one."""
     text = formula.lower().translate(str.maketrans({"ε": "eps", "²": "^2", "−": "-", "·": "*"}))
     if not _FORMULA.fullmatch(text := text.replace("^", "**").strip()):
         return None
@@ -67,31 +65,56 @@ def bound_at(formula: str, k: int, n: int) -> Fraction | None:
     return value if 0 <= value < 10**60 else None
 
 
-def _value(node: ast.expr, names: dict[str, Fraction]) -> Fraction:
+def _value(node: ast.expr, names: dict[str, Fraction]) -> Fraction | float:
     match node:
         case ast.Constant(int() | float() as number):
+            if (
+                isinstance(number, float)
+                and len(Decimal(str(number)).as_tuple().digits) >= FULL_DIGITS
+            ):
+                return number
             return parse_fraction(str(number), "a bound")
         case ast.Name(name) if name in names:
             return names[name]
         case ast.UnaryOp(ast.USub(), operand):
             return -_value(operand, names)
         case ast.BinOp(left, ast.Pow(), right):
-            base, power = _value(left, names), _value(right, names)
-            if power.denominator > 1:
-                return Fraction(math.pow(base, power)).limit_denominator(10**9)
-            if abs(power) * (abs(base.numerator) + base.denominator).bit_length() < 10**5:
-                return base ** int(power)
-        case ast.Call(ast.Name(name), [argument], []) if name in _FUNCTIONS:
-            return Fraction(_FUNCTIONS[name](_value(argument, names))).limit_denominator(10**9)
+            return _power(_value(left, names), _value(right, names))
+        case ast.Call(ast.Name("sqrt"), [argument], []):
+            return _power(_value(argument, names), Fraction(1, 2))
+        case ast.Call(ast.Name("log" | "ln" as name), [argument], []):
+            value = _value(argument, names)
+            logarithm = math.log2(value) if name == "log" else math.log(value)
+            exact = value == 1 or (name == "log" and value == Fraction(2) ** round(logarithm))
+            return Fraction(round(logarithm)) if exact else logarithm
         case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
-            return Fraction(_OPERATORS[type(sign)](_value(left, names), _value(right, names)))
+            result: Fraction | float = _OPERATORS[type(sign)](
+                _value(left, names), _value(right, names)
+            )
+            return result
     raise ValueError
+
+
+def _power(base: Fraction | float, power: Fraction | float) -> Fraction | float:
+    """A fraction if it is one, as the root of a square is, and else a float."""
+    if isinstance(base, float) or isinstance(power, float):
+        return math.pow(base, power)
+    if abs(power.numerator) * (abs(base.numerator) + base.denominator).bit_length() > 10**5:
+        return math.pow(base, power)
+    if power.denominator == 1:
+        return base ** int(power)
+    simple = as_fraction(root := math.pow(base, power))
+    return (
+        simple
+        if power.denominator < 100 and simple**power.denominator == base**power.numerator
+        else root
+    )
 
 
 def restated(bound: CostBound, factor: str | None, additive: str | None) -> CostBound:
     """The bound with the user's terms. It keeps its hypothesis, but takes either cost model."""
 
-    def term(formula: str) -> Callable[[Setting], Fraction]:
+    def term(formula: str) -> Callable[[Setting], Fraction | float]:
         return lambda setting: bound_at(formula, setting.k, setting.n) or Fraction(0)
 
     def not_applicable(setting: Setting) -> str | None:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import ClassVar
 
 import click
@@ -18,8 +19,9 @@ from lutui.app.model.run import Run, Setup
 from lutui.app.replay import ReplayScreen
 from lutui.app.shell import require_terminal, show
 from lutui.app.worker import Worker, tell
+from lutui.engine.claims import PAPERS_BOUNDS
 from lutui.errors import InputError
-from lutui.spec import is_users
+from lutui.spec import is_users, require
 from lutui.text import visible
 from lutui.verdicts import Finding, Report, Verdict
 from verifier.output import settings_line, verdict_text
@@ -182,7 +184,12 @@ def verdicts_on(run: Run) -> Dashboard:
         from verifier.trace import verify_trace
 
         subject = Subject.for_trace(run.trace, run.star, cost_model=run.cost_model)
-        scenario = run.scenario
+        borrowed = run.witness is not None and run.witness.claim in [b.id for b in PAPERS_BOUNDS]
+        subject, scenario = replace(subject, borrows=borrowed), run.scenario
+        require(
+            bool(subject.claims),
+            f"{run.labels[run.star]} claims no bound. To try one, give lutui verify --robust",
+        )
         if run.played:  # the adversary's moves are in no predictor
             scenario = subject.scenario(run.as_trace(), seed=scenario.seed)
         yield from verify_trace(subject, scenario, to_share=False)

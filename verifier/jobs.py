@@ -6,7 +6,7 @@ so that none waits for the others to load.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from numbers import Integral, Real
+from numbers import Real
 from typing import TypedDict, Unpack
 
 from lutui import progress
@@ -15,7 +15,16 @@ from lutui.engine.epsilon import DEFAULT_K, Eps, parse_eps
 from lutui.engine.trace import Trace
 from lutui.errors import InputError
 from lutui.files import PathLike
-from lutui.spec import Named, expand, require, split_specs
+from lutui.spec import (
+    Named,
+    Specs,
+    as_list,
+    distinctly_named,
+    expand,
+    require,
+    split_specs,
+    whole_number,
+)
 from lutui.user.policy import FailedAssertion, FailedPrediction
 from lutui.verdicts import Report
 from verifier.bounds import Bound
@@ -45,9 +54,8 @@ def _check(**options: object) -> None:
     """What a command's parser has checked already, but a script's call has not."""
     ranges = {"n": (2, 20_000), "seed": (0, 2**63 - 1), "workers": (1, 1024), "cases": (1, 10**18)}
     for name, value in options.items():
-        low, high = ranges[name]
-        valid = value is None or (isinstance(value, Integral) and low <= int(value) <= high)
-        require(valid, f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
+        if value is not None:
+            whole_number(value, name, *ranges[name])
 
 
 def _concluded(subject: Subject, job: Job) -> Job:
@@ -93,8 +101,8 @@ def check_trace(
     from verifier.trace import verify_trace
 
     _check(seed=seed)
+    require(isinstance(trace, Trace), f"expected a trace, as lutui.read gives, not {trace!r:.60}")
     subject = Subject.for_trace(trace, algorithm, **theorem)
-    seed = ((trace.witness and trace.witness.seed) or 0) if seed is None else seed
     if (blamed := trace.witness and trace.witness.predictor) and predictor is None:
         raise InputError(
             f"this trace is a witness against {blamed}, and a trace never loads code: "
@@ -171,7 +179,7 @@ def worst_case(
 
 
 def tradeoff(
-    algorithms: str | Sequence[Named] = ("alg", "thrifty", "hedge"),
+    algorithms: Specs = ("alg", "thrifty", "hedge"),
     *,
     eps: Eps | Sequence[Eps] = "1/2,1/4,1/8,1/16",
     effort: float = 1,
@@ -189,12 +197,14 @@ def tradeoff(
 
     _check(n=n, seed=seed, workers=workers)
     require(isinstance(effort, Real) and 0 < effort <= 1_000, "effort must be above 0, up to 1,000")
-    specs = expand(algorithms) if isinstance(algorithms, str) else algorithms
-    specs = [specs] if isinstance(specs, type) else specs
+    specs = distinctly_named(as_list(algorithms, expand))
     values = (
         split_specs(eps) if isinstance(eps, str) else eps if isinstance(eps, Sequence) else [eps]
     )
-    subjects = [Subject.named(spec, cost_model=cost_model) for spec in dict.fromkeys(specs)]
+    subjects = [
+        replace(Subject.named(spec, cost_model=cost_model), name=name)
+        for name, spec in specs.items()
+    ]
     ks = sorted(set(map(parse_eps, values)))
     require(bool(subjects and ks), "give at least one algorithm and one ε")
     require(ks[-1] <= MAX_K, f"the search needs ε of at least 1/{MAX_K:,}")

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from lutui import verdicts
 from lutui.cli.console import console
+from lutui.engine.trace import Scene
 from lutui.text import shell_command, visible
 from lutui.verdicts import Finding, Report, Verdict
 
@@ -85,12 +86,20 @@ def print_report(report: Report) -> None:
         folder = os.path.dirname(next(iter(traces.values())))
         out.print(f"\nThe {len(traces)} traces are in {visible(folder)}, for lutui replay")
     for name, path in traces.items() if len(traces) <= MOST_NAMED else ():
-        out.print(visible(f"{name}: {shell_command('lutui', 'replay', path)}"), soft_wrap=True)
+        out.print(
+            visible(f"{name}: {_replay_command(path, report.examples[name].scene)}"), soft_wrap=True
+        )
     if len(report.findings) > 1:
         counts = Counter(verdict_text(finding).plain[2:] for finding in report.findings)
         if counts["erratum"] > 1:
             counts["errata"] = counts.pop("erratum")
         out.print("\n" + ", ".join(f"{n} {word}" for word, n in counts.items()), style="bold")
+
+
+def _replay_command(path: str, scene: Scene) -> str:
+    """It names the algorithm, since a trace never loads a class."""
+    model = ["--cost-model", scene.cost_model] if scene.cost_model else []
+    return shell_command("lutui", "replay", path, "--algorithm", scene.algorithm, *model)
 
 
 def _print_finding(out: Console, finding: Finding, brief: bool) -> None:

@@ -114,7 +114,7 @@ def _refutation(
     subject: Subject, trace: Trace, claim: str, listener: Listener, effort: Effort = EFFORT
 ) -> Finding | None:
     """Checked with the witness's seed, which is what replaying it uses."""
-    scenario = subject.scenario(trace, seed=(trace.witness and trace.witness.seed) or 0)
+    scenario = subject.scenario(trace)
     try:
         with listening(listener):
             finding = check_claims(subject, scenario, effort, [claim]).findings.get(claim)

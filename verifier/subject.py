@@ -17,9 +17,9 @@ from lutui.engine.claims import (
     never,
 )
 from lutui.engine.cost_model import CostModel
-from lutui.engine.trace import Trace, Witness
+from lutui.engine.trace import Scene, Trace, Witness
 from lutui.runs.scenario import Scenario
-from lutui.spec import Named, is_users, name_of, require
+from lutui.spec import Named, checked_spec, is_users, name_of, require
 from lutui.user.policy import UserPolicy
 from verifier.bounds import Bound, formula_of, restated
 from verifier.engines import Engine, engine_with
@@ -46,6 +46,7 @@ class Subject:
     additive: str | None = None  # for each bound that is given; if none is, for the declared ones
     smooth_additive: str | None = None  # in its place, for smoothness
     predictor: Named | None = None  # a user's, when its asserts are all that is under test
+    borrows: bool = True  # whether ALG's bounds are tried on an algorithm that does not claim them
 
     @classmethod
     def named(
@@ -71,7 +72,7 @@ class Subject:
             require(name in mutants, f"unknown mutant {name!r}; choose from {', '.join(mutants)}")
             algorithm, mutant = mutants[name]
             return cls(spec, algorithm, mutant, *terms)
-        return cls(name_of(spec), algorithm_named(spec), None, *terms)
+        return cls(name_of(checked_spec(spec)), algorithm_named(spec), None, *terms)
 
     @classmethod
     def for_trace(cls, trace: Trace, spec: Named | None, **terms: Any) -> "Subject":
@@ -125,7 +126,8 @@ class Subject:
         claims = {claim.id: claim for claim in self.algorithm.claims}
         if isinstance(self.algorithm, UserPolicy) and self.algorithm.user.traits.asserts:
             claims = {ASSERTIONS.id: ASSERTIONS} | claims
-        if self.robust and not self.algorithm.reads_pred:  # the theorem is not about a prediction
+        # A theorem with --robust is not about a prediction, if the algorithm never looks at one.
+        if not self.borrows or (self.robust and not self.algorithm.reads_pred):
             claims = {id: claim for id, claim in claims.items() if claim not in PAPERS_BOUNDS}
         for papers, factor, additive in (
             (SMOOTHNESS, self.smooth, self.smooth_additive),
@@ -145,6 +147,11 @@ class Subject:
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "claims"}
+
+    def example(self, trace: Trace) -> Trace:
+        """The trace, set to be replayed with this algorithm and cost model."""
+        model = None if self.cost_model is CostModel.FULL else str(self.cost_model)
+        return replace(trace, scene=Scene(algorithm=self.name, cost_model=model))
 
     def witness(self, trace: Trace, claim: str, text: str, seed: int, holds: bool = False) -> Trace:
         """The run alone, marked as failing at its last request, or as coming closest there."""

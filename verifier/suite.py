@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from lutui import progress
 from lutui.algorithms import ALGORITHMS
-from lutui.engine.claims import PAPERS_BOUNDS
 from lutui.parallel.executors import run_tasks
 from lutui.verdicts import Finding, Report, Verdict
 from verifier import advice
@@ -90,9 +89,8 @@ def _others(subject: Subject) -> list[str]:
 
 def _one_lap(name: str, seed: int) -> Campaign:
     """For the algorithm's own claims. It may well fail the paper's, which are about ALG."""
-    subject = Subject.named(name)
-    borrowed = [id for id, claim in subject.claims.items() if claim in PAPERS_BOUNDS]
-    plan = Plan(subject, seed, paid=subject.algorithm.answers_paid_swaps, without=borrowed)
+    subject = replace(Subject.named(name), borrows=False)
+    plan = Plan(subject, seed, paid=subject.algorithm.answers_paid_swaps)
     return Campaign(plan, cases=first_lap(plan))
 
 

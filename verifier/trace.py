@@ -37,7 +37,7 @@ def add_paid_ratios(report: Report, ratios: list[tuple[int, PaidRatios]]) -> Non
     if rows:
         keys = ("eps", "hypothesis", "to_pred", "to_opt_at_most")
         report.figures["paid_swaps"] = [dict(zip(keys, row, strict=True)) for row in rows]
-        title = "Measured with paid swaps, for which Theorem 0.18 proves no constants"
+        title = "Measured with paid swaps"
         columns = ("ε", "PRED's swaps ≤ OPT", "E[cost]/PRED", "E[cost]/OPT at most")
         cells = [(eps, word, f"{a:.3f}", f"{b:.3f}") for eps, word, a, b in rows]
         report.tables.append(Table(title, columns, cells))

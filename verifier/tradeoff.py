@@ -9,13 +9,13 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from lutui import progress
-from lutui.engine.claims import PAPERS_BOUNDS, Base, CostBound, Setting
+from lutui.engine.claims import Base, CostBound, Setting
 from lutui.parallel.executors import run_tasks
 from lutui.runs.expectation import Interval
 from lutui.sweeps.figures import Chart, Limit, Subplot
 from lutui.user.policy import FailedAssertion
 from lutui.verdicts import Finding, Report, Table
-from verifier.checks import assertions
+from verifier.checks import assertions, grounds
 from verifier.checks.claims import QUICK, check_claims
 from verifier.fuzz.search import Worst, worst_found
 from verifier.shrink import shrink
@@ -73,10 +73,10 @@ def _answer(
     proved = _proved(subject, question.k, question.base, worst.trace.n)
     if proved is None or worst.ratio <= proved:
         return Answer(worst, [])
-    own = [
-        c for c in subject.claims.values() if isinstance(c, CostBound) and c not in PAPERS_BOUNDS
-    ]
-    checked = check_claims(subject, subject.scenario(worst.trace), QUICK, [c.id for c in own])
+    own = [claim.id for claim in subject.algorithm.own_claims if isinstance(claim, CostBound)]
+    checked = check_claims(
+        subject, subject.scenario(worst.trace), QUICK, own + grounds.under_totals(subject)
+    )
     return Answer(worst, [shrink(subject, f) for f in checked.findings.values() if f.witness])
 
 
@@ -100,7 +100,7 @@ def _report(
         if worst is not None:
             eps = f"1/{k}" if subject.algorithm.uses_eps else None
             name = f"{kind}-{subject.name}" + f"-{k}" * bool(eps)
-            report.examples[name] = worst.trace
+            report.examples[name] = subject.example(worst.trace)
             points.setdefault((index, k), {"algorithm": subject.name, "eps": eps})[kind] = {
                 "found": float(worst.ratio),
                 "proved": _proved(subject, k, base, worst.trace.n),

@@ -14,7 +14,9 @@ from lutui.verdicts import Finding, Report
 def save(trace: Trace, folder: str, stem: str) -> str:
     """The name holds a digest of the trace, so that no other file is ever replaced."""
     arrays = [trace.requests, trace.to, trace.coins, *trace.orders.values()]
-    content = repr((list(trace.names), trace.k, trace.witness, list(trace.orders))).encode()
+    content = repr(
+        (list(trace.names), trace.k, trace.witness, trace.scene, list(trace.orders))
+    ).encode()
     digest = hashlib.sha256(content + b"".join(a.tobytes() for a in arrays if a is not None))
     path = Path(
         folder, f"{re.sub(r'[^a-z0-9.]+', '-', stem.lower())}-{digest.hexdigest()[:8]}.jsonl"

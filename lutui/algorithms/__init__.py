@@ -1,7 +1,7 @@
 """The list-update algorithms, by SPEC: built in, or a user's own."""
 
 from lutui.engine.algorithm import ALGORITHMS, Algorithm
-from lutui.spec import Named, is_users
+from lutui.spec import Named, checked_spec, is_users
 from lutui.user.classes import UserClass
 from lutui.user.policy import UserPolicy
 
@@ -16,6 +16,7 @@ DEFAULT_ALGORITHM = "alg"  # on stage, and in `verify`
 
 def algorithm_named(spec: Named, isolated: bool = True) -> Algorithm:
     """The algorithm that a SPEC names. A user's class runs in this process unless `isolated`."""
+    spec = checked_spec(spec)
     if isinstance(spec, str) and not is_users(spec):
         return ALGORITHMS.build(spec)
     if isinstance(spec, type) and issubclass(spec, Algorithm):

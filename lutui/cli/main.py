@@ -7,8 +7,9 @@ import os
 import sys
 import threading
 import traceback
+from contextlib import suppress
 from importlib import import_module
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
@@ -70,6 +71,7 @@ def script() -> NoReturn:
     """The installed command. Collecting garbage among imports would be a third of a short run."""
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    _secure_streams()
     try:
         main(sys.argv[1:])
     except SystemExit as stop:
@@ -77,6 +79,30 @@ def script() -> NoReturn:
             sys.stderr.flush()
             os._exit(int(stop.code or 0))  # tearing numba down under a running compile can crash
         raise
+
+
+class _Stderr(io.FileIO):
+    """Drops what cannot be written. A lost message must change neither result nor exit status."""
+
+    def write(self, data: Any) -> int:
+        with suppress(OSError):
+            return super().write(data) or len(data)
+        return len(data)
+
+
+def _secure_streams() -> None:
+    """Fill in any standard stream that is closed, or a file opened later would take its number."""
+    for number, name in enumerate(["stdin", "stdout", "stderr"]):
+        if getattr(sys, name) is None:
+            # Writing a result there still fails, as it should.
+            os.dup2(os.open(os.devnull, os.O_WRONLY if name == "stderr" else os.O_RDONLY), number)
+            os.set_inheritable(number, True)
+            setattr(sys, name, open(number, "w" if number else "r", closefd=False))  # noqa: SIM115
+    if not sys.stderr.isatty():
+        raw = _Stderr(2, "w", closefd=False)
+        sys.stderr = io.TextIOWrapper(
+            raw, sys.stderr.encoding, "backslashreplace", write_through=True
+        )
 
 
 def main(args: list[str]) -> NoReturn:
@@ -103,7 +129,7 @@ def main(args: list[str]) -> NoReturn:
     except OSError as error:
         if error.filename is None:  # it was stdout, which Python would flush again on exit
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        where = f"{error.filename}: " if error.filename else ""
+        where = f"{error.filename}: " if error.filename else "cannot print the result: "
         status = 141 if is_closed_pipe(error) else _fail(f"{where}{error.strerror or error}")
     except Exception:
         traceback.print_exc()

@@ -16,7 +16,7 @@ seed = click.option(
     type=click.IntRange(0, 2**63 - 1),
     metavar="N",
     default=0,
-    help="Fixes the coins and generated traces.  [default: 0]",
+    help="Fixes the coins and generated traces.  [default: the trace's own, else 0]",
 )
 predictor = click.option(
     "--predictor",
@@ -40,3 +40,9 @@ workers = click.option(
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Run on a Dask cluster, as tcp://HOST:8786."
 )
+
+
+def given(option: str) -> bool:
+    """Whether the command line has the option. If not, a trace may have its own value."""
+    source = click.get_current_context().get_parameter_source(option)
+    return source is not click.core.ParameterSource.DEFAULT

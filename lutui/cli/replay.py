@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
-from click.core import ParameterSource
 
 from lutui.cli import options
 from lutui.cli.source import Source, listing_all, source_options
@@ -77,18 +76,12 @@ def setup_for(
         seeded = source.generate is not None or (source.start or "").lower() == "random"
         setup = Setup(load, seeded, path=source.path, whole=source == Source(source.path))
     named = split_specs(",".join(algorithms))
-
-    def given(option: str) -> bool:  # or else the trace may have its own
-        return (
-            click.get_current_context().get_parameter_source(option) is ParameterSource.COMMANDLINE
-        )
-
     return replace(
         setup,
         eps=eps,
         predictor=predictor,
-        seed=seed if given("seed") else None,
-        cost_model=cost_model if given("cost_model") else None,
+        seed=seed if options.given("seed") else None,
+        cost_model=cost_model if options.given("cost_model") else None,
         algorithm=named[0] if named else None,
         rivals=(*named[1:], *split_specs(",".join(rivals))),
     )

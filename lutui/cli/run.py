@@ -67,8 +67,10 @@ def run(
 
     check_outputs(steps, schedule)
     trace = source.load(seed)
-    job = ComparisonJob(Scenario.of(trace, eps, predictor, seed), **settings)
+    scenario = Scenario.of(trace, eps, predictor, seed if options.given("seed") else None)
+    job = ComparisonJob(scenario, **settings)
     if schedule:
+        exact.require_schedulable(trace)
         plan = lambda: traces.write(exact.schedule(trace), schedule)  # noqa: E731
         job.parts.insert(0, Part(plan, "--schedule", compiled=False))
     try:

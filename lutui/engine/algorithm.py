@@ -92,9 +92,14 @@ class Algorithm:
     def summary(self) -> str:
         return (self.__doc__ or "").partition("\n")[0]
 
+    @property
+    def own_claims(self) -> list[Proposition]:
+        """Its claims, without ALG's bounds where those are only tried on it."""
+        return [claim for claim in self.claims if claim not in PAPERS_BOUNDS]
+
     def guarantee(self, base: Base, setting: Setting) -> Fraction | None:
         """The lowest ratio to PRED or OPT that it claims as its own in this setting, if any."""
-        bounds = [c for c in self.claims if isinstance(c, CostBound) and c not in PAPERS_BOUNDS]
+        bounds = [claim for claim in self.own_claims if isinstance(claim, CostBound)]
         strict = (bound for bound in bounds if bound.base is base and not bound.additive(setting))
         met = (bound for bound in strict if not bound.not_applicable(setting))
         return min((Fraction(bound.factor(setting)) for bound in met), default=None)

@@ -1,16 +1,22 @@
 """The kinds of claim that an algorithm can declare. Their texts are for display only."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
+
 from lutui.engine.cost_model import CostModel
 from lutui.verdicts import Claim
 
 # A NamedTuple from a `Recount`, of columns with a row for each play, or of one play's numbers.
 Facts = Any
+
+# Where floats come in, a cost this near its bound, as a share of it, decides nothing.
+ROUNDING = Fraction(1, 10**10)
 
 
 class Setting(NamedTuple):
@@ -74,7 +80,8 @@ class Inequality(NamedTuple):
         """Such as `x = 7 ≤ (1+2ε)·y = 7.2`."""
         if self.says is not None:
             return self.says(facts)
-        left, right = (float(side) / facts.k**self.times_k for side in self.sides(facts))
+        unit = Fraction(1, int(facts.k) if self.times_k else 1)
+        left, right = (np.asarray(side).item() * unit for side in self.sides(facts))
         return compared(self.left, left, self.right, right)
 
 
@@ -107,6 +114,10 @@ class CostBound(Proposition):
     factor: Callable[[Setting], Fraction | float]
     additive: Callable[[Setting], Fraction | float] = lambda setting: 0
     each_request: bool = False  # rather than on the total; the base is then PRED
+
+    def is_rounded(self, setting: Setting) -> bool:
+        """Whether a term is a float, which stands for a number that no fraction gives exactly."""
+        return any(isinstance(term(setting), float) for term in (self.factor, self.additive))
 
     def limit(self, setting: Setting) -> Fraction:
         costs = {Base.PRED: setting.pred, Base.OPT: setting.opt}
@@ -188,10 +199,11 @@ def _papers(id: str, source: str, text: str, factor: Any, base: Base, **more: An
     return on_the_total(id, source, text, lambda setting: factor(setting.k), base, **more)
 
 
-# What the paper proves of ALG. An algorithm that declares no claims is held to these.
+# What the paper proves of ALG. The commands try these on an algorithm that declares no claims.
+BORROWED = "ALG's bound, tried on this algorithm"
 PER_REQUEST = CostBound(
     "per-request",
-    "Lemma 0.13",
+    BORROWED,
     "E[cost(r)] ≤ (1+6ε)·y",
     outside_the_paper,
     left="E[cost(r)]",
@@ -200,17 +212,29 @@ PER_REQUEST = CostBound(
     factor=lambda setting: smoothness_bound(setting.k),
     each_request=True,
 )
-SMOOTHNESS = _papers("smoothness", "Corollary 0.14", "(1+6ε)", smoothness_bound, Base.PRED)
-ROBUSTNESS = _papers("robustness", "Lemma 0.15", "(3/ε²)", robustness_bound, Base.OPT)
+SMOOTHNESS = _papers("smoothness", BORROWED, "(1+6ε)", smoothness_bound, Base.PRED)
+ROBUSTNESS = _papers("robustness", BORROWED, "(3/ε²)", robustness_bound, Base.OPT)
 PAPERS_BOUNDS = (PER_REQUEST, SMOOTHNESS, ROBUSTNESS)
 
 
 def compared(a: str, left: Fraction | float, b: str, right: Fraction | float) -> str:
-    """Two named values, with the sign that is true of them."""
-    digits = next((d for d in (2, 6) if number(left, d) != number(right, d)), 2)
-    sign = ">" if left > right else "≤"
+    """Two named values, with the sign that is true of them, and enough digits to show it."""
+    digits, sign = digits_to_tell_apart(left, right), ">" if left > right else "≤"
     return f"{a} = {number(left, digits)} {sign} {b} = {number(right, digits)}"
 
 
+def digits_to_tell_apart(left: Fraction | float, right: Fraction | float) -> int:
+    """The fewest decimals, from 2, with which two numbers look different if they are."""
+    digits = 2
+    while (left < right or left > right) and number(left, digits) == number(right, digits):
+        digits += 1
+    return digits
+
+
 def number(value: Fraction | float, digits: int = 2) -> str:
-    return f"{float(value):,.{digits}f}".rstrip("0").rstrip(".")
+    """Rounded to so many decimals, without trailing zeros."""
+    if not math.isfinite(value):
+        return str(value)
+    scaled = round(Fraction(value) * 10**digits)
+    whole, decimals = divmod(abs(scaled), 10**digits)
+    return f"{'-' if scaled < 0 else ''}{whole:,}.{decimals:0{digits}}".rstrip("0").rstrip(".")

@@ -79,6 +79,7 @@ class Trace:
 
     coins: NDArray[np.int8] | None = None  # 1 heads, 0 tails, or UNSET
     k: int | None = None  # 1/ε, if the trace states one
+    seed: int | None = None  # likewise, for the coins that it does not record
     probabilities: Probabilities | None = None
     witness: Witness | None = None
     scene: Scene = field(default_factory=Scene)
@@ -94,6 +95,13 @@ class Trace:
     @property
     def has_prediction(self) -> bool:
         return self.to is not None or self.scores is not None or self.gaps is not None
+
+    @property
+    def own_seed(self) -> int:
+        """The seed to use if none is given: the one that it was saved with, or its witness's."""
+        if self.seed is not None:
+            return self.seed
+        return (self.witness and self.witness.seed) or 0
 
     def prefix(self, length: int) -> "Trace":
         """The first `length` requests, on the same list."""

@@ -15,9 +15,12 @@ from numpy.typing import NDArray
 
 from lutui import progress
 from lutui.engine.trace import Trace
+from lutui.errors import TooLarge
 from lutui.spec import require
 
 MAX_ITEMS = 10
+MAX_SECONDS = 600  # by `seconds_for`, even where exact OPT is asked for by name
+SCHEDULE_PASSES = 3  # over the trace, where the cost alone takes one
 
 # For each order, the least cost of serving the requests so far and ending there, less the minimum.
 Work = NDArray[np.uint8]
@@ -104,10 +107,21 @@ def optimum(trace: Trace) -> int:
     return sum(rises(trace))
 
 
-def schedule(trace: Trace) -> Trace:
-    """The trace with an optimal schedule as its prediction."""
+def require_schedulable(trace: Trace) -> None:
+    """Refuse a trace whose optimal schedule would take over `MAX_SECONDS`."""
     n = _items_in_play(trace)
     require(n <= MAX_ITEMS, f"OPT's schedule needs at most {MAX_ITEMS} items, not {trace.n:,}")
+    if (seconds := SCHEDULE_PASSES * seconds_for(trace)) > MAX_SECONDS:
+        raise TooLarge(
+            f"OPT's schedule would take about {seconds / 60:,.0f} minutes, and the limit is "
+            f"{MAX_SECONDS // 60}; try --limit {int(len(trace) * MAX_SECONDS / seconds)}"
+        )
+
+
+def schedule(trace: Trace) -> Trace:
+    """The trace with an optimal schedule as its prediction."""
+    require_schedulable(trace)
+    n = _items_in_play(trace)
     orders, rest = _orders(n), np.arange(n, trace.n)
     chosen: dict[int, Any] = {}
     number = None

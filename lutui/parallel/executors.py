@@ -11,7 +11,7 @@ from lutui import progress
 from lutui.engine.machine import cores
 from lutui.parallel.cluster import on_cluster
 from lutui.parallel.processes import on_processes
-from lutui.spec import require
+from lutui.spec import require, whole_number
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -35,8 +35,7 @@ def run_tasks(
     further share of a task that is done, as far as `function` reports it through a `progress.task`.
     """
     require(workers is None or scheduler is None, "give --workers or --scheduler, not both")
-    count = cores() if workers is None else workers
-    require(1 <= count <= MAX_WORKERS, f"workers must be from 1 to {MAX_WORKERS}")
+    count = cores() if workers is None else whole_number(workers, "workers", 1, MAX_WORKERS)
     if scheduler is None and count == 1:
         for task in tasks:
             with progress.portion(partial(advance, task), 1):

@@ -2,7 +2,7 @@
 
 from lutui.engine.rule import Rule
 from lutui.predictors.prediction import PREDICTORS
-from lutui.spec import Named, is_users
+from lutui.spec import Named, checked_spec, is_users
 from lutui.user.classes import UserClass
 
 # These fill the catalogue, in the order in which tables and help list its entries.
@@ -16,6 +16,7 @@ OWN_PREDICTION = "trace"  # the name of the prediction that a trace records
 
 def predictor_named(spec: Named, isolated: bool = True) -> Rule | UserClass:
     """The predictor that a SPEC names. A user's class runs in this process unless `isolated`."""
+    spec = checked_spec(spec)
     if isinstance(spec, str) and not is_users(spec):
         return PREDICTORS.build(spec)
     return UserClass.named(spec, "predict", isolated)

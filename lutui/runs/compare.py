@@ -1,6 +1,5 @@
 """Algorithms side by side on one trace."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
@@ -28,10 +27,18 @@ from lutui.runs.expectation import (
 )
 from lutui.runs.jobs import Part, run_parts
 from lutui.runs.scenario import Scenario
-from lutui.spec import Named, canonical, is_users, name_of, require, split_specs
+from lutui.spec import (
+    Named,
+    Specs,
+    as_list,
+    canonical,
+    distinctly_named,
+    require,
+    split_specs,
+    whole_number,
+)
 
 OPT = "opt"
-PATIENCE_IF_ASKED = 600  # seconds that exact OPT may take when it is named, not just a default
 
 
 @dataclass(frozen=True)
@@ -107,11 +114,11 @@ def _result_json(result: Result) -> dict[str, Any]:
 
 def compare(
     trace: Trace,
-    algorithms: str | Sequence[Named] | None = None,
+    algorithms: Specs | None = None,
     *,
     eps: Eps | None = None,
     predictor: Named | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     cost_model: str = "full",
     runs: int = 1,
     exact: bool = False,
@@ -128,19 +135,19 @@ class ComparisonJob:
     def __init__(
         self,
         scenario: Scenario,
-        algorithms: str | Sequence[Named] | None,
+        algorithms: Specs | None,
         cost_model: str,
         runs: int,
         exact: bool,
     ) -> None:
-        require(runs >= 1, "runs must be at least 1")
+        runs = whole_number(runs, "runs", 1)
         names = _by_name(algorithms)
         self.scenario, self.model, self.runs = scenario, CostModel.named(cost_model), runs
         self.algorithms = {n: algorithm_named(spec) for n, spec in names.items() if n != OPT}
         self.results: dict[str, Result] = {}
         self.samples: dict[str, dict[int, int]] = {name: {} for name in self.algorithms}
         self.bracket: Bracket | None = None
-        self.patience = opt.PATIENCE if algorithms is None else PATIENCE_IF_ASKED
+        self.patience = opt.PATIENCE if algorithms is None else opt.exact.MAX_SECONDS
         self.exact_opt = OPT in names and opt.exact.seconds_for(scenario.trace) <= self.patience
 
         self.parts: list[Part] = []
@@ -244,7 +251,7 @@ class ComparisonJob:
             raw = None if raw == results["pred"].cost else raw
         bracket = self.bracket and self.bracket.at_most(*(r.cost.total for r in results.values()))
         within_reach = (
-            self.patience < PATIENCE_IF_ASKED and self.scenario.trace.n < opt.exact.MAX_ITEMS
+            self.patience < opt.exact.MAX_SECONDS and self.scenario.trace.n < opt.exact.MAX_ITEMS
         )
         if bracket and not bracket.exact and within_reach:
             progress.notice("Exact OPT is slow on this trace; name opt in --algorithms to wait")
@@ -252,10 +259,8 @@ class ComparisonJob:
         return Comparison(*settings, results, raw, bracket, unfinished)
 
 
-def _by_name(algorithms: str | Sequence[Named] | None) -> dict[str, Named]:
-    if algorithms is None:
-        algorithms = [*ALGORITHMS.entries, OPT]
-    specs = split_specs(algorithms) if isinstance(algorithms, str) else algorithms
+def _by_name(algorithms: Specs | None) -> dict[str, Named]:
+    built_in = [*ALGORITHMS.entries, OPT]
+    specs = as_list(built_in if algorithms is None else algorithms, split_specs)
     require(len(specs) > 0, "name at least one algorithm")
-    tidy = [canonical(s) if isinstance(s, str) and not is_users(s) else s for s in specs]
-    return {name_of(spec): spec for spec in tidy}
+    return distinctly_named((canonical(s) if isinstance(s, str) else s for s in specs), built_in)

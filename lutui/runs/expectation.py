@@ -24,6 +24,7 @@ from lutui.user.policy import UserPolicy
 
 MAX_BRANCHES = 1_000_000  # about half a minute
 FRACTIONS_MATTER_FROM = 1_000  # requests
+SIMPLE_DENOMINATOR = 10**12
 MAX_STATE_ENTRIES = 20_000_000  # states × items, to bound memory
 
 # The straight runs that confirm an exact expectation of a user's class, and their requests in all.
@@ -39,6 +40,7 @@ class Distribution:
     def __init__(self, start: State, paths: int = FEWEST_PATHS) -> None:
         self.states = {start.key(): (Fraction(1), start)}
         self.branches = 0  # followed for the latest request
+        self.is_rounded = False  # whether a chance was a float that is no simple fraction
         self._start, self._rng = start, random.Random(0)
         self._paths = [(start.key(), list[Hashable]()) for _ in range(paths)]  # each with its end
 
@@ -58,6 +60,7 @@ class Distribution:
                     )
                 joint, key = chance * branch.chance, branch.state.key()
                 expected += joint * branch.cost
+                self.is_rounded |= branch.chance.denominator > SIMPLE_DENOMINATOR
                 merged[key] = (merged[key][0] + joint if key in merged else joint, branch.state)
                 if branch.transition is not None and source in ways:
                     ways[source].append((key, branch.transition))
@@ -82,7 +85,7 @@ class Distribution:
 def expected_cost(scenario: Scenario, algorithm: Algorithm) -> Fraction | float:
     """Of the whole trace. A float comes from the algorithm's formula, which suits any size."""
     sums = [float(part.sum()) for part in _by_formula(scenario, algorithm)]
-    return math.fsum(sums) if sums else sum(exact_costs(scenario, algorithm), Fraction(0))
+    return math.fsum(sums) if sums else sum(exact_costs(scenario, algorithm)[0], Fraction(0))
 
 
 def _by_formula(scenario: Scenario, algorithm: Algorithm) -> Iterator[NDArray[np.float64]]:
@@ -97,10 +100,13 @@ def _by_formula(scenario: Scenario, algorithm: Algorithm) -> Iterator[NDArray[np
 
 def exact_costs(
     scenario: Scenario, algorithm: Algorithm, budget: int = MAX_BRANCHES
-) -> list[Fraction] | list[float]:
-    """Each request's expected cost. Refuses once going on at this rate would pass `budget`."""
+) -> tuple[list[Fraction] | list[float], bool]:
+    """Each request's expected cost, and whether a float went into them.
+
+    Refuses once going on at this rate would pass `budget`.
+    """
     if by_formula := [cost for part in _by_formula(scenario, algorithm) for cost in part.tolist()]:
-        return by_formula
+        return by_formula, True
     length = len(scenario.trace)
     paths = min(MOST_PATHS, budget // 50, CONFIRMED_REQUESTS // max(length, 1))
     distribution = Distribution(scenario.first_state(algorithm), max(paths, FEWEST_PATHS))
@@ -114,7 +120,7 @@ def exact_costs(
             left -= distribution.branches
             advance(1)
         distribution.confirm()
-    return costs
+    return costs, distribution.is_rounded
 
 
 def require_repeatable(

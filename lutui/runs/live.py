@@ -13,7 +13,7 @@ from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from numbers import Real
+from numbers import Rational, Real
 
 import numpy as np
 
@@ -29,7 +29,7 @@ from lutui.predictors import DEFAULT_PREDICTOR, foresight, predictor_named
 from lutui.predictors.own import UserPredicting
 from lutui.predictors.prediction import Predicting, predicting
 from lutui.predictors.recorded import recorded_in
-from lutui.spec import Named, name_of, require
+from lutui.spec import Named, name_of, require, whole_number
 from lutui.traces import limits
 from lutui.user.classes import UserClass
 from lutui.user.policy import UserPolicy, UserRunner
@@ -52,7 +52,7 @@ class LiveList:
         seed: int = 0,
         cost_model: str = "full",
     ) -> None:
-        require(seed >= 0, f"the seed must be 0 or more, not {seed}")
+        seed = whole_number(seed, "the seed")
         self.cost, self.requests = Cost(), 0
         self._algorithm = algorithm_named(algorithm, isolated=False)
         self._model = CostModel.named(cost_model)
@@ -133,7 +133,7 @@ class LiveList:
             self._choose(DEFAULT_PREDICTOR if value is None else kind)
         if value is not None and self._source != kind:
             raise InputError(f'this list does not follow {kind}; make it with predictor="{kind}"')
-        number = math.nan if value is None else float(min(max(value, -_MOST), _MOST))
+        number = math.nan if value is None else _finite(value)
         if self._source != "scores":
             return number
         if not math.isnan(number):
@@ -153,7 +153,14 @@ class LiveList:
 
     def _history(self, names: Sequence[str]) -> Trace:
         scores, gaps = (self._values if self._source == kind else None for kind in _GIVEN)
-        return Trace(names, self._items, scores=scores, gaps=gaps, k=self._coins.k)
+        return Trace(
+            names,
+            self._items,
+            scores=scores,
+            gaps=gaps,
+            k=self._coins.k,
+            seed=self._coins.seed or None,
+        )
 
     def _with_spares(self) -> list[str]:
         return self._names + [""] * (self._room - len(self._names))
@@ -174,6 +181,12 @@ class LiveList:
         moves = map(np.array, (self._to, self._starts, self._dropped))
         for batch in Batch(0, self._items[: self.requests], *moves).chunks(self._runner.scanned):
             self._runner.serve(batch, self._coins)
+
+
+def _finite(value: float) -> float:
+    """The nearest finite float. A NumPy float is widened first, or the limit would overflow."""
+    number = value if isinstance(value, Rational) else float(value)
+    return float(min(max(number, -_MOST), _MOST))
 
 
 class _CoinsInBulk(Coins):

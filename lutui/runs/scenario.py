@@ -15,12 +15,12 @@ from lutui.engine.epsilon import DEFAULT_K, Eps, parse_eps
 from lutui.engine.machine.kernels import work_of
 from lutui.engine.rule import Rule
 from lutui.engine.runner import KernelRunner, Runner, State
-from lutui.engine.trace import Trace
+from lutui.engine.trace import Trace, Witness
 from lutui.predictors import DEFAULT_PREDICTOR, OWN_PREDICTION, predictor_named
 from lutui.predictors.own import UserPredicting
 from lutui.predictors.prediction import PREDICTORS, Prediction, predict
 from lutui.predictors.recorded import recorded_in
-from lutui.spec import Named, name_of, require
+from lutui.spec import Named, name_of, require, whole_number
 from lutui.user.classes import UserClass
 
 
@@ -34,9 +34,17 @@ class Scenario:
 
     @classmethod
     def of(
-        cls, trace: Trace, eps: Eps | None = None, predictor: Named | None = None, seed: int = 0
+        cls,
+        trace: Trace,
+        eps: Eps | None = None,
+        predictor: Named | None = None,
+        seed: int | None = None,
     ) -> "Scenario":
         """What is not given comes from the trace, or else from the defaults."""
+        require(
+            isinstance(trace, Trace), f"expected a trace, as lutui.read gives, not {trace!r:.60}"
+        )
+        seed = trace.own_seed if seed is None else whole_number(seed, "the seed")
         k = (trace.k or DEFAULT_K) if eps is None else parse_eps(eps)
         spec = predictor or (OWN_PREDICTION if trace.has_prediction else DEFAULT_PREDICTOR)
         if spec == OWN_PREDICTION:
@@ -72,10 +80,21 @@ class Scenario:
     def sees_future(self) -> bool:
         return isinstance(self.predictor, Rule) and self.predictor.sees_future
 
+    @property
+    def witness(self) -> Witness | None:
+        """The trace's, if ε and the prediction are those that it is about."""
+        trace, witness = self.trace, self.trace.witness
+        own = self.predictor_name == OWN_PREDICTION or not trace.has_prediction
+        return (
+            witness
+            if witness and (witness.predictor or (own and trace.k in (None, self.k)))
+            else None
+        )
+
     def coins(self, run: int | None = None) -> Coins:
         """The coins of the run that is shown, or of a numbered run, which ignores recorded ones."""
         if run is None:
-            tosses = (self.trace.witness and self.trace.witness.tosses) or ""
+            tosses = (self.witness and self.witness.tosses) or ""
             return Coins(self.k, self.seed, 0, self.trace.coins, tosses)
         return Coins(self.k, self.seed, run)
 

@@ -15,7 +15,19 @@ from lutui.engine.trace import Trace
 from lutui.predictors import DEFAULT_PREDICTOR, OWN_PREDICTION, PREDICTORS, predictor_named
 from lutui.runs.compare import OPT
 from lutui.runs.scenario import Scenario
-from lutui.spec import Specs, canonical, expand, is_users, parse_fraction, require
+from lutui.spec import (
+    Named,
+    Specs,
+    as_list,
+    canonical,
+    distinctly_named,
+    expand,
+    is_users,
+    name_of,
+    parse_fraction,
+    require,
+    whole_number,
+)
 from lutui.traces import GENERATORS, generate
 from lutui.user.classes import UserClass
 
@@ -63,7 +75,7 @@ class Grid:
     @classmethod
     def of(
         cls,
-        source: Trace | Specs,
+        source: Trace | str | Sequence[str],
         algorithms: Specs | None = None,
         *,
         predictor: Specs | None = None,
@@ -79,22 +91,25 @@ class Grid:
         if isinstance(source, Trace):
             own, traces = source, {source.title or "trace": source}
         else:
-            specs = (GENERATORS.spell(GENERATORS.build(spec)) for spec in expand(source))
+            specs = (
+                GENERATORS.spell(GENERATORS.build(name_of(s))) for s in as_list(source, expand)
+            )
             own, traces = None, {spec: maker(spec) for spec in specs}
         if predictor is None:
             predictor = OWN_PREDICTION if own and own.has_prediction else DEFAULT_PREDICTOR
-        predictors = dict(_predictor(spec, own) for spec in expand(predictor))
+        given = distinctly_named(as_list(predictor, expand), [*PREDICTORS.entries, OWN_PREDICTION])
+        predictors = dict(_predictor(name, spec, own) for name, spec in given.items())
         ks = [(own and own.k) or DEFAULT_K] if eps is None else _ks(eps)
         algorithms = [*guarded(), *PAPERS_RIVALS] if algorithms is None else algorithms
         named = dict(_algorithms(algorithms))
-        count = (5 if own else 20) if seeds is None else seeds
+        count = (5 if own else 20) if seeds is None else whole_number(seeds, "seeds")
         sizes = {"trace": len(traces), "predictor": len(predictors), "ε": len(ks), "seed": count}
         rows = 1
         for what, size in (sizes | {"algorithm": len(named)}).items():
             require(size > 0, f"a sweep needs at least one {what}")
             rows *= size
         require(rows <= MAX_ROWS, f"this sweep has {rows:,} rows; the limit is {MAX_ROWS:,}")
-        require(seed >= 0, f"the seed must be 0 or more, not {seed}")
+        seed = whole_number(seed, "the seed")
         model = CostModel.named(cost_model)
         share = parse_fraction(str(holdout), "the holdout")
         require(0 <= share < 1, f"the holdout must be at least 0 and below 1, not {holdout}")
@@ -129,11 +144,11 @@ def algorithm_name(spec: str) -> str:
     return names[0]
 
 
-def _predictor(spec: str, trace: Trace | None) -> tuple[str, Predictor]:
+def _predictor(name: str, spec: Named, trace: Trace | None) -> tuple[str, Predictor]:
     if spec == OWN_PREDICTION and trace is not None:
-        return spec, Scenario.of(trace, predictor=spec).predictor
+        return name, Scenario.of(trace, predictor=spec).predictor
     predictor = predictor_named(spec)
-    return PREDICTORS.spell(predictor) if isinstance(predictor, Rule) else spec, predictor
+    return PREDICTORS.spell(predictor) if isinstance(predictor, Rule) else name, predictor
 
 
 def _ks(eps: Epsilons) -> list[int]:
@@ -143,10 +158,11 @@ def _ks(eps: Epsilons) -> list[int]:
 
 
 def _algorithms(specs: Specs) -> Iterator[tuple[str, Algorithm | None]]:
-    for spec in expand(specs):
-        name = canonical(spec)
-        if is_users(spec):
-            yield spec, algorithm_named(spec)
+    reserved = [*ALGORITHMS.entries, ACCESSES, OPT_LOWER, OPT_UPPER]
+    for given, spec in distinctly_named(as_list(specs, expand), reserved).items():
+        name = canonical(given)
+        if not isinstance(spec, str) or is_users(spec):
+            yield given, algorithm_named(spec)
         elif name == "all":
             yield from _algorithms([*ALGORITHMS.entries])
         elif name == OPT:

@@ -4,11 +4,12 @@ The paper gives each parameter's range, but not the value that it keeps while an
 Those are from the middle of each range.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from lutui.predictors import DEFAULT_PREDICTOR
-from lutui.spec import Specs, expand
+from lutui.spec import expand
 from lutui.sweeps.figures import Chart, Figure, Subplot, against
 from lutui.sweeps.grid import ACCESSES, Grid, Point
 from lutui.sweeps.results import Results, mean_ratio
@@ -49,7 +50,7 @@ MODELS = (
 )
 
 
-def paper_grid(predictor: Specs | None = None, **settings: Any) -> Grid:
+def paper_grid(predictor: str | Sequence[str] | None = None, **settings: Any) -> Grid:
     """`predictor` names those that learn; the true order is always there."""
     traces = [point.trace for model in MODELS for point in model.points(TRUE)]
     predictors = [TRUE, *expand(predictor or DEFAULT_PREDICTOR)]

@@ -19,6 +19,7 @@ from platformdirs import user_cache_path
 
 from lutui import progress
 from lutui.files import PathLike
+from lutui.source_digest import source_digest
 from lutui.spec import require
 from lutui.sweeps.cells import Cell, Measurement
 from lutui.sweeps.grid import Grid
@@ -138,11 +139,7 @@ def _sealed(key: bytes, numbers: bytes) -> bytes:
 @cache
 def code_digest() -> bytes:
     """Changes with any code that could change a cost, numpy's random streams included."""
-    here = Path(__file__).parent
-    files = [here / "cells.py"]
-    for package in ("algorithms", "engine", "opt", "predictors", "runs", "traces", "user"):
-        files += sorted((here.parent / package).rglob("*.py"), key=Path.as_posix)
-    return _digest(np.__version__.split(".")[:2], [file.read_text("utf-8") for file in files])
+    return _digest(np.__version__.split(".")[:2], source_digest())
 
 
 def _identity(thing: object) -> bytes:

@@ -1,5 +1,6 @@
 """Running a grid: only the cells that are not finished yet, saving each as it comes."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -9,6 +10,7 @@ from lutui import progress
 from lutui.engine.trace import Trace
 from lutui.errors import InputError
 from lutui.files import PathLike
+from lutui.forks import closing_servers
 from lutui.parallel.executors import run_tasks
 from lutui.runs.jobs import Part, run_parts
 from lutui.spec import Specs, require
@@ -27,7 +29,7 @@ from lutui.sweeps.store import Store, code_digest
 
 
 def sweep(
-    source: Trace | Specs,
+    source: Trace | str | Sequence[str],
     algorithms: Specs | None = None,
     *,
     predictor: Specs | None = None,
@@ -47,17 +49,18 @@ def sweep(
     `source` is a trace, or generators' SPECs. In any SPEC a parameter may have several values:
     `sweep("zipf:s=0.5,1,2", eps=[0.1, 0.5]).ratios("mtf")`.
     """
-    grid = Grid.of(
-        source,
-        algorithms,
-        predictor=predictor,
-        eps=eps,
-        seeds=seeds,
-        seed=seed,
-        cost_model=cost_model,
-        holdout=holdout,
-    )
-    return run(grid.measuring("pred,mtf"), workers, scheduler, store, fresh, resume)
+    with closing_servers():
+        grid = Grid.of(
+            source,
+            algorithms,
+            predictor=predictor,
+            eps=eps,
+            seeds=seeds,
+            seed=seed,
+            cost_model=cost_model,
+            holdout=holdout,
+        )
+        return run(grid.measuring("pred,mtf"), workers, scheduler, store, fresh, resume)
 
 
 def run(

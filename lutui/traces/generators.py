@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lutui.engine.trace import Probabilities, Trace
-from lutui.spec import Catalogue, require
+from lutui.spec import Catalogue, require, whole_number
 from lutui.traces import limits
 from lutui.traces.sampling import Floats, Items, draw_fixed, draw_growing, in_steps, running
 
@@ -53,7 +53,7 @@ def generate(spec: str, seed: int = 0) -> Trace:
 
 def random_stream(seed: int, purpose: str) -> np.random.Generator:
     """Random numbers that are independent of the coins, which come from the same seed."""
-    require(seed >= 0, f"the seed must be 0 or more, not {seed}")
+    seed = whole_number(seed, "the seed")
     key = zlib.crc32(purpose.encode())
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[key]))
 

@@ -51,7 +51,8 @@ class UserClass:
             load = partial(Program, path, {spec.__name__: spec})
             if not isolated:
                 return cls(path, source, constructor, load())
-            importable = spec.__module__ != "__main__" and "<locals>" not in spec.__qualname__
+            home = sys.modules.get(spec.__module__)
+            importable = spec.__module__ != "__main__" and getattr(home, spec.__name__, 0) is spec
             server = ForkServer(path, load if importable else None, load)
         process = server.process()
         if CAN_FORK and not server.is_forking and not stamps:

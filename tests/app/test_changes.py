@@ -288,7 +288,8 @@ def test_a_witness_opens_at_its_failing_step_and_loads_no_code(drive, algorithm,
         await user.press("3")
         await user.until(lambda: said in user.text)
         assert (user.moment.served, user.run.star) == (9, star)
-        assert ("robustness: " in user.text) == (star == algorithm)
+        assert ("smoothness: " in user.text) == (star == algorithm)
+        assert "robustness: " not in user.text
         assert "E[ALG] = 108 > [/b] = 99" in " ".join(user.text.split())
         assert not Path("loaded").exists()
 

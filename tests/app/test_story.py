@@ -7,7 +7,8 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations, pairwise
 
-import numpy as np
+import numpy as npfrom dataclasses import replace
+
 import pytest
 
 from lutui import traces
@@ -16,6 +17,8 @@ from lutui.algorithms.alg.lines import ORDER_JPQ, ORDER_JQP, REPAIR_I, REPAIR_II
 from lutui.algorithms.classical import Transpose
 from lutui.algorithms.switching import thrifty
 from lutui.app.model import readings, travel
+from lutui import traces
+from lutui.engine.trace import Witness
 from lutui.app.model.run import Play, Setup, course
 from lutui.engine.algorithm import Line
 from lutui.engine.claims import Inequality, on_every_step
@@ -279,7 +282,9 @@ def test_a_long_trace_opens_and_steps_before_it_is_all_predicted(monkeypatch):
 
 
 def test_a_deterministic_algorithm_over_its_bound_is_not_called_unlucky():
-    run = Setup.of("scene-lower-deterministic", eps="1/100").open()
+    witness = Witness("smoothness", "mtf", 16, "")
+    trace = replace(traces.read("scene-lower-deterministic"), k=100, witness=witness)
+    run = Setup(lambda seed: trace).open()
     tones = [
         gauge.tone
         for gauge in readings.gauges(run, run.at(16), Readings())

@@ -95,3 +95,22 @@ def test_small_commands_import_nothing_heavy(python, args, unwanted):
     imported = {line.split("|")[-1].strip() for line in process.communicate()[1].splitlines()}
     assert process.returncode == 0 and "click" in imported
     assert not imported & unwanted
+
+
+def test_no_edit_to_the_package_is_hidden_by_the_cache(python, tmp_path):
+    shutil.copytree(Path(lutui.__file__).parent, tmp_path / "lutui")
+    results(python(*RUN, "mtf"))
+    path = tmp_path / "lutui" / "engine" / "coins.py"
+    path.write_text(path.read_text("utf-8").replace("2**53", "2**60"), "utf-8")
+    assert results(python(*RUN, "mtf"))[1]
+
+
+def test_a_constant_from_outside_the_package_counts_too(python, tmp_path):
+    (tmp_path / "script.py").write_text(
+        "from constants import STEP\n"
+        "from lutui.engine.machine.kernels import fast\n"
+        "print(fast(lambda x: x + STEP)(1))\n"
+    )
+    for step in (1, 20):
+        (tmp_path / "constants.py").write_text(f"STEP = {step}")
+        assert python("script.py").communicate()[0] == f"{1 + step}\n"

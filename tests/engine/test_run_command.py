@@ -112,7 +112,10 @@ def test_a_full_disk_is_one_line():
     with open("/dev/full", "w") as full:
         command = [sys.executable, "-m", "lutui", "run", "--requests", "ab"]
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
-    assert (done.returncode, done.stderr) == (2, "lutui: No space left on device\n")
+    assert (done.returncode, done.stderr) == (
+        2,
+        "lutui: cannot print the result: No space left on device\n",
+    )
 
 
 @pytest.fixture

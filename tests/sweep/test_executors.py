@@ -6,6 +6,7 @@ import sys
 import time
 from collections import Counter
 from contextlib import closing
+from importlib.metadata import requires
 
 import pytest
 
@@ -84,3 +85,13 @@ def test_each_tasks_progress_adds_up_to_one(workers):
     tasks = "zipf:m=100", "zipf:m=3000000"
     list(run_tasks(generate, tasks, workers=workers, advance=lambda t, s: heard.update({t: s})))
     assert heard == pytest.approx(dict.fromkeys(tasks, 1))
+
+
+def test_workers_stop_without_pgrep():
+    assert any(each.startswith("psutil") and "extra" not in each for each in requires("lutui"))
+    script = "from lutui.parallel.executors import *; [*run_tasks(abs, [1], workers=2)]"
+    bare = os.environ | {"PATH": ""}
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=bare, capture_output=True, timeout=120
+    )
+    assert (done.returncode, done.stderr) == (0, b"")

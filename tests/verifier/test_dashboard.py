@@ -107,13 +107,14 @@ def test_a_key_verifies_the_open_trace_as_the_command_does(cli):
 
 
 def test_a_users_class_on_stage_is_verified_and_its_refutation_opens(cli):
-    Path("lazy.py").write_text("class Stays:\n    def serve(self, request):\n        pass\n")
+    Path("lazy.py").write_text("class Stays:\n def serve(self, r):\n  assert r.number < 70\n")
     trace = lutui.from_keys([*"abcdefghijkl", *"l" * 60], scores=range(72))
 
     @drive(ReplayScreen(Setup(lambda seed: trace, algorithm="lazy.py:Stays")))
     async def _(pilot):
-        assert (await verified(pilot))["smoothness"].verdict is Verdict.REFUTED
-        run = (await opened(pilot, "smoothness")).view.run
+        found = await verified(pilot)
+        assert {id: each.verdict for id, each in found.items()} == {"assertions": Verdict.REFUTED}
+        run = (await opened(pilot, "assertions")).view.run
         assert (run.star, list(run.trace.names)) == ("lazy.py:Stays", [*"abcdefghijkl"])
 
 

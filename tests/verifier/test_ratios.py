@@ -24,7 +24,7 @@ def against_opt(algorithm, n, **options):
 
 def late_ratio(algorithm, trace, requests):
     """Of exact expectations to exact OPT, on the last so many requests."""
-    costs = exact_costs(Scenario.of(trace), algorithm_named(algorithm))
+    costs, _ = exact_costs(Scenario.of(trace), algorithm_named(algorithm))
     return Fraction(sum(costs[-requests:])) / sum(list(rises(trace))[-requests:])
 
 

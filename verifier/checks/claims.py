@@ -197,6 +197,8 @@ class Checking:
             finding = _on_the_coin(claim, subject, scenario)
             self.checked.reached |= {claim.id: 0} if finding.verdict is Verdict.HELD else {}
             self._add(claim, finding, Place(1))
+            if finding.verdict is Verdict.REFUTED:
+                self.baseless += self.bounds
 
     def _check_steps(self) -> None:
         if not self._left(self.on_steps):
@@ -249,6 +251,18 @@ def check_failure(subject: Subject, failure: FailedAssertion) -> CheckedTrace:
 
 
 _BROKE = "something that this rests on failed"
+
+
+def without_baseless(subject: Subject, findings: dict[str, Finding]) -> dict[str, Finding]:
+    """The findings of several traces, with no verdict that rests on a check which failed in any."""
+    failed = {id for id, finding in findings.items() if finding.verdict is Verdict.REFUTED}
+    if grounds.LAZY_STEP.id in failed:
+        baseless = list(subject.claims.values())
+    elif failed & set(grounds.under_totals(subject)):
+        baseless = [claim for claim in subject.claims.values() if isinstance(claim, CostBound)]
+    else:
+        baseless = []
+    return findings | {c.id: _unchecked(c, _BROKE) for c in baseless if c.id in findings}
 
 
 def _withhold(checked: CheckedTrace, claims: Collection[Proposition], why: str) -> None:

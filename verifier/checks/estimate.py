@@ -48,6 +48,7 @@ class Estimate:
     def __init__(self, scenario: Scenario, algorithm: Algorithm, branches: int, runs: Runs) -> None:
         self.scenario, self.algorithm, self.allowed = scenario, algorithm, runs
         self.per_request: Any = None  # expected costs, if exact
+        self.is_rounded = False  # whether a float went into those
         self.tally, self.forced = Tally(), list[bool]()
         runner = scenario.start(algorithm)
         self._chances = getattr(runner, "chances", [1])
@@ -68,14 +69,15 @@ class Estimate:
                 self.per_request = first.tolist()
                 return
             with suppress(TooLarge):
-                self.per_request = exact_costs(scenario, algorithm, branches)
+                self.per_request, self.is_rounded = exact_costs(scenario, algorithm, branches)
             with progress.portion(advance, more):
                 self._sample(runs.first)
 
     @property
     def mean(self) -> Fraction:
         if self.per_request is not None:
-            return Fraction(sum(self.per_request))
+            total = math.fsum if isinstance(self.per_request[0], float) else sum
+            return Fraction(total(self.per_request))
         return Fraction(math.fsum(self.values)) / len(self.values)
 
     @property

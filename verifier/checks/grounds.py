@@ -29,6 +29,12 @@ def of(subject: Subject) -> dict[str, Proposition]:
     return {ground.id: ground for ground, wanted in needed if wanted}
 
 
+def under_totals(subject: Subject) -> list[str]:
+    """The ids of all that a verdict on a total rests on, the subject's own such claims included."""
+    own = (id for id, claim in subject.claims.items() if isinstance(claim, Conformance | FairCoin))
+    return [*of(subject), *own]
+
+
 def on_any_trace(subject: Subject) -> list[str]:
     """The ids of those that each trace tests anew."""
     return [id for id in of(subject) if id in (LAZY_STEP.id, DEFINITION.id)]

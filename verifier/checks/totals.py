@@ -9,13 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from lutui.algorithms.pred import Pred
-from lutui.engine.claims import Base, CostBound, Setting, compared, number
+from lutui.engine.claims import ROUNDING, Base, CostBound, Setting, compared, number
 from lutui.engine.cost_model import CostModel
 from lutui.opt import Bracket
 from lutui.runs.scenario import Scenario
 from lutui.verdicts import Finding, Verdict
 from verifier.checks.estimate import Estimate
 from verifier.subject import Subject
+
+WITHIN_ROUNDING = "which is within the rounding of a float"
 
 _VERDICTS = {True: Verdict.HELD, False: Verdict.REFUTED, None: Verdict.INCONCLUSIVE}
 
@@ -144,25 +146,39 @@ class Totals:
         costs = [self.subject.cost_model.convert(cost, 1) for cost in self.estimate.per_request]
         factor = Fraction(bound.factor(self.setting))
         shares = np.array(costs, float) / np.maximum(self.pred_costs * float(factor), 1e-9)
-        suspects = np.flatnonzero(shares > 0.999).tolist()
-        broken = next((t for t in suspects if costs[t] > factor * int(self.pred_costs[t])), None)
-        t = int(shares.argmax()) if broken is None else broken
+        excesses = {
+            t: costs[t] - factor * int(self.pred_costs[t])
+            for t in np.flatnonzero(shares > 0.999).tolist()
+        }
+        rounded = self._is_rounded(bound)
+        unclear = [
+            t for t, over in excesses.items() if rounded and _is_rounding(over, costs[t] + 1)
+        ]
+        broken = [t for t, over in excesses.items() if over > 0 and t not in unclear]
+        t = [*broken, *unclear, int(shares.argmax())][0]
         text = compared(bound.left, costs[t], bound.right, factor * int(self.pred_costs[t]))
-        verdict, scope = _VERDICTS[broken is None], self.estimate.method
+        verdict, scope = _VERDICTS[not broken], self.estimate.method
+        if unclear and not broken:
+            verdict, text = Verdict.INCONCLUSIVE, f"{text}, {WITHIN_ROUNDING}"
         return Finding(bound.claim, verdict, scope, f"request {t + 1:,}: {text}", shares[t]), t + 1
 
     def _on_the_total(self, bound: CostBound) -> Finding:
         """The limit lies between `low` and `high`, which differ when OPT is bracketed."""
         low, high, shift = bound.limit(self.setting), self.highest_limit(bound), self._converted(0)
         settled = self.estimate.settle(low - shift, high - shift, lambda: self.opt.lower - shift)
-        verdict = _VERDICTS[settled]
+        nearest = high if settled is False else low
+        unclear = self._is_rounded(bound) and _is_rounding(self.mean - nearest, nearest - shift)
+        verdict = _VERDICTS[None if unclear else settled]
         limit, end = (high, "upper") if verdict is Verdict.REFUTED else (low, "lower")
         text = compared(bound.left, self.mean, bound.right, limit)
         text += f" with the {end} bound on OPT" * (low != high)
         if verdict is Verdict.INCONCLUSIVE:
-            text += f", {self._why_undecided(low, high)}"
+            text += f", {WITHIN_ROUNDING if unclear else self._why_undecided(low, high)}"
         share = float(self.mean / limit) if limit else None
         return Finding(bound.claim, verdict, self.estimate.method, text, share)
+
+    def _is_rounded(self, bound: CostBound) -> bool:
+        return self.estimate.is_rounded or bound.is_rounded(self.setting)
 
     def _why_undecided(self, low: Fraction, high: Fraction) -> str:
         if self.mean > high:
@@ -170,6 +186,11 @@ class Totals:
         if unseen := self.estimate.unseen:
             return f"but {unseen}"
         return "too close to call" if low == high else f"but it may be {number(high)}"
+
+
+def _is_rounding(difference: Fraction | float, size: Fraction | float) -> bool:
+    """Whether floats of this size could differ so by rounding alone."""
+    return 0 < abs(Fraction(difference)) <= ROUNDING * Fraction(size)
 
 
 def _ratio(cost: Fraction, base: int) -> str:

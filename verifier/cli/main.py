@@ -15,11 +15,6 @@ with_algorithms = listing(Algorithms=options.ALGORITHMS)
 items = click.option("-n", type=click.IntRange(2), metavar="N", required=True, help="List length.")
 
 
-def _given(option: str) -> bool:
-    source = click.get_current_context().get_parameter_source(option)
-    return source is not click.core.ParameterSource.DEFAULT
-
-
 def _job(name: str, *args: Any, **settings: Any) -> Job:
     from verifier import jobs  # only now, so that help comes quickly
 
@@ -49,7 +44,8 @@ def verify(ctx: click.Context, /, **settings: Any) -> Any:
         return ctx.invoke(everything, **settings)
     for option in everything.params:
         require(
-            not _given(option.name or ""), f"put {option.opts[0]} after {ctx.invoked_subcommand}"
+            not options.given(option.name or ""),
+            f"put {option.opts[0]} after {ctx.invoked_subcommand}",
         )
     return None
 
@@ -64,7 +60,7 @@ def verify(ctx: click.Context, /, **settings: Any) -> Any:
 @reported
 def trace(source: Source, **settings: Any) -> Job:
     """Check every claim on one trace."""
-    given = {option: value for option, value in settings.items() if _given(option)}
+    given = {option: value for option, value in settings.items() if options.given(option)}
     return _job("check_trace", source.load(settings["seed"]), **given)
 
 

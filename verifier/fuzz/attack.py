@@ -29,13 +29,12 @@ class Plan(NamedTuple):
     k: int | None = None  # None ranges over KS
     n: int | None = None  # None ranges from 2 to thousands
     paid: bool = True  # whether predictions may pay for swaps
-    without: Collection[str] = ()  # the ids of claims to leave out
     scale: float = 1  # under 1 when the budget is too small for the usual lengths
     timed: bool = False  # whether the budget is in seconds, so that slow work may be cut short
 
     @property
     def claims(self) -> dict[str, Proposition]:
-        return {id: claim for id, claim in self.subject.claims.items() if id not in self.without}
+        return self.subject.claims
 
 
 class Round(NamedTuple):

@@ -19,7 +19,7 @@ from lutui.user.policy import FailedAssertion
 from lutui.user.sharing import in_shared_processes
 from lutui.verdicts import Finding, Report, Table
 from verifier.checks import grounds
-from verifier.checks.claims import check_failure
+from verifier.checks.claims import check_failure, without_baseless
 from verifier.fuzz import families, searches
 from verifier.fuzz.attack import KS, MAX_K, Attack, Plan, Round
 from verifier.fuzz.evidence import Evidence, witness_size
@@ -122,6 +122,17 @@ class Campaign:
             self.evidence.merge(found)
             yield round
 
+    def check_grounds(self) -> None:
+        """Before a bound stays refuted, check the coins and OPT, if their turn has not come."""
+        refuted = (self.plan.claims.get(id) for id in self.evidence.refuted)
+        if any(isinstance(claim, CostBound) for claim in refuted):
+            for name in families_for(self.plan).keys() & {"coins", "OPT"}:
+                if not self.evidence.cases[name]:
+                    found = play(
+                        self.plan, Round(0, name, min(families_for(self.plan)[name].first, 6))
+                    )
+                    self.evidence.merge(Evidence(closest=found.closest))
+
     @property
     def is_settled(self) -> bool:
         return self.plan.claims.keys() <= set(self.evidence.refuted)
@@ -150,7 +161,7 @@ class Campaign:
         plan, evidence, subject = self.plan, self.evidence, self.plan.subject
         failed = {id: evidence.closest[id] for id in evidence.refuted} | self.shrunk
         findings = {id: evidence.conclusion(subject, c, plan.paid) for id, c in plan.claims.items()}
-        report = Report(list((findings | failed).values()))
+        report = Report(list(without_baseless(subject, findings | failed).values()))
         sizes, ks = ({setting[i] for setting in evidence.settings} for i in (0, 1))
         report.figures = {
             "algorithm": subject.name,
@@ -226,4 +237,5 @@ def fuzz(
             if spent >= (seconds or np.inf) or campaign.is_settled:
                 break
     campaign.shrink_again()
+    campaign.check_grounds()
     yield campaign.report()

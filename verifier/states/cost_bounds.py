@@ -8,13 +8,13 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from lutui.engine.claims import Base, CostBound, Setting
+from lutui.engine.claims import ROUNDING, Base, CostBound, Setting, digits_to_tell_apart, number
 from lutui.engine.cost_model import CostModel
 from lutui.engine.trace import Trace
 from lutui.errors import TooLarge
 from lutui.verdicts import Finding, Verdict
 from verifier.checks.claims import check_claims
-from verifier.checks.totals import beyond_reach
+from verifier.checks.totals import WITHIN_ROUNDING, beyond_reach
 from verifier.shrink import shrink
 from verifier.states.chain import Ratio
 from verifier.states.fixed_traces import CycleSearch, Weights, distributions
@@ -60,8 +60,10 @@ class Judge:
     def judge(self, bound: CostBound) -> Finding:
         if why := bound.not_applicable(self.setting):
             return Finding(bound.claim, Verdict.NOT_APPLICABLE, self.scope, why)
-        try:
-            finding = self._decided(bound)
+        try:  # a rounded bound must fail a little higher, or hold a little lower
+            finding = self._decided(bound, 1 + ROUNDING if bound.is_rounded(self.setting) else 1)
+            if finding.verdict is Verdict.PROVED and bound.is_rounded(self.setting):
+                finding = self._decided(bound, 1 - ROUNDING)
         except TooLarge as error:
             return self._undecided(bound, str(error))
         idle = beyond_reach(bound, self.setting) or bound.vacuous(self.setting)
@@ -75,12 +77,16 @@ class Judge:
     def _trace(self, graph: Graph, steps: list[Step]) -> Trace:
         return trace_of(steps, graph.actions, self.setting.n, self.setting.k)
 
-    def _decided(self, bound: CostBound) -> Finding:
+    def _decided(self, bound: CostBound, scale: Fraction | int) -> Finding:
+        """The verdict with any float among its terms multiplied by `scale`."""
         model, setting = self.setting.cost_model, self.setting
-        factor, additive = Fraction(bound.factor(setting)), Fraction(bound.additive(setting))
         longer = setting._replace(requests=97, pred_swaps=89, pred=lambda: 997, opt=lambda: 499)
-        if (bound.factor(longer), bound.additive(longer)) != (factor, additive):
+        terms = bound.factor(setting), bound.additive(setting)
+        if (bound.factor(longer), bound.additive(longer)) != terms:
             return self._undecided(bound, "its terms depend on the trace; try verify fuzz")
+        factor, additive = (
+            Fraction(t) * scale if isinstance(t, float) else Fraction(t) for t in terms
+        )
         graph = self.space.against(bound.base)
         ratio, steps = worst_request(graph, bound.base, model)
         unit = "× PRED" if bound.base is Base.PRED else "on average"
@@ -106,6 +112,8 @@ class Judge:
             fixed = graph
         game = game_on(fixed, bound.base, model)
         excess = worst_excess(game, factor)
+        if excess.amount > additive and scale < 1:
+            return self._undecided(bound, f"it holds or fails by a margin {WITHIN_ROUNDING}")
         if excess.amount > additive:
             return self._refuted(bound, game, excess)
         if fixed.complete:
@@ -114,9 +122,8 @@ class Judge:
             return self._undecided(bound, self.space.too_large)
         cycle = CycleSearch(graph, bound.base, model).run([], factor * 2, seed=0)
         if cycle.ratio > factor:
-            why = (
-                f"a cycle costs {float(cycle.ratio):.4f} × {bound.base}, so no additive term helps"
-            )
+            shown = number(cycle.ratio, max(4, digits_to_tell_apart(cycle.ratio, factor)))
+            why = f"a cycle costs {shown} × {bound.base}, so no additive term helps"
             self.excesses[bound.id] = {"excess": "grows"}
             return self._witnessed(bound, why, lambda m: self._trace(graph, cycle.unrolled(m)))
         return self._undecided(
@@ -126,7 +133,7 @@ class Judge:
         )
 
     def _proved(self, bound: CostBound, excess: Ratio, how: str) -> Finding:
-        above = f"never more than {excess} above" if excess else "never above"
+        above = f"never more than {_shown(excess)} above" if excess else "never above"
         detail = f"for traces of any length it is {above} {_multiple(bound, self.setting)}"
         detail += f", {how}" * bool(how)
         return Finding(bound.claim, Verdict.PROVED, self.scope, detail)
@@ -137,10 +144,11 @@ class Judge:
             why += "a cycle makes the excess grow for ever, so no additive term helps"
             self.excesses[bound.id] = {"excess": "grows"}
         elif game.graph.complete:
-            why += f"it is a start-up effect, which an additive term of {excess.amount} just cures"
+            least = _shown(excess.amount)
+            why += f"it is a start-up effect, which an additive term of {least} just cures"
             self.excesses[bound.id] = {"excess": "start-up", "least_additive": str(excess.amount)}
         else:
-            why += f"the excess reaches at least {excess.amount}"
+            why += f"the excess reaches at least {_shown(excess.amount)}"
         lead_in = game.graph.path_to(excess.state // game.lists)
 
         def trace(length: int) -> Trace:
@@ -173,5 +181,10 @@ class Judge:
 
 
 def _multiple(bound: CostBound, setting: Setting) -> str:
-    factor = Fraction(bound.factor(setting))
-    return f"{factor if factor.denominator < 1000 else f'{float(factor):.4f}'} × {bound.base}"
+    return f"{_shown(Fraction(bound.factor(setting)))} × {bound.base}"
+
+
+def _shown(value: Ratio) -> str:
+    """A simple fraction as it is, and anything else in decimals."""
+    simple = isinstance(value, Fraction) and value.denominator < 1_000
+    return str(value) if simple else number(value, max(4, digits_to_tell_apart(value, 0)))

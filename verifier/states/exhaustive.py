@@ -1,5 +1,6 @@
 """`verify exhaustive`: proofs for traces of any length, at one n and ε."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -16,6 +17,8 @@ from verifier.states.packed.search import MAX_STATES, PackedSearch
 from verifier.states.potential import check_potential, potential_parameters
 from verifier.states.space import Search, StateSpace
 from verifier.subject import Subject
+
+LAZY_STATES = 10_000  # in which the runner's answers to paid swaps are compared with the search's
 
 
 def verify_exhaustively(subject: Subject, n: int, k: int, paid: bool) -> Iterator[Report]:
@@ -38,6 +41,12 @@ def verify_exhaustively(subject: Subject, n: int, k: int, paid: bool) -> Iterato
             for expanded in search.run():
                 advance(expanded)
                 yield _waiting(report := so_far(search), bounds, scope)
+        if (
+            paid
+            and not search.closest.broken
+            and (lazy := _lazy_search(subject, n, k)).closest.broken
+        ):
+            report = so_far(lazy)
     else:
         yield _waiting(Report(figures=figures | {"states": 0}), bounds, scope)
         report = so_far(space.search)
@@ -49,6 +58,13 @@ def verify_exhaustively(subject: Subject, n: int, k: int, paid: bool) -> Iterato
         check_potential(judge, report)
     report.figures |= {"repeated": judge.excesses} if judge.excesses else {}
     yield report if subject.has_packed_search else with_assumption(report, space.search)
+
+
+def _lazy_search(subject: Subject, n: int, k: int) -> PackedSearch:
+    """The first states with lazy predictions, which is how the runner meets PRED's paid swaps."""
+    search = PackedSearch(subject, n, k, actions_on(n, True), False)
+    deque(search.run(LAZY_STATES if subject.compiles else LAZY_STATES // 100), 0)
+    return search
 
 
 def with_assumption(report: Report, search: Search) -> Report:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from lutui import progress
-from lutui.engine.claims import ROBUSTNESS, Base, CostBound, compared, number
+from lutui.engine.claims import ROBUSTNESS, ROUNDING, Base, CostBound, compared, number
 from lutui.engine.trace import numbered
 from lutui.errors import TooLarge
 from lutui.spec import as_fraction
@@ -48,21 +48,22 @@ def check_potential(judge: Judge, report: Report) -> None:
         detail = "give the ratio c that it should prove, with --robust"
     try:
         if detail is None:
-            verdict, detail = Proof(judge, Fraction(bound.factor(judge.setting))).check(report)
+            verdict, detail = Proof(judge, bound.factor(judge.setting)).check(report)
     except TooLarge as error:
         verdict, detail = Verdict.INCONCLUSIVE, str(error)
     report.findings.append(Finding(claim, verdict, judge.scope, detail))
 
 
 class Proof:
-    def __init__(self, judge: Judge, factor: Fraction) -> None:
-        self.judge, self.factor, self.n = judge, factor, judge.setting.n
+    def __init__(self, judge: Judge, factor: Fraction | float) -> None:
+        self.judge, self.n = judge, judge.setting.n
+        self.rounded = isinstance(factor, float)  # or if Φ comes as floats
+        self.factor = Fraction(factor) * (1 - ROUNDING if self.rounded else 1)
         graph, search = judge.space.against(Base.OPT), judge.space.search
         assert isinstance(search, Exploration)
         if not graph.complete:
             raise TooLarge(judge.space.too_large)
         self.game, self.states = game_on(graph, Base.OPT, judge.setting.cost_model), search.found
-        self.rounded = False  # whether Φ came as floats
         self.names = np.array(numbered(self.n), object)
         self.places = orders_of(self.n).table.argsort(axis=1)  # in PRED, of each list's items
         with progress.task("Computing the potential", len(self.states)) as advance:

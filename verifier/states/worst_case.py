@@ -7,7 +7,7 @@ from itertools import count, islice
 import numpy as np
 
 from lutui import progress
-from lutui.engine.claims import Base, Setting, smoothness_bound
+from lutui.engine.claims import Base, Setting
 from lutui.engine.cost_model import CostModel
 from lutui.engine.trace import Trace
 from lutui.errors import TooLarge
@@ -60,29 +60,29 @@ def find_worst_case(
         ratios["one request's expected cost"] = per_request
         report.figures["per_request"] = str(per_request)
         if replayable:
-            report.examples["worst-request"] = trace_of(steps, graph.actions, n, k)
+            report.examples["worst-request"] = subject.example(trace_of(steps, graph.actions, n, k))
     yield report
 
     game = game_on(graph, base, model)
     worst = worst_long_run(game)
     report.figures["long_run"] = str(worst.ratio)
     if replayable:
-        report.examples["worst-long-run"] = _played(game, worst, k, seed)
+        report.examples["worst-long-run"] = subject.example(_played(game, worst, k, seed))
     cycle = None if graph.has_coins else cycle_of(game, worst)
     if graph.has_coins and base is Base.OPT:
         yield report
         cycle, is_worst = worst_fixed(game, worst, base, model, seed)
         report.figures |= {"fixed_trace": str(cycle.ratio), "fixed_trace_is_worst": is_worst}
         steps = cycle.unrolled(EXAMPLE_LENGTH)
-        report.examples["worst-fixed-trace"] = trace_of(steps, graph.actions, n, k)
+        report.examples["worst-fixed-trace"] = subject.example(trace_of(steps, graph.actions, n, k))
         ratios[f"long run, on the worst fixed trace{'' if is_worst else ' found'}"] = cycle.ratio
     ratios["long run" + ", if the adversary sees past coins" * graph.has_coins] = worst.ratio
-    if model is CostModel.FULL and base is Base.PRED:
-        ratios["the paper's 1+6ε"] = smoothness_bound(k)
-        if worst.ratio > smoothness_bound(k) and graph.has_coins:
-            progress.notice("The paper's adversary cannot see coins, so this refutes nothing in it")
-    elif proved := subject.algorithm.guarantee(base, setting):
+    if proved := subject.algorithm.guarantee(base, setting):
         ratios["its proved bound" + ", for fixed traces" * graph.has_coins] = proved
+        if worst.ratio > proved and graph.has_coins:
+            progress.notice(
+                "The theorem's adversary cannot see coins, so this refutes nothing in it"
+            )
     rows = [(name, *_shown(ratio)) for name, ratio in ratios.items()]
     title = f"Worst ratios to {base} at n = {n}, ε = 1/{k}"
     report.tables.append(Table(title, ("", "about", "exactly"), rows))

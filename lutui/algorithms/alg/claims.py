@@ -120,8 +120,8 @@ CLAIMS = (
     COST_BY_X,
     X_BY_Y,
     PER_REQUEST,
-    _of_alg(claims.SMOOTHNESS, vacuous=on_a_short_list),
-    _of_alg(claims.ROBUSTNESS),
+    _of_alg(claims.SMOOTHNESS, source="Corollary 0.14", vacuous=on_a_short_list),
+    _of_alg(claims.ROBUSTNESS, source="Lemma 0.15"),
     conformance(Requirement(lambda f: f.departs, _departure)),
     FairCoin("coin-rate", "ours", "heads come at rate ε"),
 )

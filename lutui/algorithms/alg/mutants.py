@@ -9,6 +9,9 @@ MUTANTS = {
     "no-2.2": Mutant(
         "line 2.2 dropped", _ONE,
         "new_x = end_of_line_2_2(lists, x, to)", "new_x = x"),
+    "no-line-2": Mutant(
+        "a request is served without line 2", _ONE,
+        "x, swaps = line_2(lists, access, to, log)", "x, swaps = access, 0"),
     "short-2.2": Mutant(
         "line 2.2 swaps once, not in a loop", _ONE,
         "last_below(lists.y, to, x) + 1", "x - 1"),

@@ -20,7 +20,7 @@ class AlgRunner(LoggingRunner):
     state: Lists
     copy_state = catch_up
     # What `serve_request` is made of, for a search that takes these steps one at a time.
-    parts = algorithm1.line_2, algorithm1.line_3, algorithm2.before_request, algorithm2.on_paid_swap
+    parts = algorithm1.line_2, algorithm1.line_3, algorithm2.on_paid_swap
 
     def __init__(self, n: int, k: int) -> None:
         super().__init__(n, starting_lists(n, k), eps_coin(k))

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from lutui import opt, progress
 from lutui.app.model.run import Run
 from lutui.app.model.track import form_for
-from lutui.engine.claims import ROBUSTNESS, SMOOTHNESS, Facts, StepBound
+from lutui.engine.claims import PAPERS_BOUNDS, ROBUSTNESS, SMOOTHNESS, Facts, StepBound
 from lutui.engine.machine import kernels
 from lutui.engine.story import PRED, Gauge, Moment, Optimum, Readings
+from lutui.engine.story.gauges import cost_gauge
 from lutui.errors import TooLarge
 from lutui.runs.expectation import Distribution
 
@@ -43,6 +44,10 @@ def gauges(run: Run, moment: Moment, readings: Readings) -> list[Gauge]:
     found = {} if run.stands_in else moment.story.gauges(moment, readings)
     if (witness := run.witness) is None:
         return list(found.values())
+    for bound in PAPERS_BOUNDS:
+        if bound.id == witness.claim and bound.id not in found and not run.stands_in:
+            gauge = cost_gauge(moment, bound, readings.optimum)
+            found[bound.id] = gauge._replace(title=f"ALG's bound: {bound.statement}")
     replaced = {
         SMOOTHNESS.id: witness.smooth or witness.smooth_additive,
         ROBUSTNESS.id: witness.robust,

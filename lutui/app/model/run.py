@@ -39,7 +39,7 @@ from lutui.engine.story import (
 from lutui.engine.trace import UNSET, Cue, Scene, Trace, Witness
 from lutui.errors import InputError
 from lutui.predictors import OWN_PREDICTION
-from lutui.runs.recording import recorded
+from lutui.runs.recording import with_moves
 from lutui.runs.scenario import Scenario
 from lutui.spec import Spec, canonical, is_users, require
 from lutui.text import counted, shell_command, visible
@@ -79,11 +79,8 @@ class Setup:
     def open(self) -> "Run":
         trace = self.source(self.seed or 0)
         scene, witness = trace.scene, trace.witness
-        seed = (witness and witness.seed) or 0 if self.seed is None else self.seed
-        scenario = Scenario.of(trace, self.eps, self.predictor, seed)
-        named = witness.algorithm if witness else scene.algorithm or DEFAULT_ALGORITHM
-        own = _built_in(named) or (PRED if witness and is_users(named) else DEFAULT_ALGORITHM)
-        rivals = [*filter(None, map(_built_in, scene.rivals)), *[PRED] * bool(witness)]
+        scenario = Scenario.of(trace, self.eps, self.predictor, self.seed)
+        own, rivals = _own_algorithms(trace)
         given = [*filter(None, [self.algorithm]), *self.rivals]
         for spec in filter(None, [scene.algorithm, *scene.rivals]):
             if not _built_in(spec) and spec not in given:
@@ -126,6 +123,15 @@ def course() -> dict[str, str]:
 def _built_in(spec: str) -> str | None:
     """What a trace names is taken only if it is no file."""
     return canonical(spec) if canonical(spec) in (*ALGORITHMS.entries, RAW) else None
+
+
+def _own_algorithms(trace: Trace) -> tuple[str, list[str]]:
+    """The algorithm on stage and its rivals, where the trace alone chooses them."""
+    scene, witness = trace.scene, trace.witness
+    named = witness.algorithm if witness else scene.algorithm or DEFAULT_ALGORITHM
+    own = _built_in(named) or (PRED if witness and is_users(named) else DEFAULT_ALGORITHM)
+    rivals = [*filter(None, map(_built_in, scene.rivals))]
+    return own, [*rivals, PRED] if witness else rivals
 
 
 def _how_to_load(spec: str) -> str:
@@ -348,14 +354,9 @@ class Run:
             return Setup.of(str(traces.samples()[name]))
         return Setup.of(beside)
 
-    @cached_property
+    @property
     def witness(self) -> Witness | None:
-        """The trace's, while ε and the prediction are those that it is about."""
-        if self.trace.witness is None:
-            return None
-        own = Scenario.of(self.trace, Fraction(1, self.trace.k or self.k))
-        same = (own.k, own.predictor_name) == (self.k, self.scenario.predictor_name)
-        return self.trace.witness if same or self.trace.witness.predictor else None
+        return self.scenario.witness
 
     @property
     def stands_in(self) -> bool:
@@ -385,15 +386,46 @@ class Run:
         return lines
 
     def as_trace(self) -> Trace:
-        """The run as a scene that replays alike with no options."""
-        scene = replace(
-            self.scene,
-            algorithm=self.star if self.star != DEFAULT_ALGORITHM else None,
-            rivals=self.rivals,
-            cost_model=str(self.cost_model) if self.cost_model is not CostModel.FULL else None,
+        """The run as a scene that replays alike with no options.
+
+        A trace keeps its own prediction, and what was a scene already keeps all that is unchanged.
+        """
+        trace, scenario, as_opened = self.trace, self.scenario, Scenario.of(self.trace)
+        was_scene = bool(trace.scene.cues)
+        if not was_scene:
+            trace = replace(trace, coins=scenario.coins().heads(0, len(trace)).astype(np.int8))
+        same_predictor = scenario.predictor_name == as_opened.predictor_name
+        if not (same_predictor and (was_scene or trace.has_prediction)):
+            trace = with_moves(trace, self.forecast.until(len(trace)))
+        trace = replace(
+            trace,
+            k=trace.k if was_scene and self.k == as_opened.k else self.k,
+            seed=trace.seed if was_scene and scenario.seed == as_opened.seed else scenario.seed,
+            witness=self.witness if self._shows_its_witness else None,
+            scene=self.scene,
         )
-        moves = self.forecast.until(len(self.trace))
-        return replace(recorded(self.scenario.with_moves(moves)), scene=scene)
+        return replace(trace, scene=self._changed_scene(*_own_algorithms(trace)))
+
+    @property
+    def _shows_its_witness(self) -> bool:
+        """Whether the algorithm and the cost model are those that the witness would open with."""
+        if (witness := self.witness) is None:
+            return False
+        same_model = self.cost_model == (witness.cost_model or CostModel.FULL)
+        return same_model and self.star in (witness.algorithm, _own_algorithms(self.trace)[0])
+
+    def _changed_scene(self, own: str, own_rivals: list[str]) -> Scene:
+        """Its scene, with the algorithms and the cost model where the user has changed them."""
+        scene = self.scene
+        if self.star != own:
+            scene = replace(scene, algorithm=self.star)
+        drawn = self.star, *self.algorithm.steers_by
+        if list(self.rivals) != [spec for spec in dict.fromkeys(own_rivals) if spec not in drawn]:
+            never_loaded = (spec for spec in scene.rivals if not _built_in(spec))
+            scene = replace(scene, rivals=tuple(dict.fromkeys([*self.rivals, *never_loaded])))
+        if self.cost_model != (scene.cost_model or CostModel.FULL):
+            scene = replace(scene, cost_model=str(self.cost_model))
+        return scene
 
     # Changes
 

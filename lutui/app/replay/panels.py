@@ -76,7 +76,7 @@ def paint_gauges(canvas: Canvas, view: View, readings: Readings) -> None:
     canvas.rule(0, f"{short(run.labels[run.star], width // 2)}'s bounds")
     every = gauges(run, view.moment, readings)
     if not every:
-        canvas.put(0, 1, "None to show here.", MUTED)
+        canvas.put(0, 1, "None is claimed here.", MUTED)
     pitch = 3 if canvas.height > 3 * len(every) else 2
     shown = every[: max((canvas.height - 1) // pitch, 1)]
     if any(gauge.shares for gauge in every[len(shown) :]):

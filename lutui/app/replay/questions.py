@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from lutui import progress, traces
 from lutui.algorithms import ALGORITHMS
@@ -85,16 +85,21 @@ def source(screen: "ReplayScreen", run: Run) -> None:
 
 
 def _setup(text: str, run: Run) -> Setup:
-    kept: dict[str, Any] = {"seed": run.scenario.seed}
+    seed = run.scenario.seed
     path, *flags = [text] if os.path.lexists(text) else re.split(r"\s+(?=--)", text, maxsplit=1)
     path = os.path.expanduser(path.strip("'\""))  # terminals quote a file that is dropped on them
     is_file = os.path.lexists(path) or path in traces.samples()
     if not is_file and text.partition(":")[0].lower() in traces.GENERATORS.entries:
-        return _cast_as(run, Setup(lambda seed: traces.generate(text, seed), seeded=True, **kept))
+        return _cast_as(
+            run, Setup(lambda seed: traces.generate(text, seed), seeded=True, seed=seed)
+        )
     require(path != "-", "the app cannot read standard input; start it as `lutui replay -`")
     options = parse_flags("".join(flags))
     trace = announced(*traces.read_with_report(path, **options))
-    setup = Setup(lambda seed: trace, path=path, whole=not options, **kept)
+    saved_with_one = trace.seed is not None or trace.witness or trace.scene.cues
+    setup = Setup(
+        lambda _: trace, seed=None if saved_with_one else seed, path=path, whole=not options
+    )
     return (
         setup
         if trace.scene.cues or trace.scene.algorithm or trace.witness
@@ -199,7 +204,9 @@ def save(screen: "ReplayScreen", run: Run, then: Callable[[], object] = lambda: 
 
     def write(path: str) -> None:
         try:
-            check_outputs([path], [source] if source and not editing else [])
+            # A warning is about keys that were not understood, and so would not be written.
+            whole = editing and not (source and traces.read_with_report(source)[1].warnings)
+            check_outputs([path], [source] if source and not whole else [])
             with progress.listening(progress.Listener()):  # not the terminal's progress bars
                 traces.write(run.as_trace(), path)
             screen.call_later(saved, path)
@@ -212,7 +219,7 @@ def save(screen: "ReplayScreen", run: Run, then: Callable[[], object] = lambda: 
         # Textual waits for its own workers, so quitting cannot cut the file short.
         screen.app.run_worker(lambda: write(path), thread=True)
 
-    what = "the trace, with ε, PRED's moves, the coins and the captions,"
+    what = "the trace, with ε, the prediction, the coins and the captions,"
     ask_where_to_save(screen, what, "scene.jsonl", start)
 
 

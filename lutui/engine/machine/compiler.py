@@ -13,6 +13,8 @@ from typing import Any
 
 import llvmlite
 import numba
+import numpy as np
+from numba.core import config
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
@@ -23,6 +25,7 @@ from lutui import progress
 from lutui.engine.machine import kernels, simd  # noqa: F401  (it teaches numba the columns)
 from lutui.errors import InputError
 from lutui.files import check_folder, writing
+from lutui.source_digest import source_digest
 
 _lock = threading.Lock()
 _dispatchers: dict[Any, Any] = {}
@@ -50,14 +53,18 @@ def _dispatcher(kernel: Any) -> Any:
     return dispatcher
 
 
-def _reachable(function: FunctionType, found: list[FunctionType]) -> list[FunctionType]:
-    """Extend `found` with the jitable functions that `function` calls, directly or not."""
+def _named_by(function: FunctionType) -> list[object]:
+    """The globals that a function names, directly or in a module, and what its closure holds."""
     names = function.__code__.co_names
     values = [function.__globals__.get(name) for name in names]
     modules = [vars(value) for value in values if isinstance(value, ModuleType)]
     values += [module.get(name) for module in modules for name in names]
-    values += [cell.cell_contents for cell in function.__closure__ or ()]
-    for value in values:
+    return values + [cell.cell_contents for cell in function.__closure__ or ()]
+
+
+def _reachable(function: FunctionType, found: list[FunctionType]) -> list[FunctionType]:
+    """Extend `found` with the jitable functions that `function` calls, directly or not."""
+    for value in _named_by(function):
         if isinstance(value, FunctionType) and hasattr(value, "jitable") and value not in found:
             found.append(value)
             _reachable(value, found)
@@ -65,19 +72,18 @@ def _reachable(function: FunctionType, found: list[FunctionType]) -> list[Functi
 
 
 def _source_digest(functions: list[FunctionType]) -> str:
-    """Of all the source in a kernel, its callees' too, and of what its closures hold."""
-    files = {str(path) for path in Path(__file__).parent.glob("*.py")}
-    files |= {function.__code__.co_filename for function in functions}
-    digest = hashlib.sha256()
+    """Of all that a kernel can depend on: its functions' packages, and the values they name."""
+    digest = hashlib.sha256(source_digest())
     for function in functions:
-        values = (cell.cell_contents for cell in function.__closure__ or ())
-        held = [functions.index(v) if any(v is f for f in functions) else v for v in values]
-        digest.update(repr((function.__qualname__, function.__code__.co_code, held)).encode())
-    for file in sorted(files):
-        try:
-            digest.update(Path(file).read_bytes())
-        except OSError:  # nothing would show an edit, so nothing may be used again
-            digest.update(os.urandom(16))
+        digest.update(source_digest(function.__module__))
+        digest.update(repr((function.__qualname__, function.__code__.co_code)).encode())
+        for value in _named_by(function):
+            if isinstance(value, FunctionType) and value in functions:
+                digest.update(b"%d" % functions.index(value))
+            elif isinstance(value, np.ndarray):
+                digest.update(value.tobytes())
+            elif isinstance(value, int | float | str | tuple | np.generic):
+                digest.update(repr(value).encode())
     return digest.hexdigest()
 
 
@@ -90,8 +96,8 @@ class _KernelCache(NullCache):  # type: ignore[misc]
 
     announced = False
 
-    def __init__(self, source_digest: str) -> None:
-        self.source_digest = source_digest
+    def __init__(self, digest: str) -> None:
+        self.digest = digest
         self.folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("lutui"), "kernels")
 
     def load_overload(self, signature: Any, context: Any) -> Any:
@@ -117,7 +123,8 @@ class _KernelCache(NullCache):  # type: ignore[misc]
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         machine = codegen.magic_tuple(), numba.__version__, llvmlite.__version__, sys.version
-        key = repr((self.source_digest, str(signature), machine))
+        options = config.OPT, config.BOUNDSCHECK, np.__version__
+        key = repr((self.digest, str(signature), machine, options))
         return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.nbc"
 
     def _announce(self) -> None:

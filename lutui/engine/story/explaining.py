@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple
 from rich.cells import cell_len
 
 from lutui.engine.batch import Batch
-from lutui.engine.claims import Base, CostBound, Facts, StepBound
+from lutui.engine.claims import CostBound, Facts, StepBound
 from lutui.engine.moves import ACCESS, FREE_MOVE, NOTE, PAID_MOVE, PRED_MOVE, PRED_SWAP, Log, Move
 from lutui.engine.story.gauges import Gauge, Readings, Tone, cost_gauge, step_gauge
 from lutui.engine.story.moment import PRED, RAW, Beat, Episode, Frame, Moment
@@ -192,8 +192,8 @@ class Story:
     def about(self) -> list[tuple[str, str]]:
         """Paragraphs for the help, each under a heading."""
         algorithm = self.cast.algorithm
-        claims = "\n".join(f"{claim.id}: {claim.statement}" for claim in algorithm.claims)
-        return [(self.label, algorithm.summary), ("What it is checked against", claims)]
+        claims = "\n".join(f"{claim.id}: {claim.statement}" for claim in algorithm.own_claims)
+        return [(self.label, algorithm.summary), ("What is claimed of it", claims or "Nothing.")]
 
     # Marks and panels. `detailed` is true when the pseudocode or an item's details are in sight.
 
@@ -241,8 +241,7 @@ class Story:
         return self.step_gauges(moment, readings) | self.cost_gauges(moment, readings)
 
     def cost_gauges(self, moment: Moment, readings: Readings) -> dict[str, Gauge]:
-        claims = (claim for claim in self.cast.algorithm.claims if isinstance(claim, CostBound))
-        claims = (claim for claim in claims if self.star != PRED or claim.base is not Base.PRED)
+        claims = (claim for claim in self.cast.algorithm.own_claims if isinstance(claim, CostBound))
         return {claim.id: cost_gauge(moment, claim, readings.optimum) for claim in claims}
 
     def step_gauges(self, moment: Moment, readings: Readings) -> dict[str, Gauge]:

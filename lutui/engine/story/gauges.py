@@ -8,7 +8,16 @@ from enum import Enum, auto
 from fractions import Fraction
 from typing import NamedTuple
 
-from lutui.engine.claims import Base, CostBound, Facts, Inequality, Setting, StepBound, number
+from lutui.engine.claims import (
+    Base,
+    CostBound,
+    Facts,
+    Inequality,
+    Setting,
+    StepBound,
+    digits_to_tell_apart,
+    number,
+)
 from lutui.engine.story.moment import PRED, Moment
 
 
@@ -97,7 +106,8 @@ def cost_gauge(moment: Moment, claim: CostBound, optimum: Optimum | None) -> Gau
     setting = setting_at(moment, least)
     bound = Fraction(claim.factor(setting)) + Fraction(claim.additive(setting)) / least
     low, high = Fraction(cost, most), Fraction(cost, least)
-    ratio = number(low) + f"–{number(high)}" * (number(low) != number(high))
+    digits = digits_to_tell_apart(low, bound) if low > bound else 2
+    ratio = "–".join(dict.fromkeys(number(end, digits) for end in (low, high)))
     sign, tone = "≤" if high <= bound else "vs", Tone.GOOD
     if low > bound and moment.episode.after.randomized:
         sign, tone, note = ">", Tone.WARY, "over; a bound on the mean"
@@ -105,6 +115,6 @@ def cost_gauge(moment: Moment, claim: CostBound, optimum: Optimum | None) -> Gau
         sign, tone, note = ">", Tone.WARY, "the request is not over"
     elif low > bound:
         sign, tone, note = ">", Tone.BAD, note or "over the bound"
-    statement = f"{moment.cast.labels[star]}/{claim.base} {ratio} {sign} {number(bound)}"
+    statement = f"{moment.cast.labels[star]}/{claim.base} {ratio} {sign} {number(bound, digits)}"
     shares = float(low / bound), float(high / bound)
     return Gauge(title, f"{name}: {statement}", note, shares, tone, statement)

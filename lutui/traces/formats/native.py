@@ -239,6 +239,7 @@ class _Rows:
             gaps=given if self.gapped else None,
             coins=coin if (coin != UNSET).any() else None,
             k=header.k,
+            seed=header.seed,
             probabilities=probabilities,
             witness=witness,
             scene=self.scene.scene(self.size),

@@ -9,19 +9,20 @@ from typing import Any
 from lutui.engine.epsilon import parse_eps
 from lutui.engine.trace import Cue, Scene, Witness
 from lutui.errors import InputError
-from lutui.spec import require
+from lutui.spec import require, whole_number
 from lutui.text import visible
 from lutui.traces import limits
 
 FORMAT = "lutui-trace"
 VERSION = 1
-HEADER_KEYS = {"format", "version", "items", "eps", "prediction", "witness", "title"}
+HEADER_KEYS = {"format", "version", "items", "eps", "seed", "prediction", "witness", "title"}
 
 
 @dataclass(frozen=True)
 class Header:
     items: dict[str, int] | None  # each item's number
     k: int | None
+    seed: int | None
     prediction: bool | str  # or "gaps"
     witness: Witness | None
     title: str
@@ -48,6 +49,7 @@ def parse_header(record: dict[str, Any]) -> Header:
     return Header(
         items=None if items is None else _items(items),
         k=None if eps is None else parse_eps(eps),
+        seed=None if record.get("seed") is None else whole_number(record["seed"], "seed"),
         prediction=prediction,
         witness=None if witness is None else _witness(witness),
         title=title,

@@ -3,12 +3,14 @@
 import json
 import math
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lutui import progress
 from lutui.engine.trace import UNSET, Cue, Trace
@@ -37,6 +39,8 @@ def _header(trace: Trace) -> dict[str, Any]:
     header: dict[str, Any] = {"format": FORMAT, "version": VERSION}
     if trace.k is not None:
         header["eps"] = f"1/{trace.k}"
+    if trace.seed is not None:
+        header["seed"] = trace.seed
     if not trace.has_prediction and not trace.orders:
         header["prediction"] = False
     if trace.gaps is not None:
@@ -49,6 +53,11 @@ def _header(trace: Trace) -> dict[str, Any]:
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value is not None}
+
+
+def _finite(numbers: NDArray[Any]) -> list[float]:
+    """With the largest float for infinity, which JSON does not have."""
+    return list(numbers.astype(np.float64).clip(-sys.float_info.max, sys.float_info.max).tolist())
 
 
 def _rows(trace: Trace) -> Iterator[list[str]]:
@@ -65,7 +74,7 @@ def _rows(trace: Trace) -> Iterator[list[str]]:
             if to:
                 rows[i] += f', "to": {to}'
         for key, numbers in ("score", trace.scores), ("gap", trace.gaps):
-            for i, number in enumerate([] if numbers is None else numbers[part].tolist()):
+            for i, number in enumerate([] if numbers is None else _finite(numbers[part])):
                 if not math.isnan(number):
                     rows[i] += f', "{key}": {number}'
         for i, coin in enumerate([] if trace.coins is None else trace.coins[part].tolist()):
@@ -85,6 +94,7 @@ def _weights(trace: Trace, names: list[str], start: int, end: int) -> dict[int, 
         return {}
     changes: dict[int, list[str]] = {} if start else {0: []}
     part = slice(*np.searchsorted(trace.probabilities.at, [start, end]))
-    for at, item, weight in zip(*(a[part].tolist() for a in trace.probabilities), strict=True):
+    times, items, weights = (column[part] for column in trace.probabilities)
+    for at, item, weight in zip(times.tolist(), items.tolist(), _finite(weights), strict=True):
         changes.setdefault(at, []).append(f"[{names[item]}, {weight}]")
     return changes

@@ -12,6 +12,7 @@ from lutui.algorithms.alg.lines import REPAIR_I, REPAIR_II
 from lutui.algorithms.alg.lists import Lists, copy_lists, starting_lists
 from lutui.algorithms.alg.recount import inversions, repairs
 from lutui.engine.batch import Batch, request_at
+from lutui.engine.lazy import first_moved, origin
 from lutui.engine.machine.columns import find, get, put
 from lutui.engine.machine.kernels import jitable
 from lutui.engine.moves import PRED_SWAP, Log, new_log
@@ -33,6 +34,10 @@ STRIDE = 2**11
 SWAP = 2**10  # the action SWAP + y is PRED paying to swap its items at y − 1 and y
 DIGIT = 16
 WORDS, FACTS = 3, 8  # kept for each step, between line 2 and line 3
+
+# Whose steps the runner takes too: all of the first states, and then one in so many.
+COMPARED_STATES, COMPARED_EVERY = 2_048, 61
+MISCOUNTED, NOT_THE_RUNNERS = 1, 2  # what is wrong with a step
 
 
 class Bench(NamedTuple):
@@ -60,8 +65,9 @@ class Workspace(NamedTuple):
     # The same facts need checking once. By facts, as digits: the first step with them, plus one.
     seen_requests: NDArray[np.int64]
     seen_items: NDArray[np.int64]
-    # Whether to stop; and a step that miscounted, plus one, with its charge and its true cost.
+    # Whether to stop; and a wrong step, plus one, with its fault, its charge and its true cost.
     alarm: NDArray[np.int64]
+    requests: Batch  # the actions, with room for their items
     # Kept only for a graph:
     after_heads: NDArray[np.int32]
     edges: NDArray[np.int32]  # by state and action: after tails, after heads, k × expected cost
@@ -73,7 +79,7 @@ def new_bench(n: int, k: int) -> Bench:
 
 
 @cache
-def starter(line_2: Any, before_request: Any) -> Callable[..., None]:
+def starter(line_2: Any, on_swap: Any) -> Callable[..., None]:
     """A kernel that takes each step as far as line 2. It only reads states that are stored, so it
     can run beside the kernel that finishes earlier steps."""
 
@@ -87,7 +93,10 @@ def starter(line_2: Any, before_request: Any) -> Callable[..., None]:
                 item, early_swaps = get(base.item, x), 0
                 copy_lists(base, lists)
                 if len(dropped):
-                    early_swaps = before_request(lists, dropped, to, None)
+                    for slot in range(first_moved(dropped, to), to):
+                        for j in range(origin(dropped, slot), slot, -1):
+                            x_i, x_j = find(lists.y, j - 1), find(lists.y, j)
+                            early_swaps += on_swap(lists, x_i, x_j, None)
                     x = find(lists.item, item)
                 put(log, 0, 0)
                 x_at_3, charged = line_2(lists, x, to, log)
@@ -102,11 +111,12 @@ def starter(line_2: Any, before_request: Any) -> Callable[..., None]:
 
 
 @cache
-def finisher(line_3: Any, on_swap: Any) -> Callable[..., int]:
+def finisher(line_3: Any, on_swap: Any, serve_request: Any) -> Callable[..., int]:
     """A kernel that finishes the steps of the states from `first` on. Returns where it stopped."""
 
     @jitable
-    def take_line_3(work: Workspace, state: int, x: int, step: int) -> None:
+    def take_line_3(work: Workspace, state: int, x: int, step: int) -> int:
+        """Returns the state after heads."""
         bench, spare = work.bench, ROW * state + WORDS
         copy_lists(bench.base, bench.lists)  # for the items' names
         restore(work.table, state, bench.wide)
@@ -114,11 +124,30 @@ def finisher(line_3: Any, on_swap: Any) -> Callable[..., int]:
         charged = line_3(bench.lists, x, bench.log)
         swaps = repairs(bench.log, 0, get(bench.log, 0), x - 1, x)[2]
         if charged != swaps:
-            _miscounted(work, step, charged, swaps)
+            _alarm(work, step, MISCOUNTED, charged, swaps)
         put(work.table.rows, spare, get(work.table.rows, spare) | min(swaps + 1, 31) << 5 * x)
         heads = _visit(work, packed(bench.wide), step, REPAIR_I)
         if len(work.edges):
             put(work.after_heads, state * bench.base.n + x - 1, heads)
+        return heads
+
+    @jitable
+    def compare(work: Workspace, step: int, x: int, successor: int, cost: int) -> None:
+        """Take the step as the runner does, which must reach the same state at the same cost."""
+        bench, state, action = work.bench, step // 2 // STRIDE, step // 2 % STRIDE
+        base, lists, heads = bench.base, bench.lists, step % 2
+        restore(work.table, state, bench.wide_base)
+        copy_lists(base, lists)
+        put(work.requests.items, action, get(base.item, x))
+        access, swaps = serve_request(lists, work.requests, action, heads, None)
+        same = access + swaps == cost and is_state(work.table, successor, packed(bench.wide))
+        for position in range(1, lists.n + 1):  # each item's name must have moved with its z
+            z = get(base.z, min(get(lists.item, position), lists.n - 1) + 1)
+            if heads and z <= get(base.z, x):
+                z = 1 if z == get(base.z, x) else z + 1
+            same = same and z == get(lists.z, position)
+        if not same:
+            _alarm(work, step, NOT_THE_RUNNERS, access + swaps, cost)
 
     def finish(
         work: Workspace, actions: Batch, pending: Pending, swaps: bool, first: int, stop: int
@@ -135,7 +164,7 @@ def finisher(line_3: Any, on_swap: Any) -> Callable[..., int]:
                 early_swaps, x, y = words_at(pending.facts, FACTS * at)
                 charged, x_at_3, swaps_2_3 = words_at(pending.facts, FACTS * at + 3)
                 if charged != swaps_2_3 or x_at_3 != get(pending.facts, FACTS * at + 6):
-                    _miscounted(work, step, charged, swaps_2_3)
+                    _alarm(work, step, MISCOUNTED, charged, swaps_2_3)
                     return state
                 tails = get(work.found, action)
                 if tails < 0:
@@ -146,6 +175,14 @@ def finisher(line_3: Any, on_swap: Any) -> Callable[..., int]:
                     take_line_3(work, tails, x_at_3, step + 1)
                 swaps_3_3 = _heads_swaps(table, tails, x_at_3)
                 _see(work.seen_requests, (x, y, swaps_2_3, x_at_3, swaps_3_3), step + 1)
+                if state < COMPARED_STATES or state % COMPARED_EVERY == 0:
+                    restore(table, state, bench.wide_base)
+                    requested = find(bench.base.y, y)  # before Algorithm 2 has moved it
+                    cost = early_swaps + x + swaps_2_3
+                    compare(work, step, requested, tails, cost)
+                    if not get(work.alarm, 0):
+                        heads = take_line_3(work, tails, x_at_3, step + 1)
+                        compare(work, step + 1, requested, heads, cost + swaps_3_3)
                 if len(work.edges):
                     edge = 3 * (state * count + action)
                     put(work.edges, edge, tails)
@@ -202,7 +239,7 @@ def _visit(work: Workspace, words: Words, step: int, line: int) -> int:
             if i[0] > i[1] or ii[0] > ii[1]:
                 put(work.alarm, 0, 1)
             if inv != get(lists.inv, x):
-                _miscounted(work, step, 0, 0)
+                _alarm(work, step, MISCOUNTED, 0, 0)
     return state
 
 
@@ -216,7 +253,7 @@ def _see(seen: NDArray[np.int64], facts: tuple[int, ...], step: int) -> None:
 
 
 @jitable
-def _miscounted(work: Workspace, step: int, charged: int, cost: int) -> None:
+def _alarm(work: Workspace, step: int, fault: int, charged: int, cost: int) -> None:
     if not get(work.alarm, 1):
-        for index, value in enumerate((1, step + 1, charged + 0, cost + 0)):
+        for index, value in enumerate((1, step + 1, fault + 0, charged + 0, cost + 0)):
             put(work.alarm, index, value)

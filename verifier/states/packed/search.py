@@ -17,11 +17,13 @@ from lutui.engine.machine.kernels import fast
 from lutui.engine.moves import Plays
 from lutui.engine.trace import numbered
 from verifier.checks.steps import ClosestCalls
-from verifier.states.graph import Graph, Step
+from verifier.states.graph import Graph, Step, trace_of
 from verifier.states.packed.expand import (
     DIGIT,
     FACTS,
+    NOT_THE_RUNNERS,
     STRIDE,
+    SWAP,
     WORDS,
     Pending,
     Workspace,
@@ -29,12 +31,22 @@ from verifier.states.packed.expand import (
     new_bench,
     starter,
 )
-from verifier.states.packed.table import StateTable, new_table, number_of, packed
+from verifier.states.packed.table import (
+    StateTable,
+    WideLists,
+    is_state,
+    new_table,
+    number_of,
+    packed,
+)
 from verifier.subject import Subject
 
 MAX_STATES = 2**25
 BATCH = 2**17  # steps
 REPORTED = 16  # batches
+REPLAYED_PATHS = 8
+
+_NOT_THE_RUNNERS = "the code that serves traces does not take the step that its lines take"
 
 
 class PackedSearch:
@@ -49,9 +61,13 @@ class PackedSearch:
     ) -> None:
         self.n, self.k, self.actions, self.swaps, self.keep_edges = n, k, actions, swaps, keep_edges
         runner: Any = subject.tested.start(numbered(n), k)
-        line_2, line_3, before_request, on_swap = runner.parts
+        line_2, line_3, on_swap = runner.parts
         self._compiles = subject.compiles
-        self._kernels: tuple[Any, Any] = starter(line_2, before_request), finisher(line_3, on_swap)
+        self._subject = subject
+        self._kernels: tuple[Any, Any] = (
+            starter(line_2, on_swap),
+            finisher(line_3, on_swap, type(runner).serve_request),
+        )
         self.closest, self.expanded = ClosestCalls(subject.claims.values()), 0
         self._work = Workspace(
             new_table(2 ** max(14, math.factorial(min(n, 8)).bit_length() + 2)),
@@ -59,7 +75,8 @@ class PackedSearch:
             found=np.zeros(actions.size, np.int64),
             seen_requests=np.zeros(DIGIT**5, np.int64),
             seen_items=np.zeros(DIGIT**4, np.int64),
-            alarm=np.zeros(4, np.int64),
+            alarm=np.zeros(5, np.int64),
+            requests=actions._replace(items=actions.items.copy()),
             after_heads=np.zeros(0, np.int32),
             edges=np.zeros(0, np.int32),
         )
@@ -108,6 +125,8 @@ class PackedSearch:
                 ended = self.complete or self._work.alarm[0] or self.states > max_states
                 if ended or self.expanded - reported > REPORTED * size:
                     self._weigh()
+                    if self.complete and not self.closest.broken:
+                        self._replay_paths()
                     yield self.expanded - reported
                     reported = self.expanded
 
@@ -126,11 +145,31 @@ class PackedSearch:
             for names, column in zip(digits, values, strict=True):
                 columns |= dict.fromkeys(names.split(), column)
             self.closest.weigh(AlgFacts(**columns), Plays(steps, steps % 2, zeros, zeros))
-        _, step, charged, cost = work.alarm.tolist()
-        if step:
-            wrong = f"it was charged {charged} for what cost {cost}"
-            text = wrong if charged != cost else "its count of |INV| does not follow from its moves"
-            self.closest.fault(step - 1, (step - 1) % 2, text)
+        _, step, fault, charged, cost = work.alarm.tolist()
+        if not step:
+            return
+        if fault == NOT_THE_RUNNERS:
+            text = _NOT_THE_RUNNERS
+        elif charged != cost:
+            text = f"it was charged {charged} for what cost {cost}"
+        else:
+            text = "its count of |INV| does not follow from its moves"
+        self.closest.fault(step - 1, (step - 1) % 2, text)
+
+    def _replay_paths(self) -> None:
+        """Serve the ways to some states as whole traces, which also tests the runner's loop."""
+        table = self._work.table
+        for state in np.unique(np.linspace(1, self.states - 1, REPLAYED_PATHS, dtype=int)).tolist():
+            step = int(table.origin[state])
+            if state >= self.states or any(action >= SWAP for action, _ in self.path(step)):
+                continue
+            scenario = self._subject.scenario(
+                trace_of(self.path(step), self.actions, self.n, self.k)
+            )
+            runner = scenario.start_built_in(self._subject.tested)
+            scenario.cost(self._subject.tested, runner=runner)
+            if not is_state(table, state, packed(WideLists.of(runner.state))):
+                self.closest.fault(step, step % 2, _NOT_THE_RUNNERS)
 
     def worst_request(self) -> tuple[Fraction, list[Step]]:
         """As in Lemma 0.13, this leaves out Algorithm 2's swaps and PRED's."""
