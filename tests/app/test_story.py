@@ -7,8 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations, pairwise
 
-import numpy as npfrom dataclasses import replace
-
+import numpy as np
 import pytest
 
 from lutui import traces
@@ -17,13 +16,12 @@ from lutui.algorithms.alg.lines import ORDER_JPQ, ORDER_JQP, REPAIR_I, REPAIR_II
 from lutui.algorithms.classical import Transpose
 from lutui.algorithms.switching import thrifty
 from lutui.app.model import readings, travel
-from lutui import traces
-from lutui.engine.trace import Witness
 from lutui.app.model.run import Play, Setup, course
 from lutui.engine.algorithm import Line
 from lutui.engine.claims import Inequality, on_every_step
 from lutui.engine.moves import FREE_MOVE
 from lutui.engine.story import PRED, QUOTE, Moment, Readings, Tone
+from lutui.engine.trace import Witness
 from lutui.runs.compare import compare
 from lutui.runs.scenario import Scenario
 

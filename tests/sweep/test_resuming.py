@@ -106,7 +106,7 @@ def test_a_scheduler_that_stops_is_reported(cli, command, held, cluster, monkeyp
     assert process.returncode == 2
 
     monkeypatch.setattr(dask_side, "CONNECT_SECONDS", 0.2)
-    again = cli(*command, "--scheduler", cluster.address)
+    again = cli(*command, "--resume", "--scheduler", cluster.address)
     assert again.status == 2
     assert f"cannot reach a Dask scheduler at {cluster.address}" in again.err
     resumes(cli, command)
