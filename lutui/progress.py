@@ -1,6 +1,6 @@
 """How long work tells whoever is watching what it is doing.
 
-The library is silent unless a `Listener` is installed. A listener cancels the work by raising.
+The library is silent unless a `Listener` is installed, which may end the work with `Cancelled`.
 A job is one `task`, so that it has one bar and one estimate: give each of its steps a `portion`.
 """
 
@@ -12,7 +12,7 @@ from typing import Any
 
 Advance = Callable[[float], None]
 
-WORKER = "lutui worker"  # the name of a thread whose work may be abandoned when the user leaves
+THREAD_NAME = "lutui worker"  # of a thread whose work may be abandoned when the user leaves
 
 
 class Listener:
@@ -29,6 +29,29 @@ class Listener:
 
     def preview(self, result: str) -> None:
         pass
+
+
+class Forwarding(Listener):
+    """Passes all that it hears on to an outer listener."""
+
+    def __init__(self, outer: Listener) -> None:
+        self.outer = outer
+
+    def task(self, label: str, total: float | None) -> AbstractContextManager[Advance]:
+        return self.outer.task(label, total)
+
+    def notice(self, message: str) -> None:
+        self.outer.notice(message)
+
+    def advise(self, shorter: str) -> None:
+        self.outer.advise(shorter)
+
+    def preview(self, result: str) -> None:
+        self.outer.preview(result)
+
+
+class Cancelled(BaseException):
+    """Unwinds work that is no longer wanted. Like Ctrl-C, no check may take it for a failure."""
 
 
 class Stopped(KeyboardInterrupt):
@@ -76,12 +99,12 @@ def preview(result: str) -> None:
     listener().preview(result)
 
 
-class Portion(Listener):
+class Portion(Forwarding):
     """Counts the tasks that it hears as `amount` of a larger one, and passes on all else."""
 
-    def __init__(self, advance: Advance, amount: float) -> None:
+    def __init__(self, advance: Advance, amount: float, outer: Listener | None = None) -> None:
+        super().__init__(outer or listener())
         self.advance, self.left, self.busy = advance, amount, False
-        self.outer = listener()
 
     @contextmanager
     def task(self, label: str, total: float | None) -> Iterator[Advance]:
@@ -98,15 +121,6 @@ class Portion(Listener):
             yield advance
         finally:
             self.busy = was_busy
-
-    def notice(self, message: str) -> None:
-        self.outer.notice(message)
-
-    def advise(self, shorter: str) -> None:
-        self.outer.advise(shorter)
-
-    def preview(self, result: str) -> None:
-        self.outer.preview(result)
 
 
 @contextmanager

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from lutui.engine.claims import Claim
+
 if TYPE_CHECKING:
     from lutui.advice.runs import AdviceRun
     from lutui.engine.trace import Trace  # which would load NumPy for `lutui advice` and `--help`
@@ -18,14 +20,6 @@ class Verdict(StrEnum):
     VACUOUS = "vacuous"  # nothing could have broken the claim here
     NOT_APPLICABLE = "not-applicable"  # the claim's hypothesis is not met
     INCONCLUSIVE = "inconclusive"  # the OPT bracket, confidence bound or budget did not decide
-
-
-@dataclass(frozen=True)
-class Claim:
-    id: str
-    source: str  # "Lemma 0.13"
-    statement: str  # "E[ALG(r)] ≤ (1+6ε)·y"
-    erratum: bool = False  # known to be wrong as printed, so refuting it does not fail a run
 
 
 @dataclass(frozen=True)

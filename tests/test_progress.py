@@ -7,10 +7,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from lutui import progress
+from lutui import progress, threads
 from lutui.cli import console
-from lutui.runs import jobs
-from lutui.runs.jobs import Part, run_parts
+from lutui.threads import Part, run_parts
 
 
 class Heard(progress.Listener):
@@ -35,7 +34,7 @@ def heard():
 @pytest.fixture
 def clock(monkeypatch):
     clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
-    monkeypatch.setattr(jobs, "time", clock)
+    monkeypatch.setattr(threads, "time", clock)
     monkeypatch.setattr(console, "time", clock)
     return clock
 
@@ -61,17 +60,17 @@ def test_the_estimate_is_for_all_parts_and_names_the_longest(heard, clock):
         clock.now += 1
 
     work = [
-        Part(lambda: steps(100, second), shorter=shorter) for shorter in ("--limit N", "--runs N")
+        Part(lambda: steps(100, second), advice=shorter) for shorter in ("--limit N", "--runs N")
     ]
     run_parts("Whole", work, threads=False)
     assert heard.labels == ["Whole"]
-    assert heard.done[10] == pytest.approx(10 / 200, rel=0.1)
+    assert heard.done[11] == pytest.approx(10 / 200, rel=0.1)  # after the tenth step
     assert heard.advice[10] == "--runs N"
 
 
 @pytest.mark.parametrize("cores", [1, 2])
 def test_quick_parts_finish_before_long_ones_that_are_listed_first(monkeypatch, cores):
-    monkeypatch.setattr(jobs, "cores", lambda: cores)
+    monkeypatch.setattr(threads, "cores", lambda: cores)
 
     def endless():
         steps(10**9, lambda: time.sleep(0.001))
@@ -81,13 +80,13 @@ def test_quick_parts_finish_before_long_ones_that_are_listed_first(monkeypatch, 
         raise LookupError("finished")
 
     with pytest.raises(LookupError, match="finished"):
-        run_parts("Whole", [Part(endless), Part(endless), Part(endless), Part(quick)])
+        run_parts("Whole", [Part(endless), Part(endless), Part(endless), Part(quick, weight=0)])
 
 
 def test_a_part_waits_for_the_one_it_needs_and_plain_ones_stay_on_this_thread():
     seen = []
     first = Part(lambda: (time.sleep(0.1), seen.append("first")))
-    plain = Part(lambda: seen.append(threading.current_thread()), compiled=False, after=first)
+    plain = Part(lambda: seen.append(threading.current_thread()), threaded=False, after=first)
     run_parts("Whole", [first, plain, Part(lambda: seen.append("last"), after=plain)])
     assert seen == ["first", threading.current_thread(), "last"]
 

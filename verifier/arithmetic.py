@@ -8,25 +8,31 @@ import numpy as np
 
 from lutui import progress
 from lutui.algorithms import ALGORITHMS
-from lutui.engine.claims import Facts
+from lutui.engine.claims import Claim, Facts
 from lutui.spec import Named, require
-from lutui.verdicts import Claim, Finding, Report, Verdict
+from lutui.verdicts import Finding, Report, Verdict
 from verifier.subject import Subject
 
 
 def verify_arithmetic(algorithm: Named | None = None) -> Iterator[Report]:
     """By default, of every algorithm that declares its arithmetic."""
-    declaring = [name for name, kind in ALGORITHMS.entries.items() if kind.arithmetic]
+    declaring = [name for name, kind in ALGORITHMS.entries.items() if kind.verification.arithmetic]
     report = Report()
     for subject in map(Subject.named, [algorithm] if algorithm else declaring):
         offered = ", ".join(declaring)
-        require(bool(subject.algorithm.arithmetic), f"only {offered} come down to a few numbers")
+        require(
+            bool(subject.algorithm.verification.arithmetic),
+            f"only {offered} come down to a few numbers",
+        )
         report = replace(report, findings=[*report.findings, check_arithmetic(subject)])
         yield report
 
 
 def check_arithmetic(subject: Subject, most_blocks: int | None = None) -> Finding:
-    declared, tested = subject.algorithm.arithmetic, subject.tested.arithmetic
+    declared, tested = (
+        subject.algorithm.verification.arithmetic,
+        subject.tested.verification.arithmetic,
+    )
     assert declared is not None and tested is not None
     claim, steps = Claim(f"{subject.name}: arithmetic", "ours", declared.statement), 0
     with progress.task(f"Trying {subject.name}'s steps") as advance:

@@ -18,11 +18,12 @@ from typing import Any, NamedTuple
 from lutui import progress
 from lutui.algorithms import ALGORITHMS, DEFAULT_ALGORITHM
 from lutui.engine.algorithm import Mutant
+from lutui.engine.claims import Claim
 from lutui.engine.machine.kernels import running
 from lutui.parallel.executors import run_tasks
 from lutui.runs.scenario import Scenario
 from lutui.traces import generate
-from lutui.verdicts import Claim, Finding, Report, Table, Verdict
+from lutui.verdicts import Finding, Report, Table, Verdict
 from verifier.arithmetic import check_arithmetic
 from verifier.engines import source_of
 from verifier.equivalent import reason_for
@@ -99,7 +100,9 @@ def _functions_run() -> dict[tuple[str, str], list[str]]:
 
     scenario = Scenario.of(generate("phases:n=12,m=400"), "1/2", "window:w=9")
     whole, serving = scenario.prediction.batch, ("algorithms.", "engine.rule", "predictors.")
-    for name in (name for name, kind in ALGORITHMS.entries.items() if kind.twin):
+    for name in (
+        name for name, kind in ALGORITHMS.entries.items() if kind().is_checked_step_by_step
+    ):
         runner = scenario.start_built_in(ALGORITHMS.build(name))
         listen(name, serving, partial(runner.copy().expected_costs, whole))
         for request in whole.singles():
@@ -190,7 +193,9 @@ def fate(change: Change, when: str, seed: int) -> str:
                 return CAUGHT
         if reason_for(*change.key, when != ALWAYS, when == LATER):
             return EQUIVALENT
-    if when == ALWAYS and subject.algorithm.arithmetic:  # which `lutui verify` checks too
+    if (
+        when == ALWAYS and subject.algorithm.verification.arithmetic
+    ):  # which `lutui verify` checks too
         return CAUGHT if check_arithmetic(subject, 50).verdict is Verdict.REFUTED else LEFT
     return LEFT
 

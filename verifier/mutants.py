@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from lutui import progress
 from lutui.algorithms import ALGORITHMS
-from lutui.engine.claims import CostBound
+from lutui.engine.claims import Claim, CostBound
 from lutui.engine.trace import Trace
 from lutui.parallel.executors import run_tasks
 from lutui.runs.scenario import Scenario
-from lutui.verdicts import Claim, Finding, Report, Table, Verdict
+from lutui.verdicts import Finding, Report, Table, Verdict
 from verifier.checks.claims import Effort, check_claims
 from verifier.checks.findings import CheckedTrace
 from verifier.engines import StaleMutant

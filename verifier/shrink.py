@@ -44,7 +44,7 @@ def fails_again(subject: Subject, finding: Finding) -> bool:
 def _cut_down(subject: Subject, finding: Finding, seconds: float) -> Finding:
     assert finding.witness is not None
     size = max(len(finding.witness), finding.witness.n)
-    with progress.task("Shrinking the witness") as advance, suppress(_OutOfTime):
+    with progress.task("Shrinking the witness") as advance, suppress(progress.Cancelled):
         clock = _Clock(advance, seconds)
         while size:
             assert finding.witness is not None
@@ -65,10 +65,6 @@ def _bulk(trace: Trace | None) -> tuple[int, ...]:
     return trace.n, len(trace), len(trace.orders), *marks
 
 
-class _OutOfTime(BaseException):
-    """No check may take this for a failure of what it checks."""
-
-
 class _Clock(Listener):
     """Stops a check part-way, for one that samples can take many seconds."""
 
@@ -78,7 +74,7 @@ class _Clock(Listener):
     def task(self, label: str, total: float | None) -> AbstractContextManager[progress.Advance]:
         self.advance(1)
         if time.monotonic() > self.deadline:
-            raise _OutOfTime
+            raise progress.Cancelled
         return super().task(label, total)
 
 

@@ -5,15 +5,16 @@ from functools import cached_property
 from typing import Any
 
 from lutui.algorithms import ALGORITHMS, DEFAULT_ALGORITHM, algorithm_named
-from lutui.engine.algorithm import Algorithm, Mutant
+from lutui.algorithms.alg import Alg
+from lutui.engine.algorithm import Algorithm, Mutant, Verification
 from lutui.engine.claims import (
     ASSERTIONS,
     PAPERS_BOUNDS,
     PER_REQUEST,
     ROBUSTNESS,
     SMOOTHNESS,
+    Claim,
     CostBound,
-    Proposition,
     never,
 )
 from lutui.engine.cost_model import CostModel
@@ -31,7 +32,7 @@ def declared_mutants() -> dict[str, tuple[Algorithm, Mutant]]:
     return {
         name: (kind(), mutant)
         for kind in ALGORITHMS.entries.values()
-        for name, mutant in vars(kind).get("mutants", {}).items()
+        for name, mutant in vars(kind).get("verification", Verification()).mutants.items()
     }
 
 
@@ -100,8 +101,8 @@ class Subject:
 
     @property
     def has_packed_search(self) -> bool:
-        """A subclass may serve in any way, which that search would never see."""
-        return bool(vars(type(self.algorithm)).get("packed_search"))
+        """Whether it is ALG itself. A subclass may serve in a way that the search would not see."""
+        return type(self.algorithm) is Alg
 
     @property
     def engine(self) -> Engine:
@@ -118,8 +119,18 @@ class Subject:
         settings.setdefault("predictor", self.predictor)
         return self.engine.scenario.of(trace, **settings)
 
+    @property
+    def _reads_pred(self) -> bool:
+        """Whether the algorithm looks at PRED. For a class, as far as its source shows."""
+        algorithm = self.algorithm
+        return (
+            algorithm.user.traits.reads_pred
+            if isinstance(algorithm, UserPolicy)
+            else algorithm.uses_pred
+        )
+
     @cached_property
-    def claims(self) -> dict[str, Proposition]:
+    def claims(self) -> dict[str, Claim]:
         """By id: the declared ones, with the user's own bounds in their places."""
         if self.predictor is not None:
             return {ASSERTIONS.id: ASSERTIONS}
@@ -127,7 +138,7 @@ class Subject:
         if isinstance(self.algorithm, UserPolicy) and self.algorithm.user.traits.asserts:
             claims = {ASSERTIONS.id: ASSERTIONS} | claims
         # A theorem with --robust is not about a prediction, if the algorithm never looks at one.
-        if not self.borrows or (self.robust and not self.algorithm.reads_pred):
+        if not self.borrows or (self.robust and not self._reads_pred):
             claims = {id: claim for id, claim in claims.items() if claim not in PAPERS_BOUNDS}
         for papers, factor, additive in (
             (SMOOTHNESS, self.smooth, self.smooth_additive),

@@ -84,7 +84,9 @@ def verify_all(subject: Subject, seed: int = 0, workers: int | None = None) -> I
 
 def _others(subject: Subject) -> list[str]:
     entries = ALGORITHMS.entries.items()
-    return [name for name, kind in entries if kind.twin and name != subject.name]
+    return [
+        name for name, kind in entries if kind().is_checked_step_by_step and name != subject.name
+    ]
 
 
 def _one_lap(name: str, seed: int) -> Campaign:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import partial
 
 from lutui import progress
-from lutui.runs.jobs import run_parts
 from lutui.runs.scenario import Scenario
+from lutui.threads import run_parts
 from lutui.verdicts import Finding, Report, Table, Verdict
 from verifier.checks.claims import Checking
 from verifier.checks.totals import PaidRatios

@@ -21,8 +21,8 @@ from lutui.advice.runs import (
     is_right,
     measure_error,
 )
+from lutui.engine.claims import Claim
 from lutui.spec import require
-from lutui.verdicts import Claim
 
 ROOM = Fraction(1, 3)  # all that the largest critical item leaves
 PRINTED_ROOM = Fraction(1, 6)

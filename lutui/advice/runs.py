@@ -7,8 +7,8 @@ from enum import StrEnum
 from fractions import Fraction
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
+from lutui.engine.claims import Claim
 from lutui.spec import require
-from lutui.verdicts import Claim
 
 Number = int | Fraction
 T = TypeVar("T")

@@ -20,9 +20,9 @@ from lutui.advice.runs import (
     measure_error,
     spell,
 )
+from lutui.engine.claims import Claim
 from lutui.errors import InputError
 from lutui.spec import require
-from lutui.verdicts import Claim
 
 # An algorithm sees the array only through a probe, so it cannot look without paying.
 # The answer is the way to the request: -1 left, 0 here, +1 right.

@@ -19,9 +19,9 @@ from lutui.advice.runs import (
     is_right,
     measure_error,
 )
+from lutui.engine.claims import Claim
 from lutui.errors import InputError
 from lutui.spec import require
-from lutui.verdicts import Claim
 
 # From the price, the prediction and the trust to the day of buying; None is never.
 BuyingRule = Callable[[int, int, Number], int | None]

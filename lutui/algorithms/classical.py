@@ -7,7 +7,7 @@ import numpy as np
 
 from lutui.algorithms import classical_mutants as bugs
 from lutui.algorithms import classical_twins as twins
-from lutui.engine.algorithm import ALGORITHMS
+from lutui.engine.algorithm import ALGORITHMS, Display, Uses, Verification
 from lutui.engine.claims import PAPERS_BOUNDS, competitive
 from lutui.engine.machine.columns import Column, get, put
 from lutui.engine.machine.kernels import jitable
@@ -21,10 +21,9 @@ from lutui.predictors.learning import Frequency
 class MtfEps(Rule):
     """Moves the item to the front with probability ε, on the same coin as ALG."""
 
-    label = "MTF_ε"
-    role = "move-to-front, but only on heads"
-    uses_eps_coin = True
-    twin = twins.NaiveMtfEps
+    display = Display("MTF_ε", "move-to-front, but only on heads")
+    uses = Uses.EPS_COIN
+    verification = Verification(reference=twins.NaiveMtfEps)
 
     @staticmethod
     @jitable
@@ -37,11 +36,9 @@ class MtfEps(Rule):
 class Mtf(Rule):
     """Moves the item to the front."""
 
-    label = "MTF"
-    role = "move-to-front"
+    display = Display("MTF", "move-to-front")
     claims = (*PAPERS_BOUNDS, competitive("2", "Sleator and Tarjan"))
-    twin = twins.NaiveMtf
-    mutants = bugs.MTF
+    verification = Verification(reference=twins.NaiveMtf, mutants=bugs.MTF)
 
     @staticmethod
     @jitable
@@ -65,11 +62,9 @@ def _timestamp(
 class Timestamp(Rule):
     """Passes the items that were requested at most once since the item's last request."""
 
-    label = "TIMESTAMP"
-    role = "passes items seen at most once since"
+    display = Display("TIMESTAMP", "passes items seen at most once since")
     claims = (*PAPERS_BOUNDS, competitive("2", "Albers"))
-    twin = twins.NaiveTimestamp
-    mutants = bugs.TIMESTAMP
+    verification = Verification(reference=twins.NaiveTimestamp, mutants=bugs.TIMESTAMP)
 
     def memory(self, n: int) -> Memory:
         return np.zeros(n, np.uint32), np.zeros(n, np.uint32)
@@ -101,10 +96,9 @@ def _bit(bits: Column, item: int, position: int, random_bit: int) -> int:
 class Bit(Rule):
     """Flips the item's random bit, and moves it to the front when that becomes 1."""
 
-    label = "BIT"
-    role = "to the front on every second request"
+    display = Display("BIT", "to the front on every second request")
     claims = (*PAPERS_BOUNDS, competitive("1.75", "Reingold, Westbrook and Sleator"))
-    twin = twins.NaiveBit
+    verification = Verification(reference=twins.NaiveBit)
     chances = (Fraction(1, 2), Fraction(1, 2))
 
     def memory(self, n: int) -> Memory:
@@ -121,11 +115,9 @@ class Bit(Rule):
 class Comb(Rule):
     """Picks once: BIT with probability 4/5, else TIMESTAMP."""
 
-    label = "COMB"
-    role = "BIT or TIMESTAMP, by one toss"
+    display = Display("COMB", "BIT or TIMESTAMP, by one toss")
     claims = (*PAPERS_BOUNDS, competitive("1.6", "Albers, von Stengel and Werchner"))
-    twin = twins.NaiveComb
-    mutants = bugs.COMB
+    verification = Verification(reference=twins.NaiveComb, mutants=bugs.COMB)
     chances = (Fraction(2, 5), Fraction(2, 5), Fraction(1, 10), Fraction(1, 10))  # BIT on 0 and 1
 
     def memory(self, n: int) -> Memory:
@@ -150,7 +142,7 @@ class Comb(Rule):
 class Transpose(Rule):
     """Moves the item one place forward."""
 
-    twin = twins.NaiveTranspose
+    verification = Verification(reference=twins.NaiveTranspose)
 
     @staticmethod
     @jitable
@@ -163,4 +155,4 @@ class Transpose(Rule):
 class FrequencyCount(Frequency):
     """Orders the items by how often they were requested."""
 
-    twin = twins.NaiveFrequency
+    verification = Verification(reference=twins.NaiveFrequency)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lutui.engine import lazy
-from lutui.engine.algorithm import ALGORITHMS, Algorithm
+from lutui.engine.algorithm import ALGORITHMS, Algorithm, Display, Uses
 from lutui.engine.batch import Batch, Charges, request_at
 from lutui.engine.coins import Faces
 from lutui.engine.machine.chunks import Chunks
@@ -44,9 +44,9 @@ class PredRunner(KernelRunner):
 class Pred(Algorithm):
     """Follows the prediction blindly, postponing its paid swaps until they matter."""
 
-    label = "PRED"
-    role = "follows the predictor"
-    uses_eps = uses_coins = scans = False
+    display = Display("PRED", "follows the predictor")
+    uses = Uses.PRED
+    scans = False
 
     def start(self, names: Sequence[str], k: int) -> Runner:
         return PredRunner(len(names))

@@ -1,8 +1,8 @@
 """Slow work on a thread, so that the screen never freezes."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import wait
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -11,76 +11,57 @@ from textual.widget import Widget
 from lutui import progress
 from lutui.errors import InputError
 from lutui.text import visible
+from lutui.threads import Background
 
 T = TypeVar("T")
 
 
-class _Cancelled(BaseException):
-    """Like Ctrl-C, this is no Exception, which would be blamed on a user's class."""
+class _Status(progress.Listener):
+    """Keeps a few words on what some work is doing, and shows its notices."""
 
-
-class _BackgroundWork(progress.Listener):
-    """Work on a thread of its own, which stops at its next step once `cancelled` is set."""
-
-    def __init__(self, work: Callable[[], Any], label: str, owner: Widget) -> None:
-        self.work, self.status, self._owner = work, label, owner
-        self.done = threading.Event()
-        self.started = time.monotonic()
-        self.cancelled = False
-        self.result: Any = None
-        self.error: BaseException | None = None
-
-    def run(self, deliver: Callable[[], object]) -> None:
-        try:
-            with progress.listening(self):
-                self.result = self.work()
-        except BaseException as error:
-            self.error = error
-        self.done.set()
-        if not self.cancelled:
-            self._owner.call_later(deliver)
+    def __init__(self, label: str, owner: Widget) -> None:
+        self.text, self.started = label, time.monotonic()
+        self.owner: Widget | None = owner  # None once the work is abandoned
 
     def notice(self, message: str) -> None:
-        if not self.cancelled:
-            tell(self._owner, message)
+        if self.owner is not None:
+            tell(self.owner, message)
 
     @contextmanager
     def task(self, label: str, total: float | None) -> Iterator[progress.Advance]:
-        done = 0.0
+        done, outer = 0.0, self.text
 
         def advance(amount: float) -> None:
             nonlocal done
-            if self.cancelled:
-                raise _Cancelled
             done += amount
-            share = f"{min(done / total, 1):.0%}" if total else f"{done:,.0f}" if done else ""
-            self.status = f"{label} {share}".rstrip()
+            if total:
+                self.text = f"{label} {min(done / total, 1):.0%}"
+            else:
+                self.text = f"{label} {done:,.0f}" if done else label
 
-        outer = self.status
-        advance(0)
         yield advance
-        self.status = outer
+        self.text = outer
 
 
 class Worker:
     """Runs one job at a time: starting another abandons it.
 
-    Textual's own thread workers would hold up quitting until a compile or a user's loop ended.
+    Textual's own thread workers would hold up quitting until a compile ended.
     """
 
     def __init__(self, owner: Widget) -> None:
-        self._owner = owner
-        self._job: _BackgroundWork | None = None
+        self._owner, self._status = owner, _Status("", owner)
+        self._job: Background[Any] | None = None
 
     @property
     def status(self) -> str | None:
         """What it is doing, if anything."""
-        return None if self._job is None else visible(self._job.status)
+        return None if self._job is None else visible(self._status.text)
 
     @property
     def slow(self) -> bool:
         """Whether the job has run long enough to be worth a mention."""
-        return self._job is not None and time.monotonic() - self._job.started > 0.35
+        return self._job is not None and time.monotonic() - self._status.started > 0.35
 
     def start(
         self,
@@ -88,33 +69,38 @@ class Worker:
         work: Callable[[], T],
         then: Callable[[T], object],
         failed: Callable[[str], object] | None = None,
-        patience: float = 0,
+        timeout: float = 0,
     ) -> None:
-        """`then` gets the result on the UI thread: at once, if ready in `patience` seconds."""
+        """Start a job. `then` gets its result on the UI thread: at once, if ready in `timeout`."""
         self.cancel()
-        self._job = job = _BackgroundWork(work, label, self._owner)
+        self._status = _Status(label, self._owner)
+        self._job = job = Background(work, self._status)
 
         def deliver() -> None:
             if self._job is not job:
                 return
             self._job = None
-            if job.error is None:
-                then(job.result)
-            elif isinstance(job.error, InputError | OSError | MemoryError):
-                message = str(job.error) or "out of memory; try a shorter trace"
+            try:
+                result = job.outcome.result()
+            except (InputError, OSError, MemoryError) as error:
+                message = str(error) or "out of memory; try a shorter trace"
                 failed(message) if failed else tell(self._owner, message, error=True)
             else:
-                raise job.error
+                then(result)
 
-        threading.Thread(target=job.run, args=[deliver], name=progress.WORKER, daemon=True).start()
-        if job.done.wait(patience):
+        def finished(outcome: object) -> None:
+            if self._job is job:
+                self._owner.call_later(deliver)
+
+        job.outcome.add_done_callback(finished)
+        if wait([job.outcome], timeout).done:
             deliver()
 
-    def cancel(self, patience: float = 0) -> None:
-        """Abandon the job, and give it `patience` seconds to clear up after itself."""
+    def cancel(self, timeout: float = 0) -> None:
+        """Abandon the job, and give it `timeout` seconds to clear up after itself."""
         if (job := self._job) is not None:
-            job.cancelled, self._job = True, None
-            job.done.wait(patience)
+            self._job = self._status.owner = None
+            job.cancel(timeout)
 
 
 def tell(owner: Widget, message: str, error: bool = False) -> None:

@@ -17,7 +17,7 @@ from lutui import __version__
 from lutui.cli.console import Terminal
 from lutui.errors import InputError
 from lutui.files import is_closed_pipe
-from lutui.progress import WORKER, listening
+from lutui.progress import THREAD_NAME, listening
 from lutui.text import visible
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def script() -> NoReturn:
     try:
         main(sys.argv[1:])
     except SystemExit as stop:
-        if any(thread.name == WORKER for thread in threading.enumerate()):
+        if any(thread.name == THREAD_NAME for thread in threading.enumerate()):
             sys.stderr.flush()
             os._exit(int(stop.code or 0))  # tearing numba down under a running compile can crash
         raise

@@ -53,9 +53,9 @@ def run(
     from lutui.cli.cost_table import print_costs
     from lutui.opt import exact
     from lutui.runs.compare import Comparison, ComparisonJob
-    from lutui.runs.jobs import Part
     from lutui.runs.scenario import Scenario
     from lutui.runs.steps import write_steps
+    from lutui.threads import Part
 
     def show(comparison: Comparison) -> None:
         if "-" in (steps, schedule):
@@ -71,13 +71,16 @@ def run(
     job = ComparisonJob(scenario, **settings)
     if schedule:
         exact.require_schedulable(trace)
+        seconds = exact.SCHEDULE_PASSES * exact.seconds_for(trace)
         plan = lambda: traces.write(exact.schedule(trace), schedule)  # noqa: E731
-        job.parts.insert(0, Part(plan, "--schedule", compiled=False))
+        job.parts.insert(0, Part(plan, "--schedule", threaded=False, weight=seconds))
     try:
         with writing(steps) if steps else nullcontext() as file:
             if file:
                 rows, shorter = partial(write_steps, job, file), "--limit N, or no --steps"
-                job.parts.append(Part(rows, "--steps", shorter, False, job.prediction))
+                job.parts.append(
+                    Part(rows, "--steps", shorter, False, job.prediction, len(trace) / 5e5)
+                )
             comparison = job.run()
     except progress.Stopped as stop:
         if stop.finished.results or stop.finished.opt:

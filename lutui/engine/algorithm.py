@@ -1,13 +1,23 @@
 """What an algorithm declares. The verifier, the app and sweeps read this, and name none."""
 
 from collections.abc import Callable, Mapping, Sequence
+from enum import Flag, auto
 from fractions import Fraction
-from typing import Any, ClassVar, NamedTuple
+from types import MappingProxyType
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from lutui.engine.claims import PAPERS_BOUNDS, Arithmetic, Base, CostBound, Proposition, Setting
-from lutui.engine.moves import ACCESS, FREE_MOVE, PAID_MOVE
+from lutui.engine.claims import (
+    PAPERS_BOUNDS,
+    Arithmetic,
+    Base,
+    Claim,
+    Conformance,
+    CostBound,
+    Setting,
+)
+from lutui.engine.moves import ACCESS, FREE_MOVE, OWN, PAID_MOVE, list_of
 from lutui.engine.recount import Recount
 from lutui.engine.runner import Runner, State
 from lutui.engine.trace import Trace
@@ -51,51 +61,92 @@ class Mutant(NamedTuple):
 Adversary = Callable[[int, int, int, np.random.Generator], Trace]  # for n, k and a length
 
 
+class Uses(Flag):
+    """What an algorithm's costs can depend on, beside the requests. Sweeps vary only these."""
+
+    NOTHING = 0
+    EPS = auto()
+    PRED = auto()
+    COINS = auto()
+    EPS_COIN = auto()  # its random draw is the coin that a trace can record; outcome 1 is heads
+
+
+class Display(NamedTuple):
+    """What the app and exports say of an algorithm."""
+
+    label: str = ""  # what screens call it, if not by its name
+    role: str = ""  # a few words beside its label
+    story: str = ""  # the "module:Name" of a `Story`, if its lines do not explain enough
+
+
+class Verification(NamedTuple):
+    """What the verifier checks an algorithm with, beside its claims."""
+
+    log_checker: type[Recount] = Recount  # gives the metrics that its claims on steps read
+    reference: type[Twin] | None = None
+    adversaries: Mapping[str, Adversary] = MappingProxyType({})
+    mutants: Mapping[str, Mutant] = MappingProxyType({})
+    arithmetic: Arithmetic | None = None
+    finite: bool = True  # unless it is known to have no end of states on a given list
+
+
 class Algorithm:
-    """Subclass this as a dataclass, and add it to `ALGORITHMS`.
+    """A list-update algorithm. Subclass this as a dataclass, and add it to `ALGORITHMS`.
 
     Its fields are the SPEC's keys, and its docstring is its help.
     """
 
-    label: ClassVar[str] = ""  # what screens call it, if not by its name
-    role: ClassVar[str] = ""  # a few words beside its label
-
-    # By the number under which it logs its moves, in reading order.
+    # Its pseudocode, by the number under which each line logs its moves, in reading order.
     lines: ClassVar[Mapping[int, Line]] = PAID_LINES
     variables: ClassVar[Sequence[str]] = ()  # what its notes in a log are about
     steers_by: ClassVar[Sequence[str]] = ()  # SPECs: "pred", and then the list that MTF_MOVE moves
-    claims: ClassVar[Sequence[Proposition]] = PAPERS_BOUNDS
-
-    # What its costs can depend on.
-    uses_eps: ClassVar[bool] = True
-    uses_pred: ClassVar[bool] = True
-    uses_coins: ClassVar[bool] = True
-    uses_eps_coin: ClassVar[bool] = False  # its die is the coin that a trace can record; 1 is heads
-
-    compiles: ClassVar[bool] = True  # else it runs as plain Python, however much work there is
+    claims: ClassVar[Sequence[Claim]] = PAPERS_BOUNDS
+    uses: ClassVar[Uses] = Uses.EPS | Uses.PRED | Uses.COINS
     scans: ClassVar[bool] = True  # a request takes time in proportion to its item's position
-
-    # How the app explains it, if its lines do not say enough: a `Story`, or its "module:Name".
-    story: ClassVar[Any] = None
-
-    # For the verifier.
-    recount: ClassVar[type[Recount]] = Recount  # gives the facts that its claims on steps read
-    twin: ClassVar[type[Twin] | None] = None
-    adversaries: ClassVar[Mapping[str, Adversary]] = {}
-    mutants: ClassVar[Mapping[str, Mutant]] = {}
-    arithmetic: ClassVar[Arithmetic | None] = None
-    finite: ClassVar[bool] = True  # unless it is known to have no end of states on a given list
-    answers_paid_swaps: ClassVar[bool] = False  # so the fuzzer lets PRED pay, unless told not to
-    packed_search: ClassVar[bool] = False  # the state search made for ALG's lists; not inherited
+    display: ClassVar[Display] = Display()
+    verification: ClassVar[Verification] = Verification()
 
     @property
     def summary(self) -> str:
+        """One sentence on what it does."""
         return (self.__doc__ or "").partition("\n")[0]
 
     @property
-    def own_claims(self) -> list[Proposition]:
+    def uses_eps(self) -> bool:
+        return bool(self.uses & (Uses.EPS | Uses.EPS_COIN))
+
+    @property
+    def uses_pred(self) -> bool:
+        return Uses.PRED in self.uses
+
+    @property
+    def uses_coins(self) -> bool:
+        return bool(self.uses & (Uses.COINS | Uses.EPS_COIN))
+
+    @property
+    def uses_eps_coin(self) -> bool:
+        return Uses.EPS_COIN in self.uses
+
+    @property
+    def compiles(self) -> bool:
+        """Whether it can run compiled, as all but users' classes can."""
+        return True
+
+    @property
+    def answers_paid_swaps(self) -> bool:
+        """Whether it has a line that moves its own list when PRED pays for a swap."""
+        return any(line.after_paid_swap and list_of(at) == OWN for at, line in self.lines.items())
+
+    @property
+    def own_claims(self) -> list[Claim]:
         """Its claims, without ALG's bounds where those are only tried on it."""
         return [claim for claim in self.claims if claim not in PAPERS_BOUNDS]
+
+    @property
+    def is_checked_step_by_step(self) -> bool:
+        """Whether a reference, or a claim about conformance, pins down each of its moves."""
+        declared = any(isinstance(claim, Conformance) for claim in self.claims)
+        return declared or self.verification.reference is not None
 
     def guarantee(self, base: Base, setting: Setting) -> Fraction | None:
         """The lowest ratio to PRED or OPT that it claims as its own in this setting, if any."""
@@ -103,11 +154,6 @@ class Algorithm:
         strict = (bound for bound in bounds if bound.base is base and not bound.additive(setting))
         met = (bound for bound in strict if not bound.not_applicable(setting))
         return min((Fraction(bound.factor(setting)) for bound in met), default=None)
-
-    @property
-    def reads_pred(self) -> bool:
-        """As far as its code shows. `uses_pred` errs on the safe side."""
-        return self.uses_pred
 
     def start(self, names: Sequence[str], k: int) -> Runner:
         """A runner at the start of a trace, on a list of these items."""

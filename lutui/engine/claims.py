@@ -5,12 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
+from numbers import Integral
 from typing import Any, ClassVar, NamedTuple
 
-import numpy as np
-
 from lutui.engine.cost_model import CostModel
-from lutui.verdicts import Claim
 
 # A NamedTuple from a `Recount`, of columns with a row for each play, or of one play's numbers.
 Facts = Any
@@ -53,18 +51,21 @@ def outside_the_paper(setting: Setting) -> str | None:
 
 
 @dataclass(frozen=True)
-class Proposition:
+class Claim:
+    """Something that is said of an algorithm. A subclass says how to check it."""
+
     id: str
     source: str  # "Lemma 0.13"
-    statement: str
+    statement: str  # "E[ALG(r)] ≤ (1+6ε)·y"
     # Each gives the reason, or None: why the hypothesis is not met, and why nothing could fail.
     not_applicable: Reason = never
     vacuous: Reason = never
     about: int | None = None  # the one line that must have run for a check to mean anything
+    erratum: bool = False  # known to be wrong as printed, so refuting it does not fail a run
 
-    @property
-    def claim(self) -> Claim:
-        return Claim(self.id, self.source, self.statement)
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickle only its texts, which are all that a finding from another process needs."""
+        return Claim, (self.id, self.source, self.statement, never, never, None, self.erratum)
 
 
 class Inequality(NamedTuple):
@@ -81,12 +82,13 @@ class Inequality(NamedTuple):
         if self.says is not None:
             return self.says(facts)
         unit = Fraction(1, int(facts.k) if self.times_k else 1)
-        left, right = (np.asarray(side).item() * unit for side in self.sides(facts))
+        sides = (int(s) if isinstance(s, Integral) else float(s) for s in self.sides(facts))
+        left, right = (side * unit for side in sides)
         return compared(self.left, left, self.right, right)
 
 
 @dataclass(frozen=True, kw_only=True)
-class StepBound(Proposition):
+class StepBound(Claim):
     """Inequalities that hold on every play, whatever the coins did before."""
 
     inequalities: Sequence[Inequality]
@@ -105,7 +107,7 @@ class Base(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CostBound(Proposition):
+class CostBound(Claim):
     """Expected cost ≤ factor × base + additive, over all the coins, on a trace fixed in advance."""
 
     left: str
@@ -155,7 +157,7 @@ class Requirement(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Conformance(Proposition):
+class Conformance(Claim):
     """The moves are legal and charged right, meet the requirements, and are the naive twin's."""
 
     ID: ClassVar[str] = "conformance"
@@ -169,7 +171,7 @@ def conformance(*requirements: Requirement, **more: Any) -> Conformance:
 
 
 @dataclass(frozen=True)
-class FairCoin(Proposition):
+class FairCoin(Claim):
     """The die's faces come with the chances that the proofs assume."""
 
 
@@ -183,7 +185,7 @@ class Arithmetic(NamedTuple):
     complete: bool  # whether the steps are all that there are in the scope
 
 
-ASSERTIONS = Proposition("assertions", "your class", "none of its asserts fails")
+ASSERTIONS = Claim("assertions", "your class", "none of its asserts fails")
 
 
 def smoothness_bound(k: int) -> Fraction:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from lutui.engine.algorithm import FREE_LINES, PAID_LINES, Algorithm
+from lutui.engine.algorithm import FREE_LINES, PAID_LINES, Algorithm, Uses
 from lutui.engine.batch import Batch, Charges
 from lutui.engine.coins import Coins, Faces
 from lutui.engine.machine.columns import (
@@ -38,7 +38,7 @@ class Rule(Algorithm):
     chances: ClassVar[Sequence[Fraction]] = (Fraction(1),)  # of the die rolled for each request
     sees_future: ClassVar[bool] = False
 
-    uses_pred = False
+    uses = Uses.NOTHING  # with `chances` it uses coins; it may also declare the ε-coin
     scans = False  # if it does, its list stays a flat column, however long
 
     # For a rule that pays for swaps: a jitable `reorder(order, memory, item, t) -> swaps`, which
@@ -47,8 +47,8 @@ class Rule(Algorithm):
 
     def __init_subclass__(cls) -> None:
         cls.scans = cls.scans or cls.reorder is not None
-        cls.uses_eps = cls.uses_eps_coin
-        cls.uses_coins = cls.uses_eps_coin or len(cls.chances) > 1
+        if len(cls.chances) > 1:
+            cls.uses |= Uses.COINS
         if cls.lines in (FREE_LINES, PAID_LINES):
             cls.lines = PAID_LINES if cls.reorder else FREE_LINES
 

@@ -283,6 +283,15 @@ def _logging(serve_request: Callable[..., Any], copy_state: Callable[..., None])
     return serve
 
 
+def estimated_seconds(n: int, requests: int, scans: int = 0, plain: bool = False) -> float:
+    """A rough, repeatable guess at one run's time, to order work and to share out a bar.
+
+    `scans` counts the passes over the list on each request. `plain` is for a user's class.
+    """
+    nanoseconds = min(20 + n / 50, 150) + scans * (20 + n / 6) + (12_000 if plain else 0)
+    return requests * nanoseconds / 1e9
+
+
 def eps_coin(k: int) -> tuple[Fraction, Fraction]:
     """The chances of tails and heads."""
     return 1 - Fraction(1, k), Fraction(1, k)

@@ -129,7 +129,7 @@ def _settings(run: Run, first: int, last: int) -> str:
 
 def _role(run: Run, start: Moment, spec: str) -> str:
     """What holds throughout, where the story's words for a list change as it goes."""
-    return visible(run.tracks[spec].algorithm.role or run.role(start, spec))
+    return visible(run.tracks[spec].algorithm.display.role or run.role(start, spec))
 
 
 def _code(moment: Moment) -> list[CodeLine]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from lutui import progress
 from lutui.algorithms.classical import Mtf, Timestamp
 from lutui.engine.rule import Rule
+from lutui.engine.runner import estimated_seconds
 from lutui.engine.trace import Trace
 from lutui.errors import CrossedBracket
 from lutui.opt import exact
@@ -48,9 +49,9 @@ def bracket(trace: Trace, patience: float = PATIENCE) -> Bracket:
         cost = exact.optimum(trace)
         return Bracket(cost, cost)
     m, pairs = len(trace), trace.n * (len(trace) + trace.n)
-    # Rough nanoseconds, for the bar.
-    rule, scans = m * min(20 + trace.n / 50, 200), min(m * trace.n / 5, LOOKAHEAD_BUDGET)
-    table = pairs / 4 if pairs <= PAIRS_BUDGET else 0
+    rule = estimated_seconds(trace.n, m)
+    scans = min(estimated_seconds(trace.n, m, scans=1), LOOKAHEAD_BUDGET / 1e9)
+    table = pairs / 4e9 if pairs <= PAIRS_BUDGET else 0
     with progress.task("Bounding OPT", 3 * rule + scans + table) as advance:
 
         def cost_of(schedule: Rule, effort: float) -> int:

@@ -8,10 +8,10 @@ from itertools import islice
 from typing import TypeVar
 
 from lutui import progress
-from lutui.engine.machine import cores
 from lutui.parallel.cluster import on_cluster
 from lutui.parallel.processes import on_processes
 from lutui.spec import require, whole_number
+from lutui.threads import cores
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -10,10 +10,11 @@ import numpy as np
 from lutui import opt, progress
 from lutui.algorithms import ALGORITHMS, algorithm_named
 from lutui.engine.algorithm import Algorithm
-from lutui.engine.batch import Batch, Cost
+from lutui.engine.batch import Cost
 from lutui.engine.cost_model import CostModel
 from lutui.engine.epsilon import Eps
 from lutui.engine.rule import Rule
+from lutui.engine.runner import estimated_seconds
 from lutui.engine.trace import Trace
 from lutui.forks import closing_servers
 from lutui.opt import Bracket
@@ -25,7 +26,6 @@ from lutui.runs.expectation import (
     sample_into,
     shares_of,
 )
-from lutui.runs.jobs import Part, run_parts
 from lutui.runs.scenario import Scenario
 from lutui.spec import (
     Named,
@@ -37,6 +37,7 @@ from lutui.spec import (
     split_specs,
     whole_number,
 )
+from lutui.threads import Part, run_parts
 
 OPT = "opt"
 
@@ -153,25 +154,13 @@ class ComparisonJob:
         self.parts: list[Part] = []
         self.prediction = None
         if any(algorithm.uses_pred for algorithm in self.algorithms.values()):
-            self.prediction = self._add(
-                lambda: scenario.prediction,
-                "the prediction",
-                "--limit N, or another --predictor",
-                isinstance(scenario.predictor, Rule),
-            )
+            self.prediction = self._add_prediction()
         without = "--limit N, or --algorithms without {}" if len(names) > 1 else "--limit N"
-        first_runs = {
-            name: self._add(
-                partial(self._run_once, name),
-                name,
-                without,
-                algorithm.compiles,
-                *((self.prediction, self._slowness(algorithm)) if algorithm.uses_pred else ()),
-            )
-            for name, algorithm in self.algorithms.items()
-        }
+        first_runs = {name: self._add_first_run(name, without) for name in self.algorithms}
         if OPT in names:
-            self._add(self._bound_opt, OPT, without, not self.exact_opt)
+            exactly, bracket = opt.exact.seconds_for(scenario.trace), 4 * self._seconds()
+            weight = exactly if self.exact_opt else bracket
+            self._add(Part(self._bound_opt, OPT, without, not self.exact_opt, weight=weight))
         for name, first_run in first_runs.items() if exact or runs > 1 else ():
             self._add_means(name, first_run, exact)
 
@@ -183,31 +172,42 @@ class ComparisonJob:
             raise progress.Stopped(self._so_far()) from None
         return self._so_far()
 
-    def _add(self, *fields: Any) -> Part:
-        self.parts.append(Part(*fields))
-        return self.parts[-1]
+    def _add(self, part: Part) -> Part:
+        self.parts.append(part)
+        return part
 
-    def _slowness(self, algorithm: Algorithm) -> float:
-        """Roughly how many times as long as the prediction it takes."""
-        predictor, requests = self.scenario.predictor, self.scenario.trace.requests
-        if not algorithm.scans or not isinstance(predictor, Rule) or predictor.scans:
-            return 1
-        return Batch(0, requests, requests).effort(scanning=True) / max(len(requests), 1)
+    def _seconds(self, scans: bool = False, plain: bool = False) -> float:
+        return estimated_seconds(self.scenario.trace.n, len(self.scenario.trace), scans, plain)
+
+    def _add_prediction(self) -> Part:
+        predictor, advice = self.scenario.predictor, "--limit N, or another --predictor"
+        built_in = isinstance(predictor, Rule)
+        weight = self._seconds(isinstance(predictor, Rule) and predictor.scans, not built_in)
+        work = partial(getattr, self.scenario, "prediction")
+        return self._add(Part(work, "the prediction", advice, built_in, weight=weight))
+
+    def _add_first_run(self, name: str, advice: str) -> Part:
+        algorithm, work = self.algorithms[name], partial(self._run_once, name)
+        after = self.prediction if algorithm.uses_pred else None
+        weight = self._seconds(algorithm.scans, not algorithm.compiles)
+        return self._add(Part(work, name, advice, algorithm.compiles, after, weight))
 
     def _add_means(self, name: str, first_run: Part, exact: bool) -> None:
-        algorithm = self.algorithms[name]
+        """Add the parts for an algorithm's exact expectation, and for its further runs."""
+        algorithm, once = self.algorithms[name], first_run.weight
         if not algorithm.compiles:
-            again = partial(self._repeat, name)
-            first_run = self._add(again, f"the second run of {name}", "--limit N", False, first_run)
+            again, label = partial(self._repeat, name), f"the second run of {name}"
+            first_run = self._add(Part(again, label, "--limit N", False, first_run, once))
         if exact and algorithm.uses_coins:
-            expect, shorter = partial(self._expect, name), "--runs N in place of --exact"
-            self._add(expect, f"the expectation of {name}", shorter, False, first_run)
+            expect, advice = partial(self._expect, name), "--runs N in place of --exact"
+            self._add(Part(expect, f"the expectation of {name}", advice, False, first_run, once))
         if self.runs > 1 and algorithm.uses_coins:
             # Unless the trace fixes coins, the run shown is the first of the independent ones.
-            runs = range(self.scenario.trace.coins is None, self.runs)
+            runs = range(1 if self.scenario.trace.coins is None else 0, self.runs)
             for share in shares_of(self.scenario, algorithm, runs):
                 sample, label = partial(self._sample, name, share), f"the runs of {name}"
-                self._add(sample, label, "fewer --runs", algorithm.compiles, first_run, len(share))
+                about = "fewer --runs", algorithm.compiles, first_run, once * len(share)
+                self._add(Part(sample, label, *about))
 
     def _run_once(self, name: str) -> None:
         runner = self.scenario.start(self.algorithms[name])

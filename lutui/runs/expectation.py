@@ -14,12 +14,11 @@ from numpy.typing import NDArray
 from lutui import progress
 from lutui.engine.algorithm import Algorithm
 from lutui.engine.batch import Batch
-from lutui.engine.machine import cores
 from lutui.engine.runner import State
 from lutui.errors import TooLarge
-from lutui.runs.jobs import Part, run_parts
 from lutui.runs.scenario import Scenario
 from lutui.spec import require
+from lutui.threads import Part, cores, run_parts
 from lutui.user.policy import UserPolicy
 
 MAX_BRANCHES = 1_000_000  # about half a minute
@@ -149,7 +148,7 @@ def sample_costs(scenario: Scenario, algorithm: Algorithm, runs: range) -> list[
     totals: dict[int, int] = {}
     shares = shares_of(scenario, algorithm, runs)
     work = (partial(sample_into, totals, scenario, algorithm, share) for share in shares)
-    run_parts("Runs", [Part(each, compiled=algorithm.compiles) for each in work], len(shares) > 1)
+    run_parts("Runs", [Part(each, threaded=algorithm.compiles) for each in work], len(shares) > 1)
     return [totals[run] for run in runs]
 
 

@@ -11,6 +11,7 @@ from lutui.engine.algorithm import Algorithm
 from lutui.engine.batch import Batch, Charges
 from lutui.engine.epsilon import DEFAULT_K
 from lutui.engine.rule import Rule
+from lutui.engine.runner import estimated_seconds
 from lutui.engine.trace import Trace
 from lutui.predictors.learning import Static
 from lutui.runs.scenario import Scenario
@@ -88,8 +89,7 @@ class Efforts:
         return self._seconds(cell, algorithm.scans, not algorithm.compiles)
 
     def _seconds(self, cell: Cell, scans: int = 0, plain: bool = False) -> float:
-        n, requests = self.sizes[cell.trace]
-        return requests * (min(20 + n / 50, 150) + scans * (20 + n / 6) + plain * 12_000) / 1e9
+        return estimated_seconds(*self.sizes[cell.trace], scans, plain)
 
 
 def _size(name: str, source: Trace | Maker) -> tuple[int, int]:

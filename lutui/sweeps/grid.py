@@ -134,7 +134,8 @@ class Grid:
 
 def guarded() -> list[str]:
     """The algorithms that follow a prediction, as far as ε lets them."""
-    return [name for name, kind in ALGORITHMS.entries.items() if kind.uses_pred and kind.uses_eps]
+    built_in = {name: kind() for name, kind in ALGORITHMS.entries.items()}
+    return [name for name, one in built_in.items() if one.uses_pred and one.uses_eps]
 
 
 def algorithm_name(spec: str) -> str:

@@ -12,7 +12,6 @@ from lutui.errors import InputError
 from lutui.files import PathLike
 from lutui.forks import closing_servers
 from lutui.parallel.executors import run_tasks
-from lutui.runs.jobs import Part, run_parts
 from lutui.spec import Specs, require
 from lutui.sweeps.cells import (
     Efforts,
@@ -26,6 +25,7 @@ from lutui.sweeps.cells import (
 from lutui.sweeps.grid import Epsilons, Grid
 from lutui.sweeps.results import Results
 from lutui.sweeps.store import Store, code_digest
+from lutui.threads import Part, run_parts
 
 
 def sweep(
@@ -108,7 +108,7 @@ def run(
                         measured.update(new)
 
         try:
-            run_parts("Sweeping", [Part(measure_all, shorter=_shorter(grid), compiled=False)])
+            run_parts("Sweeping", [Part(measure_all, advice=_shorter(grid), threaded=False)])
         except (KeyboardInterrupt, InputError) as error:
             if measured and kept.usable:
                 again = "a rerun with --resume" if users else "a rerun"

@@ -33,12 +33,8 @@ class UserPolicy(Algorithm):
         PAID_MOVE: PAID_LINE._replace(label="", code="request.swap(…), request.reorder(…)"),
     }
     steers_by = ("pred",)
-    compiles = False
     summary = "It is your own class."
-
-    @property
-    def reads_pred(self) -> bool:
-        return self.user.traits.reads_pred
+    compiles = False
 
     def start(self, names: Sequence[str], k: int) -> "UserRunner":
         return UserRunner(self.user, names)

@@ -15,11 +15,13 @@ from lutui.algorithms import algorithm_named
 from lutui.engine.machine.kernels import running
 from lutui.runs.expectation import Distribution, expected_cost
 from lutui.runs.scenario import Scenario
+from tests.engine.switching_references import NaiveHedge, NaiveThrifty
 from tests.strategies import traces
 from verifier.checks.claims import THOROUGH, check_claims
 from verifier.subject import Subject
 
 BOTH = ["thrifty", "hedge"]
+REFERENCES = {"thrifty": NaiveThrifty, "hedge": NaiveHedge}
 DATA = Path(os.environ.get("LUTUI_DATA", "no public traces"))
 
 
@@ -27,13 +29,14 @@ DATA = Path(os.environ.get("LUTUI_DATA", "no public traces"))
 @pytest.mark.parametrize("name", BOTH)
 @settings(max_examples=25)
 @given(trace=traces([1, 2, 3, 4, 5, 8, 33], requests=40))
-def test_each_is_its_naive_twin_and_keeps_its_claims(name, form, trace):
-    with running(form):
+def test_each_is_its_reference_and_keeps_its_claims(name, form, trace):
+    with running(form), pytest.MonkeyPatch.context() as patch:
+        kind = type(algorithm_named(name))
+        patch.setattr(kind, "verification", kind.verification._replace(reference=REFERENCES[name]))
         checked = check_claims(
             Subject.named(name), Scenario.of(trace), THOROUGH._replace(patience=0)
         )
-    twin = checked.findings["conformance"].detail
-    assert f"twin agrees on the first {len(trace)} request" in twin
+    assert f"agrees on the first {len(trace)} request" in checked.findings["conformance"].detail
     assert "refuted" not in {finding.verdict for finding in checked.findings.values()}
 
 

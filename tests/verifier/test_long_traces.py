@@ -59,7 +59,7 @@ def places(branch):
 def test_the_recount_agrees_with_the_definitions_on_both_coins(predictor):
     scenario, alg = several_blocks(predictor), algorithm_named("alg")
     n, xs = scenario.trace.n, np.arange(1, scenario.trace.n + 1)
-    moves, rows = read_whole(scenario, alg, alg.recount(n, 3))
+    moves, rows = read_whole(scenario, alg, alg.verification.log_checker(n, 3))
     served = read_whole(scenario, alg, Recount(n, 3))[1]
     plays = list(every_play(scenario, alg))
     assert moves == [move for branch in plays for move in logged_moves(branch.log)]

@@ -69,7 +69,7 @@ def test_a_crossed_bracket_is_never_shown(cli, monkeypatch):
 
 
 def test_work_that_never_ends_is_given_up(monkeypatch):
-    monkeypatch.setattr(watchdog, "PATIENCE", 0.1)
+    monkeypatch.setattr(watchdog, "TIMEOUT", 0.1)
     done = threading.Event()
 
     def spin():

@@ -24,9 +24,7 @@ def held(totals: Totals) -> Finding:
     totals.scenario.cost(totals.subject.tested)
     estimate = totals.estimate
     tried = "however its coins fall" if estimate.per_request else f"{len(estimate.values):,} runs"
-    return Finding(
-        ASSERTIONS.claim, Verdict.HELD, f"{len(totals.scenario.trace):,} requests, {tried}"
-    )
+    return Finding(ASSERTIONS, Verdict.HELD, f"{len(totals.scenario.trace):,} requests, {tried}")
 
 
 def refuted(subject: Subject, failure: FailedAssertion) -> Finding:
@@ -48,7 +46,7 @@ def refuted(subject: Subject, failure: FailedAssertion) -> Finding:
     seeds = [failure.coins.seed, *range(min(SEEDS, SEEDED_REQUESTS // len(trace)))]
     seed = next((seed for seed in seeds if _fails(subject, witness(seed), seed)), seeds[0])
     scope = counted(len(trace), "request")
-    return Finding(ASSERTIONS.claim, Verdict.REFUTED, scope, str(failure), witness=witness(seed))
+    return Finding(ASSERTIONS, Verdict.REFUTED, scope, str(failure), witness=witness(seed))
 
 
 def _run_so_far(failure: FailedAssertion) -> Trace:

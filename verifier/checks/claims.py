@@ -9,17 +9,17 @@ from lutui import opt
 from lutui.engine.claims import (
     ASSERTIONS,
     Base,
+    Claim,
     Conformance,
     CostBound,
     FairCoin,
-    Proposition,
     StepBound,
 )
 from lutui.engine.rule import Rule
 from lutui.errors import CrossedBracket
-from lutui.runs.jobs import Part
 from lutui.runs.scenario import Scenario
 from lutui.text import counted
+from lutui.threads import Part
 from lutui.user.policy import FailedAssertion, UserPolicy
 from lutui.verdicts import Finding, Verdict
 from verifier.checks import assertions, dice, grounds, lazy_step, optimum
@@ -30,7 +30,7 @@ from verifier.checks.steps import CheckedSteps
 from verifier.checks.totals import Totals, beyond_reach
 from verifier.subject import Subject
 
-T = TypeVar("T", bound=Proposition)
+T = TypeVar("T", bound=Claim)
 
 
 class Effort(NamedTuple):
@@ -106,8 +106,8 @@ class Checking:
         self.checked = CheckedTrace(subject, scenario, witnesses=effort.witnesses)
         self.totals = totals_of(subject, scenario, effort)
         self.steps: CheckedSteps | None = None
-        self._recounted: tuple[Proposition, Finding] | None = None  # conformance, before the twin
-        self.baseless: list[Proposition] = []  # the claims that rest on something that failed
+        self._recounted: tuple[Claim, Finding] | None = None  # conformance, before the twin
+        self.baseless: list[Claim] = []  # the claims that rest on something that failed
 
     def run(self, run_parts: Callable[[list[Part]], None]) -> CheckedTrace:
         checked, subject, scenario = self.checked, self.subject, self.scenario
@@ -138,39 +138,39 @@ class Checking:
         baseless = {claim.id: _unchecked(claim, _BROKE) for claim in self.baseless}
         return [*found.values(), *(baseless.get(each.claim.id, each) for each in claims)]
 
-    def _unfinished(self, claim: Proposition) -> Finding:
+    def _unfinished(self, claim: Claim) -> Finding:
         steps, length = self.steps, len(self.scenario.trace)
         if claim not in self.on_steps or not steps or not steps.requests or steps.closest.broken:
             return _unchecked(claim, "not finished")
         call = steps.closest.calls.get(claim.id)
         scope = f"only the first {steps.requests:,} of {length:,} requests"
         detail = "not finished; no violation so far"
-        return Finding(claim.claim, Verdict.INCONCLUSIVE, scope, detail, call and call.share)
+        return Finding(claim, Verdict.INCONCLUSIVE, scope, detail, call and call.share)
 
     def _parts(self) -> list[Part]:
         """In this order, each is spared if an earlier one leaves it nothing to stand on."""
         scenario, ours = self.scenario, isinstance(self.scenario.predictor, Rule)
         shorter = "--limit N, or another --predictor"
-        prediction = Part(lambda: scenario.prediction, shorter=shorter, compiled=ours)
-        lazy = Part(self._check_the_lazy_step, shorter=shorter, after=prediction)
-        quick = Part(self._check_twin_and_coins, compiled=False, after=prediction)
-        steps = Part(self._check_steps, after=prediction, times=100 * bool(self.on_steps))
+        prediction = Part(lambda: scenario.prediction, advice=shorter, threaded=ours)
+        lazy = Part(self._check_the_lazy_step, advice=shorter, after=prediction)
+        quick = Part(self._check_twin_and_coins, threaded=False, after=prediction)
+        steps = Part(self._check_steps, after=prediction, weight=100 if self.on_steps else 0)
         exact = opt.exact.seconds_for(scenario.trace) <= self.effort.patience  # plain Python
-        bracket = Part(self._bound_opt, compiled=not exact, after=prediction)
-        totals = Part(self._check_totals, compiled=self.subject.compiles, after=bracket)
-        twin = Part(self._confirm_by_the_twin, compiled=False, after=steps, times=0)
+        bracket = Part(self._bound_opt, threaded=not exact, after=prediction)
+        totals = Part(self._check_totals, threaded=self.subject.compiles, after=bracket)
+        twin = Part(self._confirm_by_the_twin, threaded=False, after=steps, weight=0)
         return [prediction, lazy, quick, steps, bracket, totals, twin]
 
     def _left(self, claims: Iterable[T]) -> list[T]:
         return [claim for claim in claims if claim not in self.baseless]
 
-    def _add(self, claim: Proposition, finding: Finding, place: Place | None) -> None:
+    def _add(self, claim: Claim, finding: Finding, place: Place | None) -> None:
         if finding.verdict is Verdict.HELD and (why_not := claim.vacuous(self.totals.setting)):
             finding = Finding(finding.claim, Verdict.VACUOUS, finding.scope, why_not)
         self.checked.add(finding, place)
 
     def _add_ground(
-        self, ground: Proposition, requests: int, fault: str | None, of: Iterable[Proposition]
+        self, ground: Claim, requests: int, fault: str | None, of: Iterable[Claim]
     ) -> None:
         self.baseless += of if fault else []
         self.checked.add_ground(ground, requests, fault)
@@ -265,26 +265,24 @@ def without_baseless(subject: Subject, findings: dict[str, Finding]) -> dict[str
     return findings | {c.id: _unchecked(c, _BROKE) for c in baseless if c.id in findings}
 
 
-def _withhold(checked: CheckedTrace, claims: Collection[Proposition], why: str) -> None:
+def _withhold(checked: CheckedTrace, claims: Collection[Claim], why: str) -> None:
     for claim in claims:
         checked.places.pop(claim.id, None)
         checked.reached.pop(claim.id, None)
         checked.add(_unchecked(claim, why))
 
 
-def _unchecked(claim: Proposition, why: str) -> Finding:
-    return Finding(claim.claim, Verdict.INCONCLUSIVE, "not checked", why)
+def _unchecked(claim: Claim, why: str) -> Finding:
+    return Finding(claim, Verdict.INCONCLUSIVE, "not checked", why)
 
 
-def _on_steps(
-    claim: Proposition, steps: CheckedSteps, totals: Totals
-) -> tuple[Finding, Place | None]:
+def _on_steps(claim: Claim, steps: CheckedSteps, totals: Totals) -> tuple[Finding, Place | None]:
     call, algorithm = steps.closest.calls.get(claim.id), totals.subject.algorithm
     scope = f"{steps.requests:,} requests" + ", however each coin falls" * algorithm.uses_coins
     detail = "" if call is None else f"request {call.where + 1:,}: {call.text}"
     verdict, share = Verdict.HELD, call and call.share
     if why := claim.not_applicable(totals.setting):
-        return Finding(claim.claim, Verdict.NOT_APPLICABLE, scope, why), None
+        return Finding(claim, Verdict.NOT_APPLICABLE, scope, why), None
     if call is not None and call.broken:
         verdict = Verdict.REFUTED
     elif steps.requests < len(totals.scenario.trace) or (
@@ -295,14 +293,14 @@ def _on_steps(
         detail = f"{algorithm.lines[claim.about].name} never moved anything here"
         verdict, share = Verdict.VACUOUS, None
     place = call and Place(call.where + 1, call.face)
-    return Finding(claim.claim, verdict, scope, detail, share), place
+    return Finding(claim, verdict, scope, detail, share), place
 
 
 def _with_twin(
     subject: Subject, scenario: Scenario, effort: Effort, held: Finding
 ) -> tuple[Finding, Place | None]:
     detail = "all charges recounted"
-    if subject.algorithm.twin is None:
+    if subject.algorithm.verification.reference is None:
         return replace(held, detail=detail), None
     requests, difference = against_twin(subject, scenario, effort.twin, TWIN_REQUESTS)
     if difference is None:
@@ -314,13 +312,13 @@ def _with_twin(
     return Finding(held.claim, Verdict.REFUTED, held.scope, detail), place
 
 
-def _on_the_coin(claim: Proposition, subject: Subject, scenario: Scenario) -> Finding:
+def _on_the_coin(claim: Claim, subject: Subject, scenario: Scenario) -> Finding:
     die = dice.die_of(subject, scenario)
     scope = f"{die.rolls:,} coins of one run, and some of others; false alarm under {FALSE_ALARM:g}"
     if fault := dice.unfairness(die, scenario.seed):
-        return Finding(claim.claim, Verdict.REFUTED, scope, fault)
+        return Finding(claim, Verdict.REFUTED, scope, fault)
     if die.rolls * min(die.chances) < dice.TOO_SURPRISING:
         detail = "heads are so rare that none at all would pass"
-        return Finding(claim.claim, Verdict.VACUOUS, scope, detail)
+        return Finding(claim, Verdict.VACUOUS, scope, detail)
     detail = "the right rate early and late, and no dependence across requests, runs or seeds"
-    return Finding(claim.claim, Verdict.HELD, scope, detail)
+    return Finding(claim, Verdict.HELD, scope, detail)

@@ -24,8 +24,8 @@ def against_twin(
 ) -> Match:
     """Run the engine and the naive twin side by side, for `most` requests or `budget` items."""
     algorithm, n = subject.algorithm, scenario.trace.n
-    assert algorithm.twin is not None
-    twin = algorithm.twin(n, scenario.k)
+    assert algorithm.verification.reference is not None
+    twin = algorithm.verification.reference(n, scenario.k)
     if not (length := int(min(len(scenario.trace), budget / twin.work(0, 0), most))):
         return Match(0)
     trace = recorded(scenario, length)
@@ -35,7 +35,7 @@ def against_twin(
     faces = trace.coins if algorithm.uses_eps_coin else runner.roll(coins, 0, length)
     items, to, faces = trace.requests.tolist(), trace.to.tolist(), faces.tolist()
     pred_swaps = whole.part(0, length).pred_swaps().tolist()
-    owners = ["its", *(f"{algorithm_named(spec).label}'s" for spec in algorithm.steers_by)]
+    owners = ["its", *(f"{algorithm_named(spec).display.label}'s" for spec in algorithm.steers_by)]
     start = 0
     with progress.task("Comparing with the naive twin", length) as advance:
         while start < length:

@@ -54,7 +54,7 @@ def die_of(subject: Subject, scenario: Scenario) -> Die:
     if len(runner.chances) == 1:  # it draws a uniform number
         widths = [Fraction(int(width), DRAWS) for width in np.diff([0, *_EDGES, DRAWS])]
         return Die(roll, widths, 2**18, _formula_fault(subject, k))
-    stated = getattr(subject.algorithm.twin, "chances", None) or runner.chances
+    stated = getattr(subject.algorithm.verification.reference, "chances", None) or runner.chances
     chances = eps_coin(k) if subject.algorithm.uses_eps_coin else stated
     weights = [branch.chance for branch in runner.branches(single(0, 0, 1))]
     fault = f"exact expectations weigh its faces {', '.join(map(str, weights))}"

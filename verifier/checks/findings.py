@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from lutui.engine.claims import (
-    Proposition,
+    Claim,
 )
 from lutui.engine.trace import Trace
 from lutui.errors import TooLarge
@@ -55,7 +55,7 @@ class CheckedTrace:
                 finding = replace(finding, detail=f"{finding.detail}; the witness is {error}")
         self.findings[id] = finding
 
-    def add_ground(self, ground: Proposition, requests: int, fault: str | None) -> None:
+    def add_ground(self, ground: Claim, requests: int, fault: str | None) -> None:
         if fault is None:
             self.reached[ground.id] = requests
             return
@@ -64,7 +64,7 @@ class CheckedTrace:
             place = place._replace(face=self.scenario.coins().heads_at(requests - 1))
         elif not requests:
             scope, place = f"false alarm under {FALSE_ALARM:g}", Place(1)
-        self.add(Finding(ground.claim, Verdict.REFUTED, scope, fault), place)
+        self.add(Finding(ground, Verdict.REFUTED, scope, fault), place)
 
     def with_closest_call(self, id: str) -> Finding:
         """Recording it takes time, so it is made only for the findings that are shown."""

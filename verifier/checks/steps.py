@@ -8,7 +8,7 @@ import numpy as np
 
 from lutui import progress
 from lutui.engine.batch import Batch
-from lutui.engine.claims import Conformance, Facts, Proposition, StepBound
+from lutui.engine.claims import Claim, Conformance, Facts, StepBound
 from lutui.engine.moves import HEADING, Log, LogFull, Plays, plays_of, rows_of
 from lutui.engine.recount import row_of
 from lutui.runs.scenario import Scenario
@@ -31,7 +31,7 @@ class Call(NamedTuple):
 class ClosestCalls:
     """For each claim about steps, its first violation, or else its closest call."""
 
-    def __init__(self, claims: Iterable[Proposition]) -> None:
+    def __init__(self, claims: Iterable[Claim]) -> None:
         self.claims = [claim for claim in claims if isinstance(claim, StepBound | Conformance)]
         self.calls: dict[str, Call] = {}
         self.broken = False
@@ -106,7 +106,7 @@ class CheckedSteps:
         self._logging, self._serving, self._expecting = (
             scenario.start_built_in(subject.tested) for _ in range(3)
         )
-        self._recount = subject.algorithm.recount(scenario.trace.n, scenario.k)
+        self._recount = subject.algorithm.verification.log_checker(scenario.trace.n, scenario.k)
         self._whole = scenario.batch_for(subject.tested)
 
     def run(self) -> Self:

@@ -121,16 +121,16 @@ class Totals:
         if why := bound.not_applicable(self.setting):
             detail = why if bound.each_request else f"{why}; measured {self._measured(bound.base)}"
             scope = self.estimate.method
-            return Finding(bound.claim, Verdict.NOT_APPLICABLE, scope, detail), requests
+            return Finding(bound, Verdict.NOT_APPLICABLE, scope, detail), requests
         why = beyond_reach(bound, self.setting)
         if bound.each_request:
             finding, requests = self._on_each_request(bound)
         elif why and self.mean <= bound.limit(self._cheapest):  # spare computing OPT
-            finding = Finding(bound.claim, Verdict.HELD, self.estimate.method)
+            finding = Finding(bound, Verdict.HELD, self.estimate.method)
         else:
             finding = self._on_the_total(bound)
         if why and finding.verdict is Verdict.HELD:
-            finding = Finding(bound.claim, Verdict.VACUOUS, finding.scope, why)
+            finding = Finding(bound, Verdict.VACUOUS, finding.scope, why)
         return finding, requests
 
     def _measured(self, base: Base) -> str:
@@ -142,7 +142,7 @@ class Totals:
         """The expectation is over all the coins so far: a bad state alone refutes nothing."""
         if self.estimate.per_request is None:
             why = "too many coins to follow; give --smooth to check totals only"
-            return Finding(bound.claim, Verdict.INCONCLUSIVE, "no exact expectation", why), 1
+            return Finding(bound, Verdict.INCONCLUSIVE, "no exact expectation", why), 1
         costs = [self.subject.cost_model.convert(cost, 1) for cost in self.estimate.per_request]
         factor = Fraction(bound.factor(self.setting))
         shares = np.array(costs, float) / np.maximum(self.pred_costs * float(factor), 1e-9)
@@ -160,7 +160,7 @@ class Totals:
         verdict, scope = _VERDICTS[not broken], self.estimate.method
         if unclear and not broken:
             verdict, text = Verdict.INCONCLUSIVE, f"{text}, {WITHIN_ROUNDING}"
-        return Finding(bound.claim, verdict, scope, f"request {t + 1:,}: {text}", shares[t]), t + 1
+        return Finding(bound, verdict, scope, f"request {t + 1:,}: {text}", shares[t]), t + 1
 
     def _on_the_total(self, bound: CostBound) -> Finding:
         """The limit lies between `low` and `high`, which differ when OPT is bracketed."""
@@ -175,7 +175,7 @@ class Totals:
         if verdict is Verdict.INCONCLUSIVE:
             text += f", {WITHIN_ROUNDING if unclear else self._why_undecided(low, high)}"
         share = float(self.mean / limit) if limit else None
-        return Finding(bound.claim, verdict, self.estimate.method, text, share)
+        return Finding(bound, verdict, self.estimate.method, text, share)
 
     def _is_rounded(self, bound: CostBound) -> bool:
         return self.estimate.is_rounded or bound.is_rounded(self.setting)

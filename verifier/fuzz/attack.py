@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lutui.engine.claims import FairCoin, Proposition
+from lutui.engine.claims import Claim, FairCoin
 from lutui.engine.trace import Trace
 from lutui.forks import processor_time
 from lutui.runs.scenario import Scenario
@@ -33,7 +33,7 @@ class Plan(NamedTuple):
     timed: bool = False  # whether the budget is in seconds, so that slow work may be cut short
 
     @property
-    def claims(self) -> dict[str, Proposition]:
+    def claims(self) -> dict[str, Claim]:
         return self.subject.claims
 
 

@@ -48,7 +48,10 @@ def families_for(plan: Plan) -> dict[str, Family]:
     ]
     climbs = bool(searches.on_each_request(plan)) * (100 if algorithm.compiles else 30)
     tosses = len(KS) if algorithm.uses_eps_coin and any_k else int(algorithm.uses_coins)
-    aimed = {name: partial(families.aiming, aim) for name, aim in algorithm.adversaries.items()}
+    aimed = {
+        name: partial(families.aiming, aim)
+        for name, aim in algorithm.verification.adversaries.items()
+    }
     searching = {f"search against {id}": partial(searches.searching, id) for id in totals}
     found = searches.SEARCHED
     every = {

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
 
-from lutui.engine.claims import Base, Conformance, CostBound, FairCoin, Proposition, Setting
+from lutui.engine.claims import Base, Claim, Conformance, CostBound, FairCoin, Setting
 from lutui.text import counted
 from lutui.verdicts import Finding, Verdict
 from verifier.checks.findings import CheckedTrace
@@ -105,12 +105,10 @@ class Evidence:
         best = self.closest.get(finding.claim.id)
         return best is None or _interest(finding) > _interest(best)
 
-    def conclusion(self, subject: Subject, claim: Proposition, paid: bool) -> Finding:
+    def conclusion(self, subject: Subject, claim: Claim, paid: bool) -> Finding:
         """Held only if the cases could have shown a violation, and none seemed to."""
         if (closest := self.closest.get(claim.id)) is None:
-            return Finding(
-                claim.claim, Verdict.INCONCLUSIVE, "0 cases", "no case has tested it yet"
-            )
+            return Finding(claim, Verdict.INCONCLUSIVE, "0 cases", "no case has tested it yet")
         if closest.verdict is Verdict.REFUTED:
             return closest
         if suspect := self.suspected.get(claim.id):
@@ -133,13 +131,13 @@ class Evidence:
         detail = f"{closest.scope}: {closest.detail}"
         if isinstance(claim, Conformance):
             twin = "; on short lists, each step is the naive transcription's"
-            detail = "all charges recounted" + twin * bool(subject.algorithm.twin)
+            detail = "all charges recounted" + twin * bool(subject.algorithm.verification.reference)
         return replace(closest, scope=scope, detail=detail)
 
-    def _could_fail(self, claim: Proposition) -> bool:
+    def _could_fail(self, claim: Claim) -> bool:
         return any(not claim.vacuous(Setting(n, k)) for n, k in self.settings)
 
-    def _gap(self, subject: Subject, claim: Proposition, paid: bool) -> str | None:
+    def _gap(self, subject: Subject, claim: Claim, paid: bool) -> str | None:
         if isinstance(claim, CostBound) and claim.base is Base.OPT:
             easy = "no trace tried was hard enough: even following PRED would have met this bound"
             return None if self.hard.get(claim.id) else easy

@@ -234,7 +234,7 @@ AIMED_BULK = (Bulk(14, 40_000, 2), Bulk(700, 6_000, 2))  # for each of its own a
 
 
 def bulk_cases(plan: Plan) -> list[Bulk]:
-    aims = plan.subject.algorithm.adversaries.values()
+    aims = plan.subject.algorithm.verification.adversaries.values()
     cases = [case for case in BULK if plan.paid or not (case.window or case.shuffles)]
     cases += [case._replace(aim=aim) for aim in aims for case in AIMED_BULK]
     return cases if about_steps(plan) else []
@@ -249,7 +249,7 @@ def bulk(attack: Attack) -> None:
             effort = effort._replace(twin=1e6)
     else:
         n = attack.some_n(k := attack.some_k())
-        aim = attack.pick(None, *plan.subject.algorithm.adversaries.values())
+        aim = attack.pick(None, *plan.subject.algorithm.verification.adversaries.values())
         case = Bulk(n, min(3_000_000 // n, 100_000), k, aim=aim)
     n, k = plan.n or case.n, plan.k or case.k
     m = int(min(case.m, 20_000_000 // n) * plan.scale**2) + 10

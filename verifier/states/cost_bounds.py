@@ -59,7 +59,7 @@ class Judge:
 
     def judge(self, bound: CostBound) -> Finding:
         if why := bound.not_applicable(self.setting):
-            return Finding(bound.claim, Verdict.NOT_APPLICABLE, self.scope, why)
+            return Finding(bound, Verdict.NOT_APPLICABLE, self.scope, why)
         try:  # a rounded bound must fail a little higher, or hold a little lower
             finding = self._decided(bound, 1 + ROUNDING if bound.is_rounded(self.setting) else 1)
             if finding.verdict is Verdict.PROVED and bound.is_rounded(self.setting):
@@ -68,11 +68,11 @@ class Judge:
             return self._undecided(bound, str(error))
         idle = beyond_reach(bound, self.setting) or bound.vacuous(self.setting)
         if idle and finding.verdict is Verdict.PROVED:
-            return Finding(bound.claim, Verdict.VACUOUS, self.scope, idle)
+            return Finding(bound, Verdict.VACUOUS, self.scope, idle)
         return finding
 
     def _undecided(self, bound: CostBound, why: str) -> Finding:
-        return Finding(bound.claim, Verdict.INCONCLUSIVE, self.scope, why)
+        return Finding(bound, Verdict.INCONCLUSIVE, self.scope, why)
 
     def _trace(self, graph: Graph, steps: list[Step]) -> Trace:
         return trace_of(steps, graph.actions, self.setting.n, self.setting.k)
@@ -94,9 +94,7 @@ class Judge:
         if graph.complete and ratio <= factor and additive >= 0:  # so it holds in total too
             call = self.subject.witness(self._trace(graph, steps), bound.id, detail, 0, holds=True)
             share = float(ratio / factor) if factor else None
-            return Finding(
-                bound.claim, Verdict.PROVED, self.scope, detail, share, closest_call=call
-            )
+            return Finding(bound, Verdict.PROVED, self.scope, detail, share, closest_call=call)
         if bound.each_request:
             why = f"{detail}, which alone refutes nothing; try verify worst-case and verify fuzz"
             undecided = self._undecided(bound, self.space.too_large or why)
@@ -136,7 +134,7 @@ class Judge:
         above = f"never more than {_shown(excess)} above" if excess else "never above"
         detail = f"for traces of any length it is {above} {_multiple(bound, self.setting)}"
         detail += f", {how}" * bool(how)
-        return Finding(bound.claim, Verdict.PROVED, self.scope, detail)
+        return Finding(bound, Verdict.PROVED, self.scope, detail)
 
     def _refuted(self, bound: CostBound, game: Game, excess: Excess) -> Finding:
         why = f"on {self.setting.n} items "
@@ -169,7 +167,7 @@ class Judge:
         self, bound: CostBound, why: str, trace_of_length: Callable[[int], Trace]
     ) -> Finding:
         """The bound is known to be false. Find a trace on which `verify trace` says so too."""
-        finding, length = Finding(bound.claim, Verdict.REFUTED, self.scope, why), 4
+        finding, length = Finding(bound, Verdict.REFUTED, self.scope, why), 4
         longest = LONGEST_WITNESS // (64 if self.space.graph.has_coins else 1)
         while length <= longest:
             if shown := replayed(self.subject, trace := trace_of_length(length), finding):

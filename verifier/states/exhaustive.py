@@ -97,7 +97,7 @@ def _bounds_to_judge(subject: Subject, setting: Setting) -> list[CostBound]:
 
 def _waiting(report: Report, bounds: list[CostBound], scope: str) -> Report:
     decided = {finding.claim.id for finding in report.findings}
-    rest = [bound.claim for bound in bounds if bound.id not in decided]
+    rest = [bound for bound in bounds if bound.id not in decided]
     waiting = [Finding(claim, Verdict.INCONCLUSIVE, scope, "it was not reached") for claim in rest]
     return replace(report, findings=report.findings + waiting)
 
@@ -112,28 +112,28 @@ def conclusions(
     if ASSERTIONS.id in subject.claims:  # had one failed, the search would have ended there
         verdict = Verdict.PROVED if search.complete else Verdict.INCONCLUSIVE
         detail = "in every state, however its coins fall" if search.complete else stopped
-        findings.append(Finding(ASSERTIONS.claim, verdict, scope, detail))
+        findings.append(Finding(ASSERTIONS, verdict, scope, detail))
     for claim in search.closest.claims:
         call = calls.get(claim.id)
         if why := claim.not_applicable(setting):
-            findings.append(Finding(claim.claim, Verdict.NOT_APPLICABLE, scope, why))
+            findings.append(Finding(claim, Verdict.NOT_APPLICABLE, scope, why))
         elif call and call.broken:
-            refuted = Finding(claim.claim, Verdict.REFUTED, scope, call.text, call.share)
+            refuted = Finding(claim, Verdict.REFUTED, scope, call.text, call.share)
             findings.append(_with_witness(subject, search, setting, refuted))
         elif isinstance(claim, Conformance):
             continue  # the search looks only at what it needs
         elif search.closest.broken or not search.complete or call is None:
             share = call and call.share
-            findings.append(Finding(claim.claim, Verdict.INCONCLUSIVE, scope, stopped, share))
+            findings.append(Finding(claim, Verdict.INCONCLUSIVE, scope, stopped, share))
         elif why := claim.vacuous(setting):
-            findings.append(Finding(claim.claim, Verdict.VACUOUS, scope, why))
+            findings.append(Finding(claim, Verdict.VACUOUS, scope, why))
         else:
-            proved = Finding(claim.claim, Verdict.PROVED, scope, call.text, call.share)
+            proved = Finding(claim, Verdict.PROVED, scope, call.text, call.share)
             findings.append(proved := _with_closest_call(subject, search, setting, proved))
             total = subject.claims.get(claim.implies or "")
             if total in subject.algorithm.claims and total and not total.not_applicable(setting):
                 why = f"the {claim.id} bound, summed over the requests"
-                summed.append(replace(proved, claim=total.claim, detail=why, closest=None))
+                summed.append(replace(proved, claim=total, detail=why, closest=None))
     return findings + summed
 
 

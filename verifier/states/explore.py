@@ -86,7 +86,7 @@ class Exploration:
     def _start(self) -> None:
         subject, n, k = self.subject, self.n, self.k
         self.actions = staying(n) if self.blind else self.all_actions
-        recount = subject.algorithm.recount(n, k) if self.closest.claims else None
+        recount = subject.algorithm.verification.log_checker(n, k) if self.closest.claims else None
         runner = subject.tested.first_state(numbered(n), k)
         self.found = [_State(runner, PredRunner(n), recount, _Path())]
         self.edges: list[list[_Edge]] = []  # by state, then action
@@ -139,7 +139,7 @@ class Exploration:
         """False if it must start again."""
         numbers, followed = {self.found[0].key(self.timed): 0}, 0
         most = MAX_BRANCHES // (CHECKING_TAKES if self.closest.claims else 1)
-        most = most if self.subject.algorithm.finite else min(most, ENDLESS_BRANCHES)
+        most = most if self.subject.algorithm.verification.finite else min(most, ENDLESS_BRANCHES)
         with progress.task("Visiting states") as advance:
             for state in self.found:
                 requests = [self._request(state, action) for action in range(self.actions.size)]

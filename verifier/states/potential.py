@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 
 from lutui import progress
-from lutui.engine.claims import ROBUSTNESS, ROUNDING, Base, CostBound, compared, number
+from lutui.engine.claims import ROBUSTNESS, ROUNDING, Base, Claim, CostBound, compared, number
 from lutui.engine.trace import numbered
 from lutui.errors import TooLarge
 from lutui.spec import as_fraction
 from lutui.user.policy import CopiedState, UserPolicy
-from lutui.verdicts import Claim, Finding, Report, Table, Verdict
+from lutui.verdicts import Finding, Report, Table, Verdict
 from verifier.states.chain import Values
 from verifier.states.cost_bounds import Judge
 from verifier.states.explore import Exploration

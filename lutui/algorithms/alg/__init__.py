@@ -10,7 +10,7 @@ from lutui.algorithms.alg.mutants import MUTANTS
 from lutui.algorithms.alg.naive import NaiveAlg
 from lutui.algorithms.alg.recount import AlgRecount
 from lutui.algorithms.alg.runner import AlgRunner
-from lutui.engine.algorithm import ALGORITHMS, Algorithm
+from lutui.engine.algorithm import ALGORITHMS, Algorithm, Display, Uses, Verification
 from lutui.engine.runner import Runner
 
 
@@ -19,20 +19,12 @@ from lutui.engine.runner import Runner
 class Alg(Algorithm):
     """The paper's algorithm: follows PRED, but keeps every item near its place in MTF_ε."""
 
-    label = "ALG"
-    role = "the paper's algorithm"
-    story = "lutui.algorithms.alg.story:AlgStory"
     lines = LINES
     steers_by = ("pred", "mtf-eps")
     claims = CLAIMS
-    uses_eps_coin = True
-
-    recount = AlgRecount
-    twin = NaiveAlg
-    adversaries = ADVERSARIES
-    mutants = MUTANTS
-    answers_paid_swaps = True
-    packed_search = True
+    uses = Uses.PRED | Uses.EPS_COIN
+    display = Display("ALG", "the paper's algorithm", "lutui.algorithms.alg.story:AlgStory")
+    verification = Verification(AlgRecount, NaiveAlg, ADVERSARIES, MUTANTS)
 
     def start(self, names: Sequence[str], k: int) -> Runner:
         return AlgRunner(len(names), k)

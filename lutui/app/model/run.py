@@ -17,7 +17,7 @@ from rich.cells import cell_len
 from lutui import progress, traces
 from lutui.algorithms import ALGORITHMS, DEFAULT_ALGORITHM, algorithm_named
 from lutui.app.model.track import Forecast, Track, form_for
-from lutui.engine.algorithm import Algorithm
+from lutui.engine.algorithm import Algorithm, Display, Uses
 from lutui.engine.batch import Batch
 from lutui.engine.cost_model import CostModel
 from lutui.engine.epsilon import parse_eps
@@ -154,8 +154,8 @@ def _settings(scenario: Scenario, star: str, cost_model: CostModel) -> tuple[str
 class RawPredictor(Algorithm):
     """The predictor's own list, which pays for every swap at once."""
 
-    label = RAW
-    uses_pred = uses_eps = False
+    display = Display(RAW)
+    uses = Uses.COINS
 
     def __init__(self, rule: Rule, scenario: Scenario) -> None:
         self._rule, self._scenario = rule, scenario
@@ -230,15 +230,17 @@ class Run:
     def labels(self) -> dict[str, str]:
         """A user's class goes by its name and parameters, without the file."""
         return {
-            spec: visible(track.algorithm.label or str(replace(Spec.parse(spec), file=None)))
+            spec: visible(
+                track.algorithm.display.label or str(replace(Spec.parse(spec), file=None))
+            )
             for spec, track in self.tracks.items()
         }
 
     @cached_property
     def cast(self) -> Cast:
         drawn = self.rivals, self.labels, self.trace.names
-        story = self.algorithm.story or Story
-        story = resolve_name(story) if isinstance(story, str) else story
+        named = self.algorithm.display.story
+        story = resolve_name(named) if named else Story
         return Cast(self.algorithm, story, self.star, *drawn, self.k, self.cost_model)
 
     @cached_property
@@ -249,7 +251,7 @@ class Run:
 
     def role(self, moment: Moment, spec: str) -> str:
         """A few words on a list."""
-        return moment.story.role(moment, spec) or self.tracks[spec].algorithm.role
+        return moment.story.role(moment, spec) or self.tracks[spec].algorithm.display.role
 
     # Frames
 

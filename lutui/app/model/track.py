@@ -205,7 +205,7 @@ class Track:
 
     def _start(self) -> tuple[int, Rewindable, Recount]:
         runner = self._checkpoints[0].runner.copy()
-        return 0, runner, self.algorithm.recount(self._trace.n, self._k)
+        return 0, runner, self.algorithm.verification.log_checker(self._trace.n, self._k)
 
     def _logs(self, runner: Rewindable, start: int, stop: int) -> Iterator[tuple[Log, Column]]:
         """Each log, with the index of the request that each of its plays is for."""

@@ -90,7 +90,7 @@ class Desk(ViewPart):
         self._asked = None
         if {"bounds", "odds"} & set(shown) and (cheap or not playing):
             self._asked = wanted
-            self.worker.start("Gauging", for_the_request, halfway, patience=PATIENCE)
+            self.worker.start("Gauging", for_the_request, halfway, timeout=PATIENCE)
 
     def paint(self, canvas: Canvas, view: View) -> None:
         columns, x = columns_for(view.panels, canvas.width + 2), 0

@@ -62,7 +62,7 @@ class Story:
     @property
     def toss(self) -> int | None:
         """The line at which the ε-coin shows, if the algorithm tosses it."""
-        return ACCESS if getattr(self.cast.algorithm, "uses_eps_coin", False) else None
+        return ACCESS if self.cast.algorithm.uses_eps_coin else None
 
     def frames(self) -> Iterator[Frame]:
         """PRED's paid swaps, with the answers to them, make one loop."""
@@ -113,7 +113,7 @@ class Story:
 
     def opening(self) -> str:
         algorithm = self.cast.algorithm
-        summary = "" if algorithm.role else visible(algorithm.summary, 160)
+        summary = "" if algorithm.display.role else visible(algorithm.summary, 160)
         return (
             f"{self.label} is on stage, with the items in their starting order. {summary}".strip()
         )
