@@ -1,6 +1,8 @@
 """A file or stdin, unpacked and handed out a chunk at a time, so that memory stays bounded."""
 
+import bz2
 import io
+import lzma
 import os
 import re
 import sys
@@ -38,45 +40,60 @@ class _Counted(io.RawIOBase):
         return size
 
 
+def _unpacked(file: BinaryIO, compression: str | None) -> Iterator[bytes]:
+    """The content in chunks, all full but the last."""
+    if compression in ("gz", "zst"):
+        from xopen import xopen
+
+        file = xopen(file, "rb", format=compression, threads=0)
+    if compression not in ("xz", "bz2"):
+        yield from iter(lambda: file.read(CHUNK), b"")
+        return
+    # The standard readers of these two stop without a word at padding, or at a damaged stream.
+    start = lzma.LZMADecompressor if compression == "xz" else bz2.BZ2Decompressor
+    stream, chunk = start(), bytearray()
+    while data := file.read(1 << 16):
+        while data.strip(b"\0") if stream.eof else (data or not stream.needs_input):
+            if stream.eof:
+                stream, data = start(), data.lstrip(b"\0")
+            chunk += stream.decompress(data, CHUNK - len(chunk))
+            data = stream.unused_data
+            if len(chunk) == CHUNK:
+                yield bytes(chunk)
+                chunk.clear()
+    if not stream.eof:
+        raise EOFError
+    yield bytes(chunk)
+
+
 class Stream:
     """`head` is the first chunk, for telling the format; `chunks` starts with it."""
 
     def __init__(self, name: str, file: BinaryIO, size: int, advance: progress.Advance) -> None:
         self.name, self.file, self._packed_size, self.advance = name, file, size, advance
-        self._packed = _Counted(file)
-        self._unpacked: BinaryIO = (buffered := io.BufferedReader(self._packed))
-        self._size = 0
+        self._packed, self._size = _Counted(file), 0
+        buffered = io.BufferedReader(self._packed)
         start = buffered.peek(8)
         self.compression = next((c for c, m in _COMPRESSIONS.items() if re.match(m, start)), None)
-        if self.compression:
-            from xopen import xopen
-
-            self._unpacked = xopen(buffered, "rb", format=self.compression, threads=0)
+        self._unpacked = _unpacked(buffered, self.compression)
         self.head = self._read()
         self.large = len(self.head) == CHUNK  # enough to repay importing polars
 
     def chunks(self) -> Iterator[bytes]:
-        chunk = self.head
-        while chunk:
-            yield chunk
-            chunk = self._read() if len(chunk) == CHUNK else b""
+        yield self.head
+        if self.large:
+            yield from iter(self._read, b"")
 
     def _read(self) -> bytes:
         before = self._packed.count
         try:
-            chunk = self._unpacked.read(CHUNK)
-        except EOFError:
-            raise InputError(f"{self.name}: the {self.compression} archive is truncated") from None
+            chunk = next(self._unpacked, b"")
         except Exception as error:  # each decompressor has error types of its own
             if not self.compression or isinstance(error, MemoryError):
                 raise
-            raise InputError(
-                f"{self.name}: the {self.compression} archive is damaged ({error})"
-            ) from None
+            fault = "truncated" if isinstance(error, EOFError) else f"damaged ({error})"
+            raise InputError(f"{self.name}: the {self.compression} archive is {fault}") from None
         self._size += len(chunk)
-        # bzip2 and xz stop without a word at a later stream that starts badly.
-        whole = len(chunk) == CHUNK or not self.compression or not self._packed.read(1)
-        require(whole, f"{self.name}: the {self.compression} archive is damaged before its end")
         ratio, packed = limits.MAX_UNPACKED_RATIO, max(self._packed_size, self._packed.count)
         so_far = "" if self._packed_size else " so far"
         require(

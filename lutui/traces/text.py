@@ -47,7 +47,8 @@ class Text:
         self.encoding: str | None = None  # until something other than ASCII is seen
         self._pieces = self._decode(stream)
         first = next(self._pieces)
-        require(bool(first.strip()), f"{self.name} is empty" + " for megabytes" * self.large)
+        empty = "empty for megabytes" if self.large else "empty"
+        require(bool(first.strip()), f"{self.name} is {empty}")
         blank = first.rfind(b"\n", 0, len(first) - len(first.lstrip())) + 1
         self.start = 1 + _count_lines(first[:blank])
         self.comments: list[str] = []
@@ -104,10 +105,7 @@ class Text:
     def refuse_binary(self, piece: bytes, line: int) -> None:
         if (at := piece.find(0)) >= 0:
             line += _count_lines(piece[:at])
-            # A crash leaves a run of NULs between lines of text.
-            cut = b"\0" * 16 in piece and b"\n" in piece and not re.search(rb"[\x01-\x08]", piece)
-            hint = _AS_BYTES + f". {_CUT_LOG}" * cut
-            raise self.error(line, f"a NUL byte, so this is a binary file; {hint}")
+            raise self.error(line, f"a NUL byte, so this is a binary file; {_AS_BYTES}. {_CUT_LOG}")
 
     def _decode(self, stream: Stream) -> Iterator[bytes]:
         newlines = io.IncrementalNewlineDecoder(None, translate=True)

@@ -2,6 +2,7 @@ import gzip
 import io
 import json
 import random
+import re
 import struct
 import sys
 import tarfile
@@ -136,6 +137,22 @@ def test_damage_between_the_parts_of_an_archive_is_refused(refusal, compression)
     assert "damaged" in refusal(part + b"XX" + part[2:])
 
 
+@pytest.mark.parametrize("compression", ["gz", "bz2", "xz"])
+@pytest.mark.parametrize("padding", [4, 200_000])
+@pytest.mark.parametrize("lines", [3, 480, 2000])
+def test_padding_in_an_archive_loses_nothing(keys, small_chunks, compression, padding, lines):
+    first, second = (packed(key * lines, compression) + bytes(padding) for key in (b"a\n", b"b\n"))
+    assert keys(first + packed(b"", compression) + second) == ["a"] * lines + ["b"] * lines
+
+
+@pytest.mark.parametrize("compression", ["gz", "bz2", "xz", "zst"])
+def test_a_short_second_part_that_is_damaged_or_cut_is_refused(refusal, compression):
+    part = packed(b"a\nb\n" * 9, compression)
+    cut = [part[:end] for end in range(1, len(part))]
+    for second in [b"XX" + part[2:], part[:10] + b"\xff" * 9 + part[19:], b"c\n", *cut]:
+        assert re.search("damaged|truncated", refusal(part + second))
+
+
 def test_an_archive_is_measured_against_its_whole_size(keys, monkeypatch):
     monkeypatch.setattr(limits, "FREE_UNPACKED_BYTES", 1000)
     monkeypatch.setattr(limits, "MAX_UNPACKED_RATIO", 200)
@@ -156,7 +173,6 @@ def test_other_kinds_of_file_are_named(refusal):
     assert "zip archive" in refusal(zipped.getvalue())
     assert "binary" in refusal(bytes(range(256)))
     assert "binary" in refusal(b"a\0b\n")
-    assert "tr -d" not in refusal(bytes(range(256)) + bytes(99))
     assert "empty" in refusal(" \n\n")
 
 
