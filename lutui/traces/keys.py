@@ -37,6 +37,7 @@ class Skip(StrEnum):
 
     BLANK = ""
     NO_KEY = "\0without a key"
+    FRAME = "\0of border or footer"
     HEADER = "\0repeating the header"
     CONTINUED = "\0continuing a quoted cell"
     NOT_LOGGED = "\0with no request logged"
@@ -128,7 +129,8 @@ def collect(
     numbering = (BulkNumbering if large else Numbering)(list(reasons))
     predictions = options.prediction and PredictionColumn(options.prediction[0], report)
     requests, size, top = np.empty(0, np.int32), 0, 0
-    ahead = large and options.limit is None
+    # Ctrl-C can stop a slow search only in the main thread.
+    ahead = large and options.limit is None and not options.pattern
 
     def number(batch: KeyBatch) -> NDArray[np.int32]:
         keys = _joined(batch.columns[: len(options.column) or 1])
@@ -170,25 +172,22 @@ def _joined(columns: Sequence[Cells]) -> Cells:
     return frame.select(pl.when(skipped).then(pl.first()).otherwise(joined)).to_series()
 
 
-def _matched(cells: Cells, pattern: str, padded: bool) -> "pl.Series":
-    """What the pattern's groups match in each cell, or else what all of it does."""
-    import polars as pl
+def _matched(cells: Cells, pattern: str, padded: bool) -> list[str]:
+    """What the pattern's groups match in each cell, joined as columns are, or else all of it."""
+    search = re.compile(pattern).search
 
-    column, compiled = pl.Series("cell", cells, pl.String), re.compile(pattern)
-    column = column.str.strip_chars(_SPACES) if padded else column
-    try:
-        if compiled.groups < 2:
-            found = column.str.extract(pattern, compiled.groups)
-        else:
-            groups = column.str.extract_groups(pattern).struct.unnest()
-            found = groups.select(pl.concat_str("*", separator=",", ignore_nulls=True)).to_series()
-    except pl.exceptions.PolarsError:  # polars is far quicker, but cannot look ahead or behind
-        parts = (m and (m.groups() or [m[0]]) for m in map(compiled.search, column))
-        joined = [",".join(part for part in each or () if part is not None) for each in parts]
-        found = pl.Series(joined, dtype=pl.String)
-    skipped = column.str.contains(r"^(\x00|\s*$)")
-    key = pl.when(found.str.contains(r"\S")).then(found).otherwise(pl.lit(Skip.NO_MATCH.value))
-    return pl.select(pl.when(skipped).then(column).otherwise(key)).to_series()
+    def key(cell: str) -> str:
+        if not cell.strip() or cell[0] == "\0":
+            return cell
+        found = search(cell.strip() if padded else cell)
+        parts = (found.groups("") or [found[0]]) if found else []
+        if not "".join(parts).strip():
+            return Skip.NO_MATCH
+        if len(parts) == 1:
+            return parts[0]
+        return ",".join([part.replace("\\", "\\\\").replace(",", "\\,") for part in parts])
+
+    return list(map(key, cells))
 
 
 def overlapped(items: Iterable[T], work: Callable[[T], R], ahead: bool) -> Iterator[tuple[T, R]]:
