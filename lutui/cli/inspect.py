@@ -52,12 +52,12 @@ def _extras(trace: "Trace") -> dict[str, Any]:
 
 def _print_summary(trace: "Trace", report: "ReadReport", facts: dict[str, Any]) -> None:
     extras, witness = _extras(trace), trace.witness
-    unused = f", {trace.n - facts['distinct']:,} never" * (trace.n > facts["distinct"])
+    unused = f", {trace.n - facts['distinct']:,} never" if trace.n > facts["distinct"] else ""
     rows = [
         ("Source", report.source),
         ("Read as", report.how()),
         *(("Skipped", skip) for skip in report.skips()),
-        ("Requests", f"{len(trace):,}" + " (stopped at --limit)" * report.limited),
+        ("Requests", f"{len(trace):,}" + (" (stopped at --limit)" if report.limited else "")),
         ("Items", f"{trace.n:,} ({facts['requested_once']:,} requested only once{unused})"),
         ("Entropy", f"{facts['entropy_bits']:.2f} bits a request"),
         ("Prediction", extras["prediction"]),

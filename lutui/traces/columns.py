@@ -14,7 +14,6 @@ _KEY_NAME = re.compile(
 )
 _WEAK_NAMES = {"id", "request", "requests", "items", "keys", "urls", "paths", "query", "sku"}
 _BETWEEN_WORDS = re.compile(r"(?<=[^\W\d])[\s_.-]+(?=[^\W\d_])|(?<=[^\W\d_])[\s_](?=\d)")
-LOGGED_PATH = '"[A-Z]+ (?:https?://[^/ ]*)?([^ ?"]+)'  # as a --pattern, gives the path
 
 
 def plain(name: str) -> str:
@@ -41,10 +40,6 @@ def names_column(name: str, options: ReadOptions) -> bool:
     return plain(name) in map(plain, wanted) and name != "" if wanted else names_key(name)
 
 
-def holds_requests(lines: Sequence[str]) -> bool:
-    return any(re.search(f"{LOGGED_PATH}.* HTTP/", line[:2000]) for line in lines if "HTTP" in line)
-
-
 class Columns:
     """A table's column names ("" if it has none) and first rows."""
 
@@ -55,11 +50,8 @@ class Columns:
     def choose(self, options: ReadOptions, report: ReadReport) -> list[int]:
         """The key's columns, then the prediction's if one was asked for."""
         source = report.source
-        keys = [self.find(name, source) for name in options.column]
-        keys = keys or [self._guess(options, source)]
+        keys = [self.find(name, source) for name in options.column] or [self._guess(source)]
         report.column = " + ".join(map(self._label, keys))
-        if options.column and not options.pattern and (advice := self._log_advice(keys)):
-            report.warn(advice)
         if options.prediction is None:
             for name in self.names:
                 if (kind := {"to": "position"}.get(plain(name), plain(name))) in PREDICTIONS:
@@ -72,33 +64,19 @@ class Columns:
         report.prediction = f"{kind}s from column {self._label(value)}"
         return [*keys, value]
 
-    def _guess(self, options: ReadOptions, source: str) -> int:
+    def _guess(self, source: str) -> int:
         every = range(len(self.names))
         filled = [i for i in every if self.values[i] or self.names[i]]
         named = [i for i in every if _KEY_NAME.fullmatch(_word(self.names[i]))]
         # An id that never repeats numbers the rows, not the items.
-        weakly = [
-            i
-            for i, values in enumerate(self.values)
-            if names_key(self.names[i]) and len(set(values)) < len(values)
-        ]
-        found = named or weakly or filled or [0]
-        advice = "" if options.pattern or self.names == [""] else self._log_advice(found)
-        if len(found) != 1 or advice:
-            start = f"Its {advice}. Or choose" if advice else "Choose"
+        repeating = [i for i in every if len(set(self.values[i])) < len(self.values[i])]
+        found = named or [i for i in repeating if names_key(self.names[i])] or filled or [0]
+        if len(found) != 1:
+            choices = self._listing() + self._hint
             raise InputError(
-                f"{source}: which column holds the keys? {start} with --column: "
-                f"{self._listing()}{self._hint}"
+                f"{source}: which column holds the keys? Choose with --column: {choices}"
             )
         return found[0]
-
-    def _log_advice(self, columns: Sequence[int]) -> str:
-        for index in columns:
-            if holds_requests(self.values[index]):
-                name = self._label(index)
-                option = shell_command("--column", name, "--pattern", LOGGED_PATH)
-                return f"column {name} holds lines of a web log, and {option} takes their paths"
-        return ""
 
     def find(self, wanted: str, source: str) -> int:
         found = [i for i, name in enumerate(self.names) if name == wanted]
@@ -120,4 +98,4 @@ class Columns:
             return " ".join(filter(None, [str(index + 1), self.names[index][:40], f"({values})"]))
 
         shown = "; ".join(map(describe, range(min(len(self.names), 20))))
-        return shown + f"; … {len(self.names)} in all" * (len(self.names) > 20)
+        return f"{shown}; … {len(self.names)} in all" if len(self.names) > 20 else shown

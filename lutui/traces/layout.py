@@ -24,9 +24,24 @@ _PUNCTUATION = re.compile(r"[:=<>@#!$*+]+")
 _IPV6 = re.compile(r"([\da-f]{1,4}:){2,}[\da-f:]*|fe80:.*|::.*")
 _NO_WORD = re.compile(r".*[\d/_=].*")
 _CELL = re.compile(r'\s*"([^"]|"")*("\s*)?|[^"]*"')  # quoted, or the start or end of that
-_REMARK = re.compile(r"sep=.|```.*|# .*")
+_REMARK = re.compile(r"sep=.|# .*")
+RULE = re.compile(r"(?=.*(---|===|[─━═]))[^\w/]+|```\w*")  # or a border, or Markdown's fence
+_COUNT = r"\(?\d+ (row|record)[s()]*( in set| \w+ed| +\d+ columns)?([.,)].*| \(\d+\..*)?"
+_TIMING = r"(\w+ )?(time|elapsed): [\d:.T+-]+( ms.*)?"
+# What a database shell prints around a table. psql counts in the user's language: (40 Zeilen).
+FRAME = re.compile(rf"(?i){RULE.pattern}| *+({_COUNT}|\(\d+ \w+\)|{_TIMING}) *")
 _LONGEST_TITLE = 20  # rows
 _ENOUGH = 10  # rows, for what they have in common to be no accident
+
+
+class Aligned(str):
+    """A separator for columns that line up: the rule that marks them, or else two spaces."""
+
+    def cells(self, line: str) -> list[str]:
+        starts = [dashes.start() for dashes in re.finditer(r"\S+", self)][1:]
+        if starts and not any(line[start - 1 : start].strip() for start in starts):
+            return [line[start:end] for start, end in pairwise([0, *starts, None])]
+        return re.split("  +", line.strip())  # wide characters put a line out of step
 
 
 class Row(NamedTuple):
@@ -36,6 +51,9 @@ class Row(NamedTuple):
     @property
     def filled(self) -> int:
         return sum(map(bool, self.cells))
+
+    def is_above_rule(self, lines: list[str]) -> bool:
+        return self.end < len(lines) and bool(RULE.fullmatch(lines[self.end]))
 
     def cell(self, index: int) -> str:
         return self.cells[index] if index < len(self.cells) else ""
@@ -63,16 +81,13 @@ class Layout:
     @property
     def format(self) -> str:
         names = {separator: name for name, separator in SEPARATORS.items()} | {WHOLE_LINE: "lines"}
-        return names.get(self.separator, f"a table split at {self.separator!r}")
-
-    @property
-    def columns(self) -> list[list[str]]:
-        return [[row.cell(i) for row in self.rows] for i in range(self.width)]
+        separator = " " if isinstance(self.separator, Aligned) else self.separator
+        return names.get(separator, f"a table split at {separator!r}")
 
     def as_lines(self) -> "Layout":
         """With each line as one cell. Only a header that names the key is still set apart."""
         rows = [Row(row.end, ["".join(row.cells)]) for row in (*self.title, *self.rows)]
-        top = len(self.title) * self.named
+        top = len(self.title) if self.named else 0
         return Layout(WHOLE_LINE, False, rows[:top], rows[top:], self.named)
 
 
@@ -98,9 +113,13 @@ def split(
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row's cells, after the number of lines read. Unless `last`, more text follows."""
     mark = delimiter(separator)
+    if isinstance(separator, Aligned):
+        text = re.sub(".+", lambda line: mark.join(separator.cells(line[0])), text)
+    elif separator == "|":
+        text = re.sub("[│┃║┆]", "|", text)
     if not pairs_quotes(separator):
         text = text.replace(separator, mark)
-        closed = rf'" *(?![^{mark}\n])' + r"|\Z" * (not last)
+        closed = rf'" *(?![^{mark}\n])' + ("" if last else r"|\Z")
         cell = rf'(?<![^{mark}\n]) *(?:("(?:[^"{mark}]|"")*+(?:{closed}))|("[^{mark}\n]*))'
         if '"' in text:
             text = re.sub(cell, _requoted, text)
@@ -139,7 +158,9 @@ def find_layout(head: list[str], options: ReadOptions) -> Layout:
     quotes = options.format != "lines" and all(_CELL.fullmatch(s) for s in head if '"' in s)
     lines = _lay_out(head, WHOLE_LINE, quotes, options)
     tables = [_lay_out(head, each, True, options) for each in _separators(head, options.format)]
-    tables = sorted((table for table in tables if table.width > 1), key=lambda table: table.ragged)
+    # With no rule, only a header shows that columns are aligned.
+    tables = [each for each in tables if each.width > 1 and (each.named or each.separator != "  ")]
+    tables.sort(key=lambda table: table.ragged)
     for table in tables:
         if table.named and (column_names(options) or _has_plausible_header(table, lines)):
             return table
@@ -158,9 +179,12 @@ def find_layout(head: list[str], options: ReadOptions) -> Layout:
 
 
 def _separators(head: list[str], format: str | None) -> list[str]:
+    rules = [line for line in head[:_LONGEST_TITLE] if re.fullmatch(" *([-=]+ +)+[-=]+ *", line)]
+    spaces = [Aligned(rules[0]), " "] if rules else [" ", Aligned("  ")]
     if format is None:
-        return [*SEPARATORS.values(), *_commonest(_RARE_SEPARATOR, head)]
-    return [] if format == "lines" else [";", ","] if format == "csv" else [SEPARATORS[format]]
+        return ["\t", ";", ",", "|", *spaces, *_commonest(_RARE_SEPARATOR, head)]
+    several = {"lines": [], "csv": [";", ","], "spaces": spaces}
+    return several[format] if format in several else [SEPARATORS[format]]
 
 
 def _commonest(marks: re.Pattern[str], head: list[str]) -> list[str]:
@@ -170,19 +194,20 @@ def _commonest(marks: re.Pattern[str], head: list[str]) -> list[str]:
 
 def _has_plausible_header(table: Layout, lines: Layout) -> bool:
     """A list of phrases may start with one such as `file manager`."""
-    if table.separator != " ":
-        return table.separator in SEPARATORS.values() and (table.ragged < 0.1 or not lines.named)
+    if table.format != "spaces":
+        return table.format in SEPARATORS and (table.ragged < 0.1 or not lines.named)
     recurs = any(row.cells == table.rows[0].cells for row in table.rows[1:])
     return table.ragged < 0.1 and (not recurs or _holds_records(table))
 
 
 def _holds_records(table: Layout) -> bool:
     """Whether the lines are rows of fields, and not keys or phrases that happen to split."""
-    if table.separator == "\t" or (table.separator in (";", ",", "|") and table.ragged <= 0.25):
+    marked = table.separator in (";", ",", "|") or isinstance(table.separator, Aligned)
+    if table.separator == "\t" or (marked and table.ragged <= 0.25):
         return True
     lines = len({tuple(row.cells) for row in table.rows})
     distinct = lines > len(table.rows) / 2
-    columns = [*table.columns, [row.cells[-1] for row in table.rows]]
+    columns = [[row.cell(i) for row in table.rows] for i in [*range(table.width), -1]]
     numeric = [_mostly(_NUMBER_OR_TIME, column) for column in columns]
     least = 1 if distinct and table.width > 2 else 2  # `item 1`, `item 2`, … share a mere prefix
     repeats = any(least <= len(set(column) - {""}) <= lines / 2 for column in columns)
@@ -216,10 +241,13 @@ def _mostly(pattern: re.Pattern[str], cells: Sequence[str]) -> bool:
 def _lay_out(head: list[str], separator: str, quotes: bool, options: ReadOptions) -> Layout:
     """The table starts at the row that names the key's column, or else at its first usual row."""
     rows = rows_of(head[:SAMPLE], separator, quotes) or [Row(0, [""])]
+    if options.header is not False and _skips_row_numbers(rows, separator, options):
+        rows[0].cells.insert(0, "")
     tops = range(0 if options.header is False else min(_LONGEST_TITLE, len(rows)))
     naming = [top for top in tops if _names_key_column(rows[top], rows[top + 1 :], options)]
     headers = [top for top in naming if _title_length(rows[:top], rows[top:], True) == top]
-    if headers := headers[-1:] or (naming if column_names(options) else []):
+    ruled = [top for top in naming if rows[top].is_above_rule(head)]
+    if headers := ruled or headers[-1:] or (naming if column_names(options) else []):
         return Layout(separator, quotes, rows[: headers[0]], rows[headers[0] :], True)
     width, filled = _usual_shape(rows)
     top = [fits(row.cells, width) and row.filled >= min(filled, 2) for row in rows].index(True)
@@ -228,15 +256,24 @@ def _lay_out(head: list[str], separator: str, quotes: bool, options: ReadOptions
     return Layout(separator, quotes, rows[:top], rows[top:], False)
 
 
+def _skips_row_numbers(rows: list[Row], separator: str, options: ReadOptions) -> bool:
+    """Whether the header has no cell above a first column that numbers the rows, as R writes."""
+    header, *body = rows
+    numbers = {row.cells[0] for row in body if len(row.cells) == len(header.cells) + 1}
+    numbered = len(numbers) == len(body) > 1 and all(map(str.isdigit, numbers))
+    split_time = separator == " " and any(re.match(r"\d\d:\d\d", c) for c in rows[-1].cells)
+    return numbered and not split_time and any(names_column(c, options) for c in header.cells)
+
+
 def rows_of(lines: list[str], separator: str, quotes: bool) -> list[Row]:
-    """The rows that are not blank. A quote left open is for the reader to report."""
+    """The rows that hold data. A quote left open is for the reader to report."""
     rows = []
     with suppress(csv.Error):
         for end, cells in split("\n".join(lines) + "\n", separator, quotes, strict=False):
             rows.append(Row(end, [cell.strip() for cell in cells]))
     if len(rows) > 1 and rows[-1].end > rows[-2].end + 1:
         rows.pop()
-    return [row for row in rows if row.filled]
+    return [row for row in rows if row.filled and not FRAME.fullmatch(" ".join(row.cells))]
 
 
 def _usual_shape(rows: list[Row]) -> tuple[int, int]:

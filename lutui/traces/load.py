@@ -33,6 +33,7 @@ _NOT_READ = {
     rb"SQLite format 3\0": "an SQLite database; save a query's result as CSV",
     rb"\x93NUMPY": "a NumPy array; in Python, lutui.from_keys(numpy.load(FILE)) reads it",
 }
+_CHECK = "check --format, --column and --pattern"
 
 
 def read(source: PathLike, **options: Any) -> Trace:
@@ -52,7 +53,7 @@ def read_with_report(source: PathLike, **keywords: Any) -> tuple[Trace, ReadRepo
     report = ReadReport("stdin" if name == "-" else name)
     with opened(_locate(name), report.source) as stream:
         trace = _read(stream, options, report)
-    skipped = f" (skipped {', '.join(report.skips())})" if report.skipped else ""
+    skipped = f" (skipped {', '.join(report.skips())}); {_CHECK}" if report.skipped else ""
     require(len(trace) > 0, f"{report.source} has no requests{skipped}")
     for sign in (*misreading_signs(trace, options, report), *backwards_signs(trace)):
         report.warn(sign)
@@ -74,10 +75,8 @@ def _locate(name: str) -> str:
     require(not os.path.isdir(name), f"{name} is a folder, not a file")
     if re.fullmatch(r"[\w-]+:\w+=.*", name):
         raise InputError(f"no such file: {name}; for a generator, use --generate {name}")
-    bare = re.fullmatch(r"[\w-]+", name)
-    raise InputError(
-        f"no such file: {name}" + f"; the samples are {', '.join(samples())}" * bool(bare)
-    )
+    hint = f"; the samples are {', '.join(samples())}" if re.fullmatch(r"[\w-]+", name) else ""
+    raise InputError(f"no such file: {name}{hint}")
 
 
 def _read(stream: Stream, options: ReadOptions, report: ReadReport) -> Trace:
@@ -115,7 +114,7 @@ def _read_as(file: Stream | Text, large: bool, options: ReadOptions, report: Rea
         require(
             option in FOR_EVERY_FORMAT + format.options,
             f"{flag(option)} does not apply to {report.source}, read as {report.format}"
-            + hint * option.endswith("_column"),
+            + (hint if option.endswith("_column") else ""),
         )
     found = format.read(file, options, report)
     return found if isinstance(found, Trace) else collect(found, large, options, report)

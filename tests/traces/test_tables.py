@@ -145,11 +145,30 @@ def test_refusals_name_the_cause(refusal, content, options, cause):
         ("0\na\nb\nc\na\n", {}, "'0', is unlike the others"),
         ("/a.css\n/b\n", {"ignore": ["*.css"]}, "'*.css' left nothing out"),
         ("".join(f"k{i % 99}\n" for i in range(100)), {}, "hardly any key repeats"),
+        ("product\n" + "mug\ntea\n" * 20, {}, "'product', is unlike the others"),
+        ("0\n" + "".join(f"{i * i % 97 + 2}\n" for i in range(70)), {}, "--header"),
+        ("key,n\na,1\nb,1\nc,1\ntotal,3\n", {}, "--ignore total"),
+        ("key,n\n" + "a,1\nb,1\n" * 20 + "summe,40\n", {}, "--ignore summe"),
+        ("day,url\n1,/a\n2,/b\n3,/c\nAll,3\n", {}, "--ignore 3"),
     ],
 )
 def test_likely_misreadings_are_pointed_out(save, content, options, sign):
     (warning,) = traces.read_with_report(save(content), **options)[1].warnings
     assert sign in warning
+
+
+@pytest.mark.parametrize("content", [*SAME.values(), "0\n1\n2\n1\n3\n", "/\n/a\n/b\n/a\n/c\n"])
+def test_ordinary_first_and_last_keys_are_not_pointed_out(save, content):
+    assert not any("unlike" in sign for sign in traces.read_with_report(save(content))[1].warnings)
+
+
+def test_lines_that_hardly_repeat_are_asked_about(keys, refusal):
+    lines = [f"took {t}ms: fetch of entry/{t % 3}" + (" again" if t % 2 else "") for t in range(12)]
+    content = "\n".join(lines)
+    assert "hardly any line repeats; --pattern REGEX or --column N" in refusal(content)
+    assert keys(content, column=5) == keys(content, pattern=r"entry/\d")
+    assert keys(content, format="lines") == keys(f"key\n{content}") == lines
+    assert keys("\n".join(lines * 2)) == lines * 2
 
 
 def test_the_numbers_that_pandas_heads_columns_with_are_no_request(keys):

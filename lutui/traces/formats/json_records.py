@@ -14,7 +14,7 @@ from lutui.text import shell_command
 from lutui.traces import limits
 from lutui.traces.columns import Columns
 from lutui.traces.keys import KeyBatch, Skip
-from lutui.traces.report import ReadReport
+from lutui.traces.report import ReadReport, log_advice
 from lutui.traces.text import SAMPLE, Text, TextBlock
 
 Numbered = tuple[int, dict[str, Any] | None]  # a line's number, and its object unless it is blank
@@ -70,7 +70,8 @@ class _Fields:
         records = [_flat(record) for _, record in first if record]
         names = list(dict.fromkeys(name for record in records for name in record))
         require(bool(names), f"{text.name}: its first JSON objects are empty")
-        columns = Columns(names, [[_cell(r.get(name)) for name in names] for r in records])
+        rows = [[_cell(record.get(name)) for name in names] for record in records]
+        columns = Columns(names, rows, log_advice(text.sample))
         chosen = columns.choose(options, report)
         self.text, self.names = text, [names[index] for index in chosen]
         self.keys = self.names[: len(options.column) or 1]

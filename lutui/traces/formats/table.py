@@ -15,9 +15,11 @@ from lutui.read_options import ReadOptions
 from lutui.spec import require
 from lutui.text import counted, shell_command
 from lutui.traces import limits
-from lutui.traces.columns import LOGGED_PATH, Columns, column_names, holds_requests, names_column
+from lutui.traces.columns import Columns, column_names, names_column
 from lutui.traces.keys import KeyBatch, Skip, overlapped
 from lutui.traces.layout import (
+    FRAME,
+    RULE,
     WHOLE_LINE,
     Layout,
     counts_columns,
@@ -30,10 +32,9 @@ from lutui.traces.layout import (
     split,
     starts_with_names,
 )
-from lutui.traces.report import ReadReport
-from lutui.traces.text import SAMPLE, Text, TextBlock
+from lutui.traces.report import ReadReport, log_advice
+from lutui.traces.text import Text, TextBlock
 
-_RULE = re.compile(r":?---[-+:]*")
 _AS_LINES = "--format lines takes each whole line as a key"
 _BY_PATTERN = "--pattern REGEX takes the key from the lines that have one"
 
@@ -51,22 +52,24 @@ class _TableReader:
             layout = layout.as_lines()
         report.format, self.separator, self.quotes = layout.format, layout.separator, layout.quotes
         first = layout.rows[0]
+        self.literal = (options.by_line or options.format == "lines") and not layout.named
+        # A first key that comes again is no header, whatever follows it.
+        ruled = [row.is_above_rule(text.head) for row in layout.rows if row.cells == first.cells]
+        boxed = any(map(RULE.fullmatch, text.head[: first.end]))
+        self.drawn = not self.literal and (boxed or (ruled[0] if layout.named else all(ruled)))
         commented = self._names_in_comment(layout)
-        self.header = None if commented or not self._has_header(layout) else first.cells
+        heading = 0 if commented else self._heading(layout)
+        self.header = first.cells if heading else None
         report.header = bool(self.header or commented)
         self.width = len(self.header) if self.header else layout.width
-        self.above, body = self._skip_top(layout)
+        self.above, body = self._skip_top(layout, heading)
 
         # To go by names that count from 0 would shift --column, which counts from 1.
         names = commented or (not counts_columns(first) and self.header) or [""] * self.width
         if not report.header and layout.ragged:  # offer the columns that every row has
             lengths = list(map(len, body))
             names = [""] * (max(lengths) if options.column else max(2, min(lengths)))
-        ways = f"{_BY_PATTERN}, and {_AS_LINES}"
-        if holds_requests(text.head):
-            ways += f". {shell_command('--pattern', LOGGED_PATH)} takes its requests' paths"
-        if self.width > 1 and not (report.header or options.column) and (line := self._misfit()):
-            raise text.error(line, f"the lines have fields, but this one does not split; {ways}")
+        ways = f"{_BY_PATTERN}, and {_AS_LINES}{log_advice(text.head)}"
         columns = Columns(names, body, f". Or --separator TEXT splits elsewhere, {ways}")
         self.columns = columns.choose(options, report)
         self.keys = self.columns[: len(options.column) or 1]
@@ -74,28 +77,29 @@ class _TableReader:
         if self.separator == WHOLE_LINE and (options.by_line or not report.header):
             report.column, report.header = None, report.header or None
 
-    def _skip_top(self, layout: Layout) -> tuple[int, list[list[str]]]:
+    def _skip_top(self, layout: Layout, heading: int) -> tuple[int, list[list[str]]]:
         """The number of the last line above the requests, and the first of those."""
-        start, rows = self.text.start, layout.rows
-        # Markdown and SQL clients draw a rule under the header.
-        ruled = bool(self.header and rows[1:] and _RULE.fullmatch("".join(rows[1].cells)))
-        heading = bool(self.header) + ruled
-        top = [*layout.title, *rows[:heading]]
+        start, top = self.text.start, [*layout.title, *layout.rows[:heading]]
         lines = top[-1].end if top else 0
+        frame = [at for at, s in enumerate(self.text.head[:lines], start) if FRAME.fullmatch(s)]
         self.report.skip("of title", len(layout.title), start)
-        self.report.skip("under the header", int(ruled), start - 1 + lines)
-        self.report.skip("blank", lines - len(top), None)
-        return start - 1 + lines, [row.cells for row in rows[heading:]]
+        self.report.skip(Skip.FRAME[1:], len(frame) + max(heading - 1, 0), min(frame, default=None))
+        self.report.skip("blank", lines - len(top) - len(frame), None)
+        return start - 1 + lines, [row.cells for row in layout.rows[heading:]]
 
-    def _has_header(self, layout: Layout) -> bool:
+    def _heading(self, layout: Layout) -> int:
+        """How many rows head the table: none, the header, or the header and the columns' types."""
         options = self.options
+        ruled = [row.is_above_rule(self.text.head) for row in layout.rows[:3]]
         header = starts_with_names(layout) if options.header is None else options.header
+        if self.drawn and options.header is not False and any(ruled[:2]) and not ruled[-1]:
+            return 2 if ruled[1] else 1
         require(
             header is not None or not options.column or bool(column_names(options)),
             f"{self.text.name}: is {', '.join(layout.rows[0].cells)[:80]!r} a header or the first "
             "request? Say which with --header or --no-header",
         )
-        return bool(header)
+        return 1 if header else 0
 
     def _names_in_comment(self, layout: Layout) -> list[str] | None:
         """The last comment is the header if it fits the table and names the key's column."""
@@ -108,18 +112,6 @@ class _TableReader:
             return None  # it may as well be a sentence
         named = self.options.header or any(names_column(name, self.options) for name in names)
         return names if named and len(names) == layout.width > 1 else None
-
-    def _misfit(self) -> int | None:
-        """The first line that cannot be split. With one, no column is worth offering."""
-        line, lines = self.above + 1, self.text.head[self.above + 1 - self.text.start : SAMPLE]
-        try:
-            for end, cells in split("\n".join(lines), self.separator, True):
-                if len(cells) == 1 and cells[0].strip():
-                    return line
-                line = self.above + end + 1
-        except csv.Error as error:
-            return None if "end of data" in str(error) else line
-        return None
 
     def batches(self) -> Iterator[KeyBatch]:
         unread = None  # a row whose quoted cell goes on in the next block
@@ -141,13 +133,15 @@ class _TableReader:
     def _careful_batch(self, block: TextBlock, last: bool) -> tuple[KeyBatch, TextBlock | None]:
         keys: list[str] = []
         others: list[tuple[int, list[str]]] = [(index, []) for index in self.columns[1:]]
-        unread, first = None, self.keys[0]
+        unread, first, framed = None, self.keys[0], self._framed(block)
         usual = self.width if max(self.columns) < self.width else -1
         name = self.header[first] if self.header else None
         try:
             for end, cells in split(block.data.decode(), self.separator, self.quotes, last=last):
                 key = cells[first].strip() if len(cells) == usual else ""
-                if not key or key == name or end > len(keys) + 1:
+                if framed and FRAME.fullmatch(" ".join(cells)):
+                    key = Skip.FRAME
+                elif not key or key == name or end > len(keys) + 1:
                     if len(cells) > self.width and not pairs_quotes(self.separator):
                         cells = rejoined(cells, self.separator, self.width)
                     key = self._key(cells, block.line + len(keys))
@@ -175,9 +169,13 @@ class _TableReader:
             return Skip.NO_KEY if "".join(cells).strip() else Skip.BLANK
         if "\n" in key:
             raise self._unclosed(line, "is not closed on the key's line")
-        if self.header and self.width > 1 and key == self.header[self.keys[0]]:
+        if self.header and (self.width > 1 or self.drawn) and key == self.header[self.keys[0]]:
             return Skip.HEADER if [cell.strip() for cell in cells] == self.header else key
         return key
+
+    def _framed(self, block: TextBlock) -> bool:
+        """Whether to look for borders and footers, which elsewhere could be keys."""
+        return self.drawn or (b" rows)" in block.data and not self.literal)
 
     def _check_length(self, cells: list[str], line: int) -> None:
         """A row may have any length if it has the key's columns."""
@@ -200,6 +198,9 @@ class _TableReader:
         return self.text.error(line, f'an unclosed quote: a " {problem}; {way_out}')
 
     def _plain_batch(self, block: TextBlock) -> KeyBatch | None:
+        # Between pipes, only a rule can have the shape of a row.
+        if self._framed(block) and (self.separator != "|" or b"---" in block.data):
+            return None
         verbatim = self.separator == WHOLE_LINE and not (self.quotes and b'"' in block.data)
         verbatim &= len(self.columns) == 1
         if not (self.text.large and block.size):
@@ -252,11 +253,9 @@ def _shape(data: bytes, separator: bytes, lines: int) -> tuple[bytes, int]:
     return (first, 1) if shape == first * lines else (shape, lines)
 
 
-def _pads_a_quote(data: bytes, separator: bytes) -> bool:
+def _pads_a_quote(data: bytes, mark: bytes) -> bool:
     """Whether a cell may start with spaces and then a quote, which polars would keep."""
-    return (
-        b" " in data and b' "' in data and bool(re.search(b'[\n%b] +"' % separator, b"\n" + data))
-    )
+    return b" " in data and b' "' in data and bool(re.search(b'[\n%b] +"' % mark, b"\n" + data))
 
 
 def _is_padded(data: bytes) -> bool:
