@@ -66,6 +66,46 @@ def test_other_layouts(keys, log):
     assert keys(log * 2) == ["/a", "/a"]
 
 
+@pytest.mark.parametrize(
+    "log",
+    [
+        '<190>1 2025-03-03T09:00:07Z web1 nginx - - [meta id="1"] ' + line(),
+        "<190>1 2025-03-03T09:00:07Z web1 nginx 77 - - " + line(),
+        '"' + line().strip() + '"\n',
+        '"' + line().strip().replace('"', '""') + '"\n',
+        '"example.org" ' + line(),
+        '[03/Mar/2025:09:00:07 +0000] 192.0.2.1 TLSv1.3 AES "GET /a HTTP/1.1" 15\n',
+        'Mar  3 09:00:07 web1 httpd: [03/Mar/2025:09:00:07 +0000] 192.0.2.1 "GET /a HTTP/1.1"\n',
+        "#Fields: c-ip cs(User-Agent) cs-method cs-uri-stem\n192.0.2.1\tBig Browser\tGET\t/a\n",
+        "#Fields: c-ip cs(User-Agent) cs-method cs-uri-stem\n192.0.2.1\t\tGET\t/a\n",
+        '#Fields: c-ip cs(User-Agent) cs-method cs-uri-stem\n192.0.2.1 "Big Browser" GET /a\n',
+    ],
+)
+def test_each_column_is_found_whatever_surrounds_it(keys, log):
+    assert keys(log * 2, column=["client", "method", "path"]) == ["192.0.2.1,GET,/a"] * 2
+
+
+@pytest.mark.parametrize("client", ["2001:db8::1", "::1", "2001:db8:0:1:2:3:4:5"])
+def test_a_time_is_no_address(keys, client):
+    log = f'[03/Mar/2025:09:00:07 +0000] {client} TLSv1.3 AES "GET /a HTTP/1.1" 15\n'
+    assert keys(log, column="client") == [client]
+
+
+@pytest.mark.parametrize(
+    ("log", "target"),
+    [
+        (line(who="example.org 192.0.2.1 - -"), "example.org/a"),
+        (line(who="example.org:443 192.0.2.1 - Ann Lee"), "example.org/a"),
+        (line("GET https://example.org/a HTTP/2.0", "example.org ::1 - -"), "example.org/a"),
+        ("Mar  3 09:00:07 web1 nginx: " + line(who="localhost 192.0.2.1 - -"), "localhost/a"),
+        ("Mar  3 09:00:07 web1 nginx: " + line(), "/a"),
+        (line(who="192.0.2.1 - Ann Lee"), "/a"),
+    ],
+)
+def test_a_target_has_its_virtual_host(keys, log, target):
+    assert keys(log, column="target") == [target]
+
+
 @pytest.mark.parametrize("host", ["lb", "198.51.100.7"])
 def test_the_client_in_haproxys_log(keys, host):
     log = (
@@ -74,6 +114,11 @@ def test_the_client_in_haproxys_log(keys, host):
     )
     assert keys(log, column=["client", "method", "url"]) == ["192.0.2.1,GET,/a?q"]
     assert keys(log, column="target") == ["https://example.org/a?q"]
+
+
+def test_a_target_with_no_host_is_pointed_out(save):
+    log = save(line(rest="200 15 host=example.org"))
+    assert "no host" in traces.read_with_report(log, column="target")[1].warnings[0]
 
 
 def test_the_fields_of_a_w3c_log(keys):

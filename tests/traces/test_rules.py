@@ -33,7 +33,10 @@ FILES = {
     "monitor.txt": ("--column 5", "5 (k1, k2, k3). Or"),
     "two-columns.csv": ("--column 1 --column 2", "--column"),
     "alb.log": ("", None),
-    "docker.json": ("""--column log --pattern '"[A-Z]+ (?:https?://[^/ ]*)?([^ ?"]+)'""", ""),
+    "docker.json": (
+        """--column log --pattern '"[A-Z]+ (?:https?://[^/ ]*)?([^ ?"]+)'""",
+        "--pattern",
+    ),
     "mixed-app.log": ("", None),
     "json-query.log": ("--column request.uri --pattern '^[^?]*'", ""),
 }
@@ -93,6 +96,26 @@ def test_lines_that_do_not_match_are_counted(save, small_chunks, pattern):
     trace, report = traces.read_with_report(save("k1 a\nnone\n\nb k2\n" * 200), pattern=pattern)
     assert (list(trace.names), len(trace)) == (["1", "2"], 400)
     assert report.skipped == {"blank": (200, 3), "not matching --pattern": (200, 2)}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "line", "key"),
+    [
+        (r"\w+", "x²½ y", "x²½"),
+        (r"\w+", "cafe\u0301s", "cafe"),
+        (r"\<(\w+)\>", "to <ann>", "ann"),
+        (r"a++a|b", "aab", "b"),
+        (r"(?x) [a b]+", "a b", "a b"),
+        (r"in=(\d+)|out=(\d+)", "in=5", "5,"),
+        (r"in=(\d+)|out=(\d+)", "out=5", ",5"),
+        (r"(.*) (.*)", "a,b c", r"a\,b,c"),
+    ],
+)
+def test_a_pattern_is_pythons_and_its_groups_keep_their_places(
+    keys, small_chunks, pattern, line, key
+):
+    assert keys(line, pattern=pattern) == [key]
+    assert keys(f"{line}\n" * 500, pattern=pattern) == [key] * 500
 
 
 def test_a_prediction_stays_beside_its_key_when_a_pattern_skips_rows(save):
@@ -181,9 +204,9 @@ def test_records_are_never_read_as_lines_and_the_column_offered_is_right(keys, r
     ("content", "line"),
     [(records('{t} open "{k}": done'), 1), (records("{t} R {k}") + "end\n", 13)],
 )
-def test_no_column_is_offered_that_could_not_be_read(keys, refusal, content, line):
-    message = refusal(content)
-    assert f"line {line}:" in message and "--pattern" in message and "--column" not in message
+def test_lines_that_do_not_split_are_left_to_a_pattern(keys, refusal, content, line):
+    assert "--pattern" in refusal(content)
+    assert re.search(f"line {line}: .*--pattern", refusal(content, column=3))
     assert keys(content, pattern=r"k\d") == [f"k{key}" for key in ORDER]
 
 
@@ -261,3 +284,40 @@ def test_typed_flags_are_the_commands_options():
 def test_bad_flags(save, flags, cause):
     with pytest.raises(lutui.InputError, match=re.escape(cause)):
         lutui.read(save("a\nb\n"), **parse_flags(flags))
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "size"),
+    [
+        ("padded.txt.xz", "", (12, 3)),
+        ("w3c-tabs.log", "", (12, 3)),
+        ("vhosts.log", "--column target", (12, 3)),
+        ("ssl-request.log", "--column client", (12, 3)),
+        ("syslog-5424.log", "", (12, 3)),
+        ("wrapped.log", "", (12, 3)),
+        ("psql-one-column.txt", "", (40, 6)),
+        ("psql-aligned.txt", "", (40, 6)),
+        ("mysql-box.txt", "", (40, 6)),
+        ("r-write-table.txt", "--column item_id", (40, 6)),
+        ("sqlite-column.txt", "--column url", (40, 6)),
+    ],
+)
+def test_files_that_leave_no_doubt_are_read_with_no_warning(name, flags, size):
+    trace, report = traces.read_with_report(INPUTS / name, **parse_flags(flags))
+    assert (len(trace), trace.n, report.warnings) == (*size, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "hint", "flags", "size"),
+    [
+        ("mysql-one-column.txt", "--header", "--header", (40, 5)),
+        ("pandas-series.csv", "--header", "--header", (40, 6)),
+        ("totals.csv", "--ignore Total", "--ignore Total", (12, 3)),
+        ("timings.log", "--pattern REGEX", r"--pattern entry/\d", (120, 3)),
+    ],
+)
+def test_files_that_leave_a_doubt_name_the_option_that_ends_it(cli, name, hint, flags, size):
+    _, out, err = cli("inspect", INPUTS / name)
+    assert hint in out + err
+    trace, report = traces.read_with_report(INPUTS / name, **parse_flags(flags))
+    assert (len(trace), trace.n, report.warnings) == (*size, [])

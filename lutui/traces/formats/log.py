@@ -16,17 +16,21 @@ from lutui.traces.text import Text, TextBlock
 if TYPE_CHECKING:
     import polars as pl
 
-_COMMON = re.compile(r'(\S+ ){3,4}\[[^\]]{1,40}\] "|[^"]*\[\d[^\]]{15,40}\][^"]* "[A-Z]+ .* HTTP/')
+_COMMON = re.compile(r'(\S+ ){3,4}\[[^\]]{1,40}\] "|.*?\[\d[^\]]{15,40}\][^"]* "[A-Z]+ .* HTTP/')
 _QUOTES_A_REQUEST = re.compile(r'[^"]*[^",;|] "[A-Z]+ \S+ HTTP/')
 _W3C = "#Fields:"
 
-_REQUEST = r'"[A-Z-]+ +((?:[/*]|[\w.-]+:)(?:[^"\\]|\\.)*?)'  # the target may have spaces
-# Only the first quoted field counts. Apache writes a quote as \", and an empty user as "".
-_HAS_REQUEST = rf'^(?:[^"\\]|\\.|"" \[)* {_REQUEST}["?]'
+_REQUEST = r'"+[A-Z-]+ +((?:[/*]|[\w.-]+:)(?:[^"\\]|\\.)*?)'  # the target may have spaces
+# Only the first quoted field counts, after the time if there is one. Apache writes a quote as \".
+_HAS_REQUEST = rf'^(?:.*\[[0-9]+[/-])?(?:[^"\\]|\\.)* {_REQUEST}["?]'
+# The common format starts with the client, its identity, and a user's name that may have spaces.
+_WHO = r'([^\s"-][^\s"]*) (?:- [^\[ ]+(?: [^\[ -]+)*|[^\s-]\S* \S*[^\s:]) \[\d'
+_VIRTUAL_HOST = rf'(?:^"?| )(\w[\w.-]*)(?::\d+)? {_WHO}'
+_ADDRESS = r"\d{1,3}(?:\.\d{1,3}){3}|(?:[\da-f]+:){7}[\da-f]+|[\da-f:]*::[\da-f:]+?"
 _CLIENTS = (
     r"([\w.:-]{1,60}):\d+ \[\d\d/",  # HAProxy
-    r"(\S+) (?:- [^\[]+|\S+ \S+) \[\d",  # the common format; a user's name may have spaces
-    r'^[^"]*?\b(\d{1,3}(?:\.\d{1,3}){3}|[0-9a-f]{4}:[0-9a-f:]+?)(?::\d{4,5})?[ ,]',  # any address
+    _WHO,
+    rf'^"?(?:[^"]*?[^\w.:"])??({_ADDRESS})(?::\d{{4,5}})?[ ,]',  # the first address
 )
 
 _TIME = re.compile(rb"\[(\d\d/\w{3}/\d{4}:\d\d:\d\d:\d\d [+-]\d{4})\]")
@@ -46,35 +50,34 @@ def read(text: Text, options: ReadOptions, report: ReadReport) -> Iterator[KeyBa
     import polars as pl
 
     fields, line = _w3c_fields(text), pl.first()
-    columns = _columns(text.sample) if fields is None else _w3c_columns(fields)
+    columns = _columns(line, text) if fields is None else _w3c_columns(line, text, fields)
     wanted = [name.lower() for name in options.column] or ["path"]
     require(columns.keys() >= set(wanted), f"in this log, --column is one of {', '.join(columns)}")
     report.column = " + ".join(wanted)
     key, *more = (columns[name].alias(str(i)) for i, name in enumerate(wanted))
-    if fields is None:  # apart from the key's pattern, which it would make three times slower
-        key = pl.when(line.str.contains(_HAS_REQUEST)).then(key)
+    # Apart from the key's pattern, which it would make three times slower.
+    key = pl.when(line.str.contains(_HAS_REQUEST if fields is None else "^[^#]")).then(key)
     skip = pl.when(line.str.contains(r"\S")).then(pl.lit(Skip.NOT_LOGGED.value))
     for block in _noticing_time_going_back(text.blocks(), report):
         lines = pl.read_lines(block.data)
-        if fields is not None:
-            _refuse_other_fields(lines.to_series(), fields, block, text)
+        for at in lines.to_series().str.starts_with(_W3C).arg_true():
+            if fields and lines.item(at, 0).lower().split()[1:] != fields:
+                raise text.error(block.line + at, "the log's fields change; split the file here")
         keys = lines.lazy().select(pl.coalesce(key, skip, pl.lit("")), *more)
         yield KeyBatch(keys.collect(engine="streaming").get_columns(), block.line)
 
 
-def _columns(head: list[str]) -> dict[str, "pl.Expr"]:
-    import polars as pl
-
-    extract = pl.first().str.extract
+def _columns(line: "pl.Expr", text: Text) -> dict[str, "pl.Expr"]:
+    extract = line.str.extract
     target = extract(rf' {_REQUEST}(?: +HTTP/|")')
-    logged = [line[:2000] for line in head if _QUOTES_A_REQUEST.match(line)]
-    clients = (each for each in _CLIENTS if any(re.search(each, line) for line in logged[:20]))
+    logged = [row[:2000] for row in text.sample if " HTTP/" in row][:20]
+    clients = (each for each in _CLIENTS if any(re.search(each, row) for row in logged))
     return {
         "path": _without_host(extract(rf' {_REQUEST}(?: +HTTP/|["?])')),
         "url": _without_host(target),
-        "target": target,
-        "method": extract(r' "([A-Z-]+) '),
-        "client": extract(next(clients, _CLIENTS[1])),
+        "target": (extract(_VIRTUAL_HOST) + _without_host(target)).fill_null(target),
+        "method": extract(r' "+([A-Z-]+) +(?:[/*]|[\w.-]+:)'),
+        "client": extract(next(clients, _WHO)),
     }
 
 
@@ -89,27 +92,19 @@ def _w3c_fields(text: Text) -> list[str] | None:
     return next((fields for fields in listed if {"cs-uri-stem", "cs-uri"} & {*fields}), None)
 
 
-def _w3c_columns(fields: list[str]) -> dict[str, "pl.Expr"]:
-    import polars as pl
-
+def _w3c_columns(line: "pl.Expr", text: Text, fields: list[str]) -> dict[str, "pl.Expr"]:
+    tabs = any(row.count("\t") >= len(fields) - 1 > 0 for row in text.sample if row[0] != "#")
+    cell, gap = (r"[^\t]*", r"\t") if tabs else (r'"[^"]*"|\S+', r"\s+")
     own = {
-        name: pl.first().str.extract(rf"^(?:[^#\s]\S*\s+){{{index}}}([^#\s]\S*)")
+        name: line.str.extract(rf"^(?:(?:{cell}){gap}){{{index}}}({cell})")
         for index, name in enumerate(fields)
     }
-    url = _without_host(own.get("cs-uri", own.get("cs-uri-stem", pl.first())))
+    url = _without_host(own.get("cs-uri", own.get("cs-uri-stem", line)))
     columns = {"path": own.get("cs-uri-stem", url.str.replace(r"\?.*", "")), "url": url}
     if "cs-uri" not in own and "cs-uri-query" in own:
         columns["url"] = url + ("?" + own["cs-uri-query"]).replace("?-", "")
     usual = {"method": "cs-method", "client": "c-ip"}
     return columns | {name: own[field] for name, field in usual.items() if field in own} | own
-
-
-def _refuse_other_fields(
-    lines: "pl.Series", fields: list[str], block: TextBlock, text: Text
-) -> None:
-    for at in lines.str.starts_with(_W3C).arg_true():
-        if lines[at].lower().split()[1:] != fields:
-            raise text.error(block.line + at, "the log's fields change; split the file here")
 
 
 def _noticing_time_going_back(
