@@ -175,7 +175,8 @@ class _TableReader:
 
     def _framed(self, block: TextBlock) -> bool:
         """Whether to look for borders and footers, which elsewhere could be keys."""
-        return self.drawn or (b" rows)" in block.data and not self.literal)
+        counts_rows = b")" in block.data and b" rows)" in block.data  # one byte is quicker to find
+        return self.drawn or (counts_rows and not self.literal)
 
     def _check_length(self, cells: list[str], line: int) -> None:
         """A row may have any length if it has the key's columns."""
