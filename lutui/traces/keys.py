@@ -27,6 +27,10 @@ Cells: TypeAlias = "list[str] | pl.Series"
 
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))  # what str.strip removes
 
+# Among many keys a look-up is slow, so whole numbers, as block traces have, try a table first.
+MANY_KEYS = 50_000
+RECENT = 2**20 - 3  # a prime
+
 
 class Skip(StrEnum):
     """Stands in for the key of a line that is no request. No key starts with a NUL."""
@@ -72,6 +76,7 @@ class BulkNumbering(Numbering):
         self._held = [pl.Series([str(key)], dtype=self._type) for key in reserved]
         self._checked = 0  # the keys with lower numbers have no spaces around them
         self._padded = False
+        self._recent = np.zeros((RECENT, 2), np.int64)  # (whole number, its key's number)
 
     def number(self, keys: Cells) -> NDArray[np.int32]:
         import polars as pl
@@ -85,10 +90,34 @@ class BulkNumbering(Numbering):
         return self._cast(column.str.strip_chars(_SPACES)) if self._padded else numbers
 
     def _cast(self, column: "pl.Series") -> NDArray[np.int32]:
+        wholes = _whole_numbers(column) if self._checked > MANY_KEYS else None
+        if wholes is None:
+            return self._look_up(column)
+        recent = self._recent.take(wholes % RECENT, axis=0)
+        missed = np.flatnonzero(recent[:, 0] != wholes)
+        recent[missed, 0], recent[missed, 1] = wholes[missed], self._look_up(column.gather(missed))
+        self._recent[wholes[missed] % RECENT] = recent[missed]
+        return recent[:, 1].astype(np.int32)
+
+    def _look_up(self, column: "pl.Series") -> NDArray[np.int32]:
         return column.cast(self._type).to_physical().to_numpy().view(np.int32)
 
     def names(self, numbers: NDArray[np.intp]) -> list[str]:
-        return self._categories.to_series().gather(numbers).to_list()
+        import polars as pl
+
+        return pl.Series(numbers, dtype=pl.UInt32).cat.to(self._type).cast(pl.String).to_list()
+
+
+def _whole_numbers(column: "pl.Series") -> NDArray[np.int64] | None:
+    """A number for each key, if all are digits alone. It tells 7 from 007."""
+    import polars as pl
+
+    if column.is_empty() or not column[0].isdigit():
+        return None
+    wholes, digits = column.cast(pl.UInt64, strict=False), column.str.len_bytes().to_numpy()
+    if wholes.has_nulls() or digits.max() > 17 or str(column.min()) < "0":  # a sign comes before 0
+        return None
+    return wholes.to_numpy().view(np.int64) + (10 ** np.arange(18)).take(digits)
 
 
 def collect(
