@@ -125,10 +125,10 @@ async def _drive(source: str) -> dict:
     import random
 
     from lutui import traces
-    from lutui.app.model.run import Setup
     from lutui.app.replay import ReplayScreen
     from lutui.app.replay.stage import Stage
     from lutui.app.shell import SWITCH_INTERVAL, Shell
+    from lutui.replay.run import Setup
 
     def load(seed):
         return traces.read(source) if os.path.exists(source) else traces.generate(source, seed)
@@ -137,7 +137,7 @@ async def _drive(source: str) -> dict:
 
     def counted_paint(stage, canvas, view):
         paint(stage, canvas, view)
-        painted.append(view.moment.number)
+        painted.append(view.cursor.number)
 
     Stage.paint = counted_paint
     sys.setswitchinterval(SWITCH_INTERVAL)

@@ -17,13 +17,13 @@ import polars as pl
 import lutui
 from benchmarks.baselines import Alg1, Fenwick, spin
 from benchmarks.timing import LUTUI, Timed, call, command, one_core
-from lutui import progress
 from lutui.algorithms import ALGORITHMS, algorithm_named
 from lutui.algorithms.alg import Alg
 from lutui.engine.rule import Rule
 from lutui.engine.trace import Trace
 from lutui.runs.expectation import sample_costs
 from lutui.runs.scenario import Scenario
+from lutui.support import progress
 
 LARGE, HUGE = "zipf:n=100000,m=1000000", "zipf:n=1000000,m=10000000"
 SHORT_LISTS = (

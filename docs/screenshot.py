@@ -15,9 +15,9 @@ from unittest.mock import patch
 
 from rich.cells import cell_len
 
-from lutui.app.model.run import Setup
 from lutui.app.replay import ReplayScreen, stage
 from lutui.app.shell import Shell
+from lutui.replay.run import Setup
 
 IMAGES = Path(__file__).with_name("images")
 # Each picture's size, and the keys that lead to it from the start of the demo.

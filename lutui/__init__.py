@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lutui.engine.trace import Trace
-    from lutui.errors import InputError
     from lutui.runs.compare import compare
     from lutui.runs.live import LiveList
+    from lutui.support.errors import InputError
     from lutui.sweeps.sweep import sweep
     from lutui.traces import from_keys, generate, read, write
     from lutui.user.request import PolicyRequest, Request
@@ -32,7 +32,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "InputError": "errors",
+    "InputError": "support.errors",
     "LiveList": "runs.live",
     "PolicyRequest": "user.request",
     "Request": "user.request",

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import wraps
 from typing import ParamSpec
 
-from lutui.verdicts import Report
 from verifier import jobs
+from verifier.report import Report
 
 Options = ParamSpec("Options")
 

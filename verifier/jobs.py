@@ -9,13 +9,13 @@ from dataclasses import replace
 from numbers import Real
 from typing import TypedDict, Unpack
 
-from lutui import progress
 from lutui.engine.claims import ASSERTIONS, Base
-from lutui.engine.epsilon import DEFAULT_K, Eps, parse_eps
+from lutui.engine.settings import DEFAULT_K, Eps, parse_eps
 from lutui.engine.trace import Trace
-from lutui.errors import InputError
-from lutui.files import PathLike
-from lutui.spec import (
+from lutui.support import progress
+from lutui.support.errors import InputError
+from lutui.support.files import PathLike
+from lutui.support.spec import (
     Named,
     Specs,
     as_list,
@@ -26,12 +26,12 @@ from lutui.spec import (
     whole_number,
 )
 from lutui.user.policy import FailedAssertion, FailedPrediction
-from lutui.verdicts import Report
-from verifier.bounds import Bound
 from verifier.checks import assertions
-from verifier.repetition import with_growth
-from verifier.shrink import shrink
+from verifier.checks.formulas import Bound
+from verifier.report import Report
 from verifier.subject import Subject
+from verifier.witnesses.repetition import with_growth
+from verifier.witnesses.shrink import shrink
 
 Job = Iterator[Report]
 
@@ -80,7 +80,7 @@ def everything(
     **theorem: Unpack[Theorem],
 ) -> Job:
     """As `lutui verify`: a little of every mode."""
-    from verifier.suite import verify_all
+    from verifier.modes.suite import verify_all
 
     _check(seed=seed, workers=workers)
     progress.notice(f"Seed {seed}")
@@ -98,7 +98,7 @@ def check_trace(
     **theorem: Unpack[Theorem],
 ) -> Job:
     """As `lutui verify trace`. A witness supplies what is not given."""
-    from verifier.trace import verify_trace
+    from verifier.modes.trace import verify_trace
 
     _check(seed=seed)
     require(isinstance(trace, Trace), f"expected a trace, as lutui.read gives, not {trace!r:.60}")
@@ -129,8 +129,8 @@ def fuzz(
     **theorem: Unpack[Theorem],
 ) -> Job:
     """As `lutui verify fuzz`. With no budget given, it tries 1,000 cases."""
-    from verifier.fuzz import campaign
-    from verifier.fuzz.attack import Plan
+    from verifier.fuzz.cases import Plan
+    from verifier.modes import fuzz
 
     _check(cases=cases, n=n, seed=seed, workers=workers)
     timed = seconds is not None
@@ -139,7 +139,7 @@ def fuzz(
     subject = Subject.named(algorithm, **theorem)
     paid = subject.algorithm.answers_paid_swaps if paid is None else paid
     plan, cases = Plan(subject, seed, _k(eps), n, paid), cases if timed else cases or DEFAULT_CASES
-    return _concluded(subject, campaign.fuzz(plan, seconds, cases, workers, scheduler))
+    return _concluded(subject, fuzz.fuzz(plan, seconds, cases, workers, scheduler))
 
 
 def exhaustive(
@@ -151,7 +151,7 @@ def exhaustive(
     **theorem: Unpack[Theorem],
 ) -> Job:
     """As `lutui verify exhaustive`."""
-    from verifier.states.exhaustive import verify_exhaustively
+    from verifier.modes.exhaustive import verify_exhaustively
 
     _check(n=n)
     subject = Subject.named(algorithm, **theorem)
@@ -169,7 +169,7 @@ def worst_case(
     cost_model: str | None = None,
 ) -> Job:
     """As `lutui verify worst-case`."""
-    from verifier.states.worst_case import find_worst_case
+    from verifier.modes.worst_case import find_worst_case
 
     _check(n=n, seed=seed)
     require(against.upper() in (Base.PRED, Base.OPT), f"against is pred or opt, not {against!r}")
@@ -190,10 +190,10 @@ def tradeoff(
     plot: PathLike | None = None,
 ) -> Job:
     """As `lutui verify tradeoff`."""
-    from lutui.sweeps import images
+    from lutui.render import images
     from lutui.sweeps.figures import Figure
-    from verifier.fuzz.attack import MAX_K
-    from verifier.tradeoff import find_tradeoff
+    from verifier.fuzz.cases import MAX_K
+    from verifier.modes.tradeoff import find_tradeoff
 
     _check(n=n, seed=seed, workers=workers)
     require(isinstance(effort, Real) and 0 < effort <= 1_000, "effort must be above 0, up to 1,000")
@@ -220,7 +220,7 @@ def tradeoff(
 
 def lower_bounds(algorithm: Named | None = None, *, eps: Eps | None = None) -> Job:
     """As `lutui verify lower-bounds`."""
-    from verifier.lower_bounds import measure
+    from verifier.modes.lower_bounds import measure
 
     subject = Subject.named(algorithm)
     return _concluded(subject, measure(subject if algorithm else None, _k(eps)))
@@ -228,15 +228,15 @@ def lower_bounds(algorithm: Named | None = None, *, eps: Eps | None = None) -> J
 
 def arithmetic(algorithm: str | None = None) -> Job:
     """As `lutui verify arithmetic`."""
-    from verifier.arithmetic import verify_arithmetic
+    from verifier.modes.arithmetic import verify_arithmetic
 
     return verify_arithmetic(algorithm)
 
 
 def mutants(*, mechanical: bool = False, seed: int = 0, workers: int | None = 1) -> Job:
     """As `lutui verify mutants`."""
-    from verifier.mechanical import verify_mechanically
-    from verifier.mutants import verify_mutants
+    from verifier.modes.mutants import verify_mutants
+    from verifier.mutation.mechanical import verify_mechanically
 
     _check(seed=seed, workers=workers)
     return (verify_mechanically if mechanical else verify_mutants)(seed, workers)

@@ -17,13 +17,13 @@ from lutui.engine.claims import (
     CostBound,
     never,
 )
-from lutui.engine.cost_model import CostModel
+from lutui.engine.settings import CostModel
 from lutui.engine.trace import Scene, Trace, Witness
 from lutui.runs.scenario import Scenario
-from lutui.spec import Named, checked_spec, is_users, name_of, require
+from lutui.support.spec import Named, checked_spec, is_users, name_of, require
 from lutui.user.policy import UserPolicy
-from verifier.bounds import Bound, formula_of, restated
-from verifier.engines import Engine, engine_with
+from verifier.checks.formulas import Bound, formula_of, restated
+from verifier.mutation.engines import Engine, engine_with
 
 _TERMS = "smooth", "robust", "additive", "smooth_additive", "cost_model"
 

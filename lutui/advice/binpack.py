@@ -22,7 +22,7 @@ from lutui.advice.runs import (
     measure_error,
 )
 from lutui.engine.claims import Claim
-from lutui.spec import require
+from lutui.support.spec import require
 
 ROOM = Fraction(1, 3)  # all that the largest critical item leaves
 PRINTED_ROOM = Fraction(1, 6)

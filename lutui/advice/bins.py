@@ -9,14 +9,14 @@ from functools import cached_property
 from itertools import accumulate
 from math import lcm
 
-from lutui import progress
 from lutui.advice.runs import (
     Number,
     NumberRange,
     spell,
 )
-from lutui.errors import InputError
-from lutui.spec import require
+from lutui.support import progress
+from lutui.support.errors import InputError
+from lutui.support.spec import require
 
 MAX_DENOMINATOR_DIGITS = 150
 CHUNK = 20_000  # items between two reports of progress

@@ -10,14 +10,14 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from lutui import progress
 from lutui.advice.bins import CHUNK, Items, check_size
 from lutui.advice.runs import Number, spell
 from lutui.advice.search import SortedArray
-from lutui.errors import InputError
-from lutui.read_options import ReadOptions
-from lutui.spec import parse_fraction, require
-from lutui.text import visible
+from lutui.support import progress
+from lutui.support.errors import InputError
+from lutui.support.read_options import ReadOptions
+from lutui.support.spec import parse_fraction, require
+from lutui.support.text import visible
 
 if TYPE_CHECKING:
     from lutui.traces.layout import Layout

@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from lutui.engine.claims import Claim
-from lutui.spec import require
+from lutui.support.spec import require
 
 Number = int | Fraction
 T = TypeVar("T")

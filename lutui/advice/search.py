@@ -21,8 +21,8 @@ from lutui.advice.runs import (
     spell,
 )
 from lutui.engine.claims import Claim
-from lutui.errors import InputError
-from lutui.spec import require
+from lutui.support.errors import InputError
+from lutui.support.spec import require
 
 # An algorithm sees the array only through a probe, so it cannot look without paying.
 # The answer is the way to the request: -1 left, 0 here, +1 right.

@@ -20,8 +20,8 @@ from lutui.advice.runs import (
     measure_error,
 )
 from lutui.engine.claims import Claim
-from lutui.errors import InputError
-from lutui.spec import require
+from lutui.support.errors import InputError
+from lutui.support.spec import require
 
 # From the price, the prediction and the trust to the day of buying; None is never.
 BuyingRule = Callable[[int, int, Number], int | None]

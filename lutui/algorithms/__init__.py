@@ -1,7 +1,7 @@
 """The list-update algorithms, by SPEC: built in, or a user's own."""
 
 from lutui.engine.algorithm import ALGORITHMS, Algorithm
-from lutui.spec import Named, checked_spec, is_users
+from lutui.support.spec import Named, checked_spec, is_users
 from lutui.user.classes import UserClass
 from lutui.user.policy import UserPolicy
 

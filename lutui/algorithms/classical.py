@@ -5,13 +5,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from lutui.algorithms import classical_mutants as bugs
-from lutui.algorithms import classical_twins as twins
+from lutui.algorithms import classical_checks as bugs
+from lutui.algorithms import classical_checks as twins
 from lutui.engine.algorithm import ALGORITHMS, Display, Uses, Verification
 from lutui.engine.claims import PAPERS_BOUNDS, competitive
-from lutui.engine.machine.columns import Column, get, put
-from lutui.engine.machine.kernels import jitable
-from lutui.engine.machine.orders import Order
+from lutui.engine.compiled.columns import Column, Order, get, jitable, put
 from lutui.engine.rule import Memory, Rule, past_lighter
 from lutui.predictors.learning import Frequency
 
@@ -23,12 +21,12 @@ class MtfEps(Rule):
 
     display = Display("MTF_ε", "move-to-front, but only on heads")
     uses = Uses.EPS_COIN
-    verification = Verification(reference=twins.NaiveMtfEps)
+    verification = Verification(reference=twins.MtfEpsReference)
 
     @staticmethod
     @jitable
-    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
-        return 1 if face else position
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, outcome: int) -> int:
+        return 1 if outcome else position
 
 
 @ALGORITHMS.add("mtf")
@@ -38,11 +36,11 @@ class Mtf(Rule):
 
     display = Display("MTF", "move-to-front")
     claims = (*PAPERS_BOUNDS, competitive("2", "Sleator and Tarjan"))
-    verification = Verification(reference=twins.NaiveMtf, mutants=bugs.MTF)
+    verification = Verification(reference=twins.MtfReference, mutants=bugs.MTF)
 
     @staticmethod
     @jitable
-    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, outcome: int) -> int:
         return 1
 
 
@@ -64,7 +62,7 @@ class Timestamp(Rule):
 
     display = Display("TIMESTAMP", "passes items seen at most once since")
     claims = (*PAPERS_BOUNDS, competitive("2", "Albers"))
-    verification = Verification(reference=twins.NaiveTimestamp, mutants=bugs.TIMESTAMP)
+    verification = Verification(reference=twins.TimestampReference, mutants=bugs.TIMESTAMP)
 
     def memory(self, n: int) -> Memory:
         return np.zeros(n, np.uint32), np.zeros(n, np.uint32)
@@ -76,7 +74,7 @@ class Timestamp(Rule):
 
     @staticmethod
     @jitable
-    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, outcome: int) -> int:
         return _timestamp(order, memory[0], memory[1], item, position, t)
 
 
@@ -98,7 +96,7 @@ class Bit(Rule):
 
     display = Display("BIT", "to the front on every second request")
     claims = (*PAPERS_BOUNDS, competitive("1.75", "Reingold, Westbrook and Sleator"))
-    verification = Verification(reference=twins.NaiveBit)
+    verification = Verification(reference=twins.BitReference)
     chances = (Fraction(1, 2), Fraction(1, 2))
 
     def memory(self, n: int) -> Memory:
@@ -106,8 +104,8 @@ class Bit(Rule):
 
     @staticmethod
     @jitable
-    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
-        return _bit(memory[0], item, position, face)
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, outcome: int) -> int:
+        return _bit(memory[0], item, position, outcome)
 
 
 @ALGORITHMS.add("comb")
@@ -117,7 +115,7 @@ class Comb(Rule):
 
     display = Display("COMB", "BIT or TIMESTAMP, by one toss")
     claims = (*PAPERS_BOUNDS, competitive("1.6", "Albers, von Stengel and Werchner"))
-    verification = Verification(reference=twins.NaiveComb, mutants=bugs.COMB)
+    verification = Verification(reference=twins.CombReference, mutants=bugs.COMB)
     chances = (Fraction(2, 5), Fraction(2, 5), Fraction(1, 10), Fraction(1, 10))  # BIT on 0 and 1
 
     def memory(self, n: int) -> Memory:
@@ -128,12 +126,12 @@ class Comb(Rule):
 
     @staticmethod
     @jitable
-    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, outcome: int) -> int:
         picked_bit, bits, last, second_last = memory
         if t == 0:
-            put(picked_bit, 0, 1 - face // 2)
+            put(picked_bit, 0, 1 - outcome // 2)
         if get(picked_bit, 0):
-            return _bit(bits, item, position, face % 2)
+            return _bit(bits, item, position, outcome % 2)
         return _timestamp(order, last, second_last, item, position, t)
 
 
@@ -142,11 +140,11 @@ class Comb(Rule):
 class Transpose(Rule):
     """Moves the item one place forward."""
 
-    verification = Verification(reference=twins.NaiveTranspose)
+    verification = Verification(reference=twins.TransposeReference)
 
     @staticmethod
     @jitable
-    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, outcome: int) -> int:
         return max(position - 1, 1)
 
 
@@ -155,4 +153,4 @@ class Transpose(Rule):
 class FrequencyCount(Frequency):
     """Orders the items by how often they were requested."""
 
-    verification = Verification(reference=twins.NaiveFrequency)
+    verification = Verification(reference=twins.FrequencyReference)

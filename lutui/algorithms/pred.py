@@ -8,11 +8,10 @@ import numpy as np
 from lutui.engine import lazy
 from lutui.engine.algorithm import ALGORITHMS, Algorithm, Display, Uses
 from lutui.engine.batch import Batch, Charges, request_at
-from lutui.engine.coins import Faces
-from lutui.engine.machine.chunks import Chunks
-from lutui.engine.machine.columns import column, put
-from lutui.engine.machine.kernels import fast, work_of
-from lutui.engine.machine.orders import Order, starting_order
+from lutui.engine.coins import Outcomes
+from lutui.engine.compiled import fast, work_of
+from lutui.engine.compiled.chunks import Chunks, starting_order
+from lutui.engine.compiled.columns import Order, column, put
 from lutui.engine.runner import KernelRunner, Runner
 
 
@@ -28,7 +27,7 @@ class PredRunner(KernelRunner):
     def __init__(self, n: int) -> None:
         super().__init__(n, (starting_order(n),))
 
-    def play(self, batch: Batch, faces: Faces) -> Charges:
+    def play(self, batch: Batch, outcomes: Outcomes) -> Charges:
         if batch.pays and isinstance(self.state[0], Chunks):  # many short moves are quicker flat
             self.state, self.scanned = (column(self.order(), filler=-1),), self.n
         charges = Charges.blank(batch.size)

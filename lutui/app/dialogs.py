@@ -15,8 +15,8 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Input, OptionList, Static
 
-from lutui.app.closing import ClosesOnce
-from lutui.text import visible
+from lutui.app.widgets import ClosesOnce
+from lutui.support.text import visible
 
 MOST_CHOICES = 100
 TYPABLE = r"[^\x00-\x1f\x7f-\x9f]*"  # the field would send control characters to the terminal

@@ -11,8 +11,8 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Static
 
-from lutui.app.closing import ClosesOnce
 from lutui.app.shell import Shell, key_of
+from lutui.app.widgets import ClosesOnce
 
 
 class Help(ModalScreen[None], ClosesOnce[None]):

@@ -6,7 +6,7 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.reactive import var
 
-from lutui.app.closing import ClosesOnce
+from lutui.app.widgets import ClosesOnce
 
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16, 32, 64)  # steps a second
 FRAMES = 30  # a second, at most: faster play takes several steps a frame

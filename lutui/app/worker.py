@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 
 from textual.widget import Widget
 
-from lutui import progress
-from lutui.errors import InputError
-from lutui.text import visible
-from lutui.threads import Background
+from lutui.support import progress
+from lutui.support.errors import InputError
+from lutui.support.text import visible
+from lutui.support.threads import Background
 
 T = TypeVar("T")
 

@@ -12,7 +12,7 @@ from lutui.advice.inputs import read_array, read_sizes
 from lutui.advice.runs import AdviceRun, BoundStatus, Number, NumberRange, rounded, spell
 from lutui.cli import options
 from lutui.cli.console import print_json
-from lutui.spec import parse_fraction, require
+from lutui.support.spec import parse_fraction, require
 
 MAX_BYTES = 200_000_000
 MAX_VIEWED_ITEMS = 100_000  # each change of a setting packs them again
@@ -170,7 +170,7 @@ def _text(file: str | None, inline: str | None, option: str) -> tuple[str, str]:
     """The input and its name for messages."""
     if file is None:
         return inline or "", option
-    from lutui.files import decode
+    from lutui.support.files import decode
 
     name = "standard input" if file == "-" else file
     with click.open_file(file, "rb") as stream:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lutui.progress import Advance, Listener
-from lutui.text import visible
+from lutui.support.progress import Advance, Listener
+from lutui.support.text import visible
 
 if TYPE_CHECKING:
     from rich.console import Console, Group

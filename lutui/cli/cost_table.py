@@ -9,7 +9,7 @@ from lutui.algorithms import DEFAULT_ALGORITHM
 from lutui.cli.console import console
 from lutui.engine.batch import Cost
 from lutui.runs.compare import Comparison, Result
-from lutui.text import visible
+from lutui.support.text import visible
 
 
 def print_costs(comparison: Comparison) -> None:

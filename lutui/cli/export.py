@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from lutui.cli.outputs import check_outputs
+from lutui.cli.options import check_outputs
 from lutui.cli.replay import setup_for, stage_options
 from lutui.cli.source import force, listing_all, source_options
-from lutui.files import writing
-from lutui.spec import require
+from lutui.support.files import writing
+from lutui.support.spec import require
 
 NUMBER = click.IntRange(min=1)
 

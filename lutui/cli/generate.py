@@ -2,10 +2,10 @@
 
 import click
 
-from lutui import progress
 from lutui.cli import options
-from lutui.cli.outputs import check_outputs
+from lutui.cli.options import check_outputs
 from lutui.cli.source import GENERATORS, force, listing
+from lutui.support import progress
 
 
 @click.command(cls=listing(Generators=GENERATORS))

@@ -8,7 +8,7 @@ import click
 from lutui.cli import options
 from lutui.cli.console import console, print_json
 from lutui.cli.source import GENERATORS, Source, listing, source_options
-from lutui.text import visible
+from lutui.support.text import visible
 
 if TYPE_CHECKING:
     from lutui.engine.trace import Trace

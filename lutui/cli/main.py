@@ -15,10 +15,10 @@ import click
 
 from lutui import __version__
 from lutui.cli.console import Terminal
-from lutui.errors import InputError
-from lutui.files import is_closed_pipe
-from lutui.progress import THREAD_NAME, listening
-from lutui.text import visible
+from lutui.support.errors import InputError
+from lutui.support.files import is_closed_pipe
+from lutui.support.progress import THREAD_NAME, listening
+from lutui.support.text import visible
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoints

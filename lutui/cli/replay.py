@@ -9,16 +9,16 @@ import click
 
 from lutui.cli import options
 from lutui.cli.source import Source, listing_all, source_options
-from lutui.spec import split_specs
+from lutui.support.spec import split_specs
 
 if TYPE_CHECKING:
-    from lutui.app.model.run import Setup
     from lutui.engine.trace import Trace
+    from lutui.replay.run import Setup
 
 
 def stage_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """The options that `setup_for` takes, beside the source."""
-    star = click.option(
+    primary = click.option(
         "--algorithm",
         "--algorithms",
         "algorithms",
@@ -30,7 +30,7 @@ def stage_options(command: Callable[..., Any]) -> Callable[..., Any]:
     rivals = click.option(
         "--rival", "rivals", metavar="SPEC", multiple=True, help="Also show this one; repeatable."
     )
-    for option in options.cost_model, options.seed, options.eps, options.predictor, rivals, star:
+    for option in options.cost_model, options.seed, options.eps, options.predictor, rivals, primary:
         command = option(command)
     return command
 
@@ -61,7 +61,7 @@ def setup_for(
     cost_model: str,
 ) -> "Setup":
     """What these options of a command ask to be shown."""
-    from lutui.app.model.run import Setup, announced
+    from lutui.replay.run import Setup, announced
     from lutui.traces import samples
 
     def load(seed: int) -> "Trace":

@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
-from lutui import progress
 from lutui.cli import options
 from lutui.cli.console import print_json
-from lutui.cli.outputs import check_outputs
+from lutui.cli.options import check_outputs
 from lutui.cli.source import Source, force, listing_all, source_options
-from lutui.files import writing
+from lutui.support import progress
+from lutui.support.files import writing
 
 
 @click.command(cls=listing_all)
@@ -49,13 +49,11 @@ def run(
     **settings: Any,
 ) -> None:
     """Print what each algorithm pays on a trace."""
-    from lutui import traces
+    from lutui import opt, traces
     from lutui.cli.cost_table import print_costs
-    from lutui.opt import exact
-    from lutui.runs.compare import Comparison, ComparisonJob
+    from lutui.runs.compare import Comparison, ComparisonJob, write_steps
     from lutui.runs.scenario import Scenario
-    from lutui.runs.steps import write_steps
-    from lutui.threads import Part
+    from lutui.support.threads import Part
 
     def show(comparison: Comparison) -> None:
         if "-" in (steps, schedule):
@@ -70,9 +68,9 @@ def run(
     scenario = Scenario.of(trace, eps, predictor, seed if options.given("seed") else None)
     job = ComparisonJob(scenario, **settings)
     if schedule:
-        exact.require_schedulable(trace)
-        seconds = exact.SCHEDULE_PASSES * exact.seconds_for(trace)
-        plan = lambda: traces.write(exact.schedule(trace), schedule)  # noqa: E731
+        opt.require_schedulable(trace)
+        seconds = opt.SCHEDULE_PASSES * opt.seconds_for(trace)
+        plan = lambda: traces.write(opt.schedule(trace), schedule)  # noqa: E731
         job.parts.insert(0, Part(plan, "--schedule", threaded=False, weight=seconds))
     try:
         with writing(steps) if steps else nullcontext() as file:

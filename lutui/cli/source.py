@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from lutui.cli.options import ALGORITHMS, PREDICTORS
-from lutui.read_options import ReadOptions, flag
-from lutui.spec import require
+from lutui.support.read_options import ReadOptions, flag
+from lutui.support.spec import require
 
 if TYPE_CHECKING:
     from lutui.engine.trace import Trace
@@ -45,7 +45,7 @@ class Source(ReadOptions):
     def load_with_report(self, seed: int = 0) -> tuple["Trace", "ReadReport"]:
         """The trace, and how it was read, with no notice."""
         from lutui import traces
-        from lutui.traces.ordering import with_items
+        from lutui.traces.load import with_items
 
         require(
             [self.path, self.generate, self.requests].count(None) == 2,

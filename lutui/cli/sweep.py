@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from lutui import progress
 from lutui.cli import options
 from lutui.cli.source import Source, force, listing_all, source_options
+from lutui.support import progress
 
 
 @click.command(cls=listing_all)

@@ -4,9 +4,9 @@ from itertools import cycle
 
 from rich.text import Text
 
-from lutui.canvas import Canvas
-from lutui.chart import Axis, Curve, draw_plot, legend, letters
-from lutui.spec import Spec, is_users
+from lutui.render.canvas import Canvas
+from lutui.render.chart import Axis, Curve, draw_plot, legend, letters
+from lutui.support.spec import Spec, is_users
 from lutui.sweeps.figures import Chart, Subplot
 
 HEIGHT = 18

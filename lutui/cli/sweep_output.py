@@ -14,21 +14,22 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 
-from lutui import __version__, progress
+from lutui import __version__
 from lutui.cli.console import console, print_json
-from lutui.cli.outputs import check_outputs
+from lutui.cli.options import check_outputs
 from lutui.cli.sweep_chart import draw
 from lutui.cli.sweep_plan import SweepPlan
 from lutui.engine.claims import Base, Setting
-from lutui.files import writing
+from lutui.render import images
 from lutui.runs.expectation import Interval
-from lutui.spec import require
-from lutui.sweeps import images
+from lutui.support import progress
+from lutui.support.files import writing
+from lutui.support.spec import require
+from lutui.support.text import visible
 from lutui.sweeps.choice import Selection, choices, contenders
 from lutui.sweeps.figures import Chart, Figure, method, predictor_label
 from lutui.sweeps.grid import Point
 from lutui.sweeps.results import Results
-from lutui.text import visible
 
 MAX_DRAWN = 8  # past this many charts in a figure, only their tables are printed
 

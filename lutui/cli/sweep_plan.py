@@ -7,7 +7,7 @@ from typing import Any
 from lutui.cli.source import Source
 from lutui.engine.trace import Trace
 from lutui.predictors import OWN_PREDICTION
-from lutui.spec import parse_fraction, require
+from lutui.support.spec import parse_fraction, require
 from lutui.sweeps import choice, error_curve, figures, paper
 from lutui.sweeps.grid import OPT_UPPER, Grid, algorithm_name, guarded
 from lutui.sweeps.results import Results

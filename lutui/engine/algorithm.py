@@ -17,12 +17,12 @@ from lutui.engine.claims import (
     CostBound,
     Setting,
 )
+from lutui.engine.log_checker import LogChecker
 from lutui.engine.moves import ACCESS, FREE_MOVE, OWN, PAID_MOVE, list_of
-from lutui.engine.recount import Recount
+from lutui.engine.reference import Reference
 from lutui.engine.runner import Runner, State
 from lutui.engine.trace import Trace
-from lutui.engine.twin import Twin
-from lutui.spec import Catalogue
+from lutui.support.spec import Catalogue
 
 
 class Line(NamedTuple):
@@ -82,8 +82,8 @@ class Display(NamedTuple):
 class Verification(NamedTuple):
     """What the verifier checks an algorithm with, beside its claims."""
 
-    log_checker: type[Recount] = Recount  # gives the metrics that its claims on steps read
-    reference: type[Twin] | None = None
+    log_checker: type[LogChecker] = LogChecker  # gives the metrics that its claims on steps read
+    reference: type[Reference] | None = None
     adversaries: Mapping[str, Adversary] = MappingProxyType({})
     mutants: Mapping[str, Mutant] = MappingProxyType({})
     arithmetic: Arithmetic | None = None

@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lutui.engine.compiled.columns import get, jitable
 from lutui.engine.lazy import Dropped
-from lutui.engine.machine.columns import get
-from lutui.engine.machine.kernels import jitable
 
 NO_STARTS = np.zeros(0, np.int64)
 NOTHING_DROPPED = np.zeros(0, np.int32)

@@ -8,10 +8,10 @@ from fractions import Fraction
 from numbers import Integral
 from typing import Any, ClassVar, NamedTuple
 
-from lutui.engine.cost_model import CostModel
+from lutui.engine.settings import CostModel
 
-# A NamedTuple from a `Recount`, of columns with a row for each play, or of one play's numbers.
-Facts = Any
+# A NamedTuple from a `LogChecker`, of columns with a row for each play, or of one play's numbers.
+Metrics = Any
 
 # Where floats come in, a cost this near its bound, as a share of it, decides nothing.
 ROUNDING = Fraction(1, 10**10)
@@ -73,11 +73,11 @@ class Inequality(NamedTuple):
 
     left: str
     right: str
-    sides: Callable[[Facts], tuple[Any, Any]]
+    sides: Callable[[Metrics], tuple[Any, Any]]
     times_k: bool = False  # both sides were multiplied by 1/ε, to keep them whole
-    says: Callable[[Facts], str] | None = None  # in place of the two sides' values
+    says: Callable[[Metrics], str] | None = None  # in place of the two sides' values
 
-    def with_numbers(self, facts: Facts) -> str:
+    def with_numbers(self, facts: Metrics) -> str:
         """Such as `x = 7 ≤ (1+2ε)·y = 7.2`."""
         if self.says is not None:
             return self.says(facts)
@@ -152,8 +152,8 @@ def competitive(ratio: str, source: str) -> CostBound:
 class Requirement(NamedTuple):
     """Something that the pseudocode says of every play."""
 
-    broken: Callable[[Facts], Any]
-    says: Callable[[Facts], str]
+    broken: Callable[[Metrics], Any]
+    says: Callable[[Metrics], str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,7 +162,7 @@ class Conformance(Claim):
 
     ID: ClassVar[str] = "conformance"
     requirements: Sequence[Requirement] = ()
-    expected_cost: Callable[[Facts], Any] | None = None  # what its runner's formula must give
+    expected_cost: Callable[[Metrics], Any] | None = None  # what its runner's formula must give
 
 
 def conformance(*requirements: Requirement, **more: Any) -> Conformance:
@@ -180,7 +180,7 @@ class Arithmetic(NamedTuple):
 
     statement: str
     scope: str
-    steps: Callable[[], Iterable[Facts]]
+    steps: Callable[[], Iterable[Metrics]]
     inequalities: Sequence[Inequality]
     complete: bool  # whether the steps are all that there are in the scope
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from lutui.engine.trace import UNSET
 
-Faces = NDArray[Any]  # of a die, one for each request
+Outcomes = NDArray[Any]  # of a die, one for each request
 
 DRAWS = 2**53  # the faces of the die that stands for a uniform number from 0 to 1
 
@@ -25,7 +25,7 @@ class Coins:
     recorded: NDArray[np.int8] | None = None  # a trace's own ε-coins, which override the seed
     tosses: str = ""  # likewise a witness's answers to a class's own coins, in the order asked
 
-    def heads(self, start: int, stop: int) -> Faces:
+    def heads(self, start: int, stop: int) -> Outcomes:
         """The ε-coin of each request from `start` to before `stop`: 1 for heads."""
         heads = self._below([Fraction(1, self.k)], 0, start, stop)
         if self.recorded is not None:
@@ -36,13 +36,13 @@ class Coins:
     def heads_at(self, index: int) -> int:
         return int(self.heads(index, index + 1)[0])
 
-    def faces(self, chances: Sequence[Fraction], start: int, stop: int) -> Faces:
+    def outcomes(self, chances: Sequence[Fraction], start: int, stop: int) -> Outcomes:
         """For each request, a roll of a die whose faces have these chances."""
         if len(chances) == 1:
             return np.zeros(stop - start, np.uint8)
         return self._below(list(accumulate(chances[:0:-1])), 1, start, stop)
 
-    def draws(self, start: int, stop: int) -> Faces:
+    def draws(self, start: int, stop: int) -> Outcomes:
         """For each request, a whole number below DRAWS."""
         words = self._source(2).advance(start).random_raw(stop - start)
         words >>= np.uint64(11)
@@ -56,7 +56,7 @@ class Coins:
     def _source(self, stream: int) -> np.random.PCG64:
         return np.random.PCG64(np.random.SeedSequence(self.seed, spawn_key=(self.run, stream, 0)))
 
-    def _below(self, marks: list[Fraction], stream: int, start: int, stop: int) -> Faces:
+    def _below(self, marks: list[Fraction], stream: int, start: int, stop: int) -> Outcomes:
         """For each request, how many of the marks a uniform number in [0, 1) falls below.
 
         Its first 16 bits nearly always decide, and drawing only those is four times as fast.

@@ -10,9 +10,7 @@ the dropped items that some kept item must pass.
 import numpy as np
 from numpy.typing import NDArray
 
-from lutui.engine.machine.columns import Column, find, get, put, reinsert, rotate
-from lutui.engine.machine.kernels import jitable
-from lutui.engine.machine.orders import Order
+from lutui.engine.compiled.columns import Column, Order, find, get, jitable, put, reinsert, rotate
 
 Dropped = NDArray[np.int32]
 

@@ -9,14 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lutui.engine.machine.columns import (
-    Column,
-    find,
-    get,
-    put,
-    rotate,
-)
-from lutui.engine.machine.kernels import jitable
+from lutui.engine.compiled.columns import Column, find, get, jitable, put, rotate
 
 # The lines that algorithms have in common. Each numbers any further ones from FIRST_OWN_LINE.
 ACCESS, PAID_MOVE, FREE_MOVE, PRED_SWAP, PRED_MOVE, MTF_MOVE, FIRST_OWN_LINE = range(7)
@@ -105,19 +98,19 @@ def record_reordering(log: Log | None, line: int, order: Column, goal: Column, n
 
 
 @jitable
-def begin_play(log: Log, t: int, face: int, fell: bool) -> int:
+def begin_branch(log: Log, t: int, outcome: int, fell: bool) -> int:
     """`fell` is false for a face that is only tried, on a copy. Returns the heading's row."""
-    record(log, HEADING, t, face, 1 if fell else 0, 0)
+    record(log, HEADING, t, outcome, 1 if fell else 0, 0)
     return int(get(log, 0) - 1)
 
 
 @jitable
-def end_play(log: Log, heading: int, charged: int) -> None:
+def end_branch(log: Log, heading: int, charged: int) -> None:
     put(log, FIELDS * (heading + 1), charged)
 
 
 @jitable
-def reach_of(log: Log, start: int, end: int) -> int:
+def depth_of_moves(log: Log, start: int, end: int) -> int:
     """The deepest position, in any list, that these rows of one play move an item from."""
     reach = 1
     for index in range(start, end):
@@ -126,15 +119,15 @@ def reach_of(log: Log, start: int, end: int) -> int:
     return reach
 
 
-class Plays(NamedTuple):
+class Branches(NamedTuple):
     """The headings of a log, as columns."""
 
     t: NDArray[np.int64]  # the request's index in its trace
-    face: NDArray[np.int64]
+    outcome: NDArray[np.int64]
     fell: NDArray[np.int64]  # of a request's plays, the one that counts comes last
     charged: NDArray[np.int64]  # the engine's own figure
 
 
-def plays_of(log: Log) -> Plays:
+def branches_in(log: Log) -> Branches:
     rows = rows_of(log)
-    return Plays(*rows.take(np.flatnonzero(rows[:, 0] == HEADING), axis=0).T[1:].copy())
+    return Branches(*rows.take(np.flatnonzero(rows[:, 0] == HEADING), axis=0).T[1:].copy())

@@ -10,20 +10,22 @@ from numpy.typing import NDArray
 
 from lutui.engine.algorithm import FREE_LINES, PAID_LINES, Algorithm, Uses
 from lutui.engine.batch import Batch, Charges
-from lutui.engine.coins import Coins, Faces
-from lutui.engine.machine.columns import (
+from lutui.engine.coins import Coins, Outcomes
+from lutui.engine.compiled import fast, work_of
+from lutui.engine.compiled.chunks import starting_order
+from lutui.engine.compiled.columns import (
     Column,
+    Order,
     expect,
     find,
     first_lighter,
     get,
     item_column,
+    jitable,
     put,
     reinsert,
     rotate,
 )
-from lutui.engine.machine.kernels import fast, jitable, work_of
-from lutui.engine.machine.orders import Order, starting_order
 from lutui.engine.runner import KernelRunner, Runner, eps_coin
 from lutui.engine.trace import Trace
 
@@ -65,7 +67,7 @@ class Rule(Algorithm):
         return memory
 
     @staticmethod
-    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, outcome: int) -> int:
         """The position that `item` moves to, for free, after request `t`. Must be jitable."""
         raise NotImplementedError
 
@@ -79,7 +81,7 @@ class RuleRunner(KernelRunner):
         super().__init__(n, (item_column(n) if rule.scans else starting_order(n), *memory), chances)
         self.rule = rule
 
-    def roll(self, coins: Coins, start: int, stop: int) -> Faces:
+    def roll(self, coins: Coins, start: int, stop: int) -> Outcomes:
         if self.rule.uses_eps_coin:
             return coins.heads(start, stop)
         return super().roll(coins, start, stop)
@@ -89,15 +91,15 @@ class RuleRunner(KernelRunner):
         parts = self.order(), *(part for part in memory if isinstance(part, np.ndarray))
         return b"".join(part.tobytes() for part in parts)
 
-    def play(self, batch: Batch, faces: Faces) -> Charges:
-        return self.moves(batch, faces, np.empty(batch.size, np.int32))
+    def play(self, batch: Batch, outcomes: Outcomes) -> Charges:
+        return self.moves(batch, outcomes, np.empty(batch.size, np.int32))
 
-    def moves(self, batch: Batch, faces: Faces, to: NDArray[np.int32]) -> Charges:
+    def moves(self, batch: Batch, outcomes: Outcomes, to: NDArray[np.int32]) -> Charges:
         """Serve the batch, noting in `to` where each item went."""
         charges = Charges.blank(batch.size)
         kernel = _kernel(self.rule.reorder or _no_reordering, self.rule.target)
         kernel = fast(kernel, work_of(batch.size, self.scanned))
-        kernel(self.state[0], self.state[1:], batch.items, batch.first, faces, charges, to)
+        kernel(self.state[0], self.state[1:], batch.items, batch.first, outcomes, charges, to)
         return charges
 
 
@@ -109,14 +111,20 @@ def _no_reordering(order: Order, memory: Memory, item: int, t: int) -> int:
 @cache
 def _kernel(reorder: Callable[..., int], target: Callable[..., int]) -> Callable[..., None]:
     def serve(
-        order: Order, memory: Memory, items: Column, first: int, faces: Faces, paid: Any, to: Any
+        order: Order,
+        memory: Memory,
+        items: Column,
+        first: int,
+        outcomes: Outcomes,
+        paid: Any,
+        to: Any,
     ) -> None:
         for t in range(len(items)):
             item = get(items, t)
             expect(order, get(items, min(t + NOTICE, len(items) - 1)))
             put(paid.paid_swaps, t, reorder(order, memory, item, first + t))
             position = find(order, item)
-            goal = target(order, memory, item, position, first + t, get(faces, t))
+            goal = target(order, memory, item, position, first + t, get(outcomes, t))
             if goal < position:
                 reinsert(order, position, goal, item)
             put(paid.access, t, position)

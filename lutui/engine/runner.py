@@ -12,26 +12,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lutui.engine.batch import Batch, Charges, Cost
-from lutui.engine.coins import Coins, Faces
-from lutui.engine.machine.chunks import Chunks
-from lutui.engine.machine.columns import clone, column, get, narrowed, put
-from lutui.engine.machine.kernels import fast, work_of
-from lutui.engine.machine.orders import items_of
+from lutui.engine.coins import Coins, Outcomes
+from lutui.engine.compiled import fast, work_of
+from lutui.engine.compiled.chunks import Chunks, items_of
+from lutui.engine.compiled.columns import clone, column, get, narrowed, put
 from lutui.engine.moves import (
     ACCESS,
     FREE_MOVE,
     PAID_MOVE,
     Log,
     Move,
-    begin_play,
-    end_play,
+    begin_branch,
+    depth_of_moves,
+    end_branch,
     logged_moves,
     new_log,
-    reach_of,
     record,
     record_reordering,
 )
-from lutui.errors import TooLarge
+from lutui.support.errors import TooLarge
 
 MAX_LOGGED_SWAPS = 15_000_000  # of PRED's, on one request; each takes up to 120 bytes
 SPARE_ROWS = 2**16  # in a log, so that it holds many requests and still fits the cache
@@ -124,12 +123,12 @@ class KernelRunner(Rewindable, State):
         self.scanned = state[0].room if isinstance(state[0], Chunks) else n
 
     @abstractmethod
-    def play(self, batch: Batch, faces: Faces) -> Charges: ...
+    def play(self, batch: Batch, outcomes: Outcomes) -> Charges: ...
 
-    def roll(self, coins: Coins, start: int, stop: int) -> Faces:
-        return coins.faces(self.chances, start, stop)
+    def roll(self, coins: Coins, start: int, stop: int) -> Outcomes:
+        return coins.outcomes(self.chances, start, stop)
 
-    def faces_for(self, request: Batch) -> Iterator[tuple[int, Fraction]]:
+    def outcomes_for(self, request: Batch) -> Iterator[tuple[int, Fraction]]:
         """Each face that makes a difference to this request, with its chance."""
         return enumerate(self.chances)
 
@@ -138,29 +137,32 @@ class KernelRunner(Rewindable, State):
 
     def step(self, request: Batch, coins: Coins) -> list[Move]:
         log = new_log(self.rows_for(request))
-        self.play_logged(request, int(self.roll(coins, request.first, request.first + 1)[0]), log)
+        self.serve_logged(request, int(self.roll(coins, request.first, request.first + 1)[0]), log)
         return logged_moves(log)
 
     def branches(self, request: Batch, logged: bool = False) -> Iterator[Branch]:
-        for face, chance in self.faces_for(request):
+        for outcome, chance in self.outcomes_for(request):
             runner = self.copy()
             if logged:
                 log = new_log(self.rows_for(request))
-                yield Branch(chance, runner, runner.play_logged(request, face, log), log)
+                yield Branch(chance, runner, runner.serve_logged(request, outcome, log), log)
             else:
-                access, swaps = runner.play(request, self.die(face))
+                access, swaps = runner.play(request, self.die(outcome))
                 yield Branch(chance, runner, access.item() + swaps.item())
 
-    def die(self, face: int) -> Faces:
-        return np.array([face], np.uint8)
+    def die(self, outcome: int) -> Outcomes:
+        return np.array([outcome], np.uint8)
 
     def logs(self, batch: Batch, coins: Coins) -> Iterator[Log]:
-        faces, rows = self.roll(coins, batch.first, batch.first + batch.size), self.rows_for(batch)
+        outcomes, rows = (
+            self.roll(coins, batch.first, batch.first + batch.size),
+            self.rows_for(batch),
+        )
         log = new_log(len(self.chances) * rows + SPARE_ROWS)
-        for request, fallen in zip(batch.singles(), faces.tolist(), strict=True):
-            for face in set(range(len(self.chances))) - {fallen}:
-                self.copy().play_logged(request, face, log, fell=False)
-            self.play_logged(request, fallen, log)
+        for request, fallen in zip(batch.singles(), outcomes.tolist(), strict=True):
+            for outcome in set(range(len(self.chances))) - {fallen}:
+                self.copy().serve_logged(request, outcome, log, fell=False)
+            self.serve_logged(request, fallen, log)
             if log[0] > SPARE_ROWS or request.first == batch.first + batch.size - 1:
                 yield log
                 log[0] = 0
@@ -169,16 +171,16 @@ class KernelRunner(Rewindable, State):
         """Room in a log for any one play of the batch."""
         return self.n + 3
 
-    def play_logged(self, request: Batch, face: int, log: Log, fell: bool = True) -> int:
+    def serve_logged(self, request: Batch, outcome: int, log: Log, fell: bool = True) -> int:
         """Serve one request with this face. Returns what it was charged."""
-        heading = begin_play(log, request.first, face, fell)
-        charged = self._play_logged(request, face, log).total
-        end_play(log, heading, charged)
+        heading = begin_branch(log, request.first, outcome, fell)
+        charged = self._serve_logged(request, outcome, log).total
+        end_branch(log, heading, charged)
         return charged
 
-    def _play_logged(self, request: Batch, face: int, log: Log) -> Cost:
+    def _serve_logged(self, request: Batch, outcome: int, log: Log) -> Cost:
         item, before = int(request.items[0]), self.order().copy()
-        cost = self.play(request, self.die(face)).cost
+        cost = self.play(request, self.die(outcome)).cost
         landed = int((self.order() == item).argmax()) + 1
         accessed = np.insert(np.delete(self.order(), landed - 1), cost.access - 1, item)
         if not np.array_equal(before, accessed):
@@ -212,28 +214,31 @@ class LoggingRunner(KernelRunner):
     copy_state: ClassVar[Callable[..., None]]
     fits_bytes = False  # its columns hold only numbers below 256, which is quicker
 
-    def tried_faces(self) -> Faces:
+    def tried_outcomes(self) -> Outcomes:
         """Those that `logs` plays on a copy, unless they fell."""
         return np.arange(len(self.chances), dtype=np.uint8)
 
-    def play(self, batch: Batch, faces: Faces) -> Charges:
+    def play(self, batch: Batch, outcomes: Outcomes) -> Charges:
         charges = Charges.blank(batch.size)
         plain = _serving(type(self).serve_request)
         kernel = fast(plain, work_of(batch.size, self.n))
         in_bytes = self.fits_bytes and kernel is not plain and batch.size >= WORTH_NARROWING
         with narrowed(self.state, self.n) if in_bytes else nullcontext(self.state) as state:
-            kernel(state, batch, faces, charges)
+            kernel(state, batch, outcomes, charges)
         return charges
 
     def logs(self, batch: Batch, coins: Coins) -> Iterator[Log]:
-        faces, tried = self.roll(coins, batch.first, batch.first + batch.size), self.tried_faces()
+        outcomes, tried = (
+            self.roll(coins, batch.first, batch.first + batch.size),
+            self.tried_outcomes(),
+        )
         spare = min(SPARE_ROWS, 64 * batch.size)
         log = new_log((len(tried) + 1) * self.rows_for(batch) + spare)
         kernel = _logging(type(self).serve_request, type(self).copy_state)
         kernel, t = fast(kernel, batch.size * (10 + self.n / 4)), 0
         while t < batch.size:
             log[0] = 0
-            t = kernel((self.state, clone(self.state)), batch, t, faces, tried, log, spare)
+            t = kernel((self.state, clone(self.state)), batch, t, outcomes, tried, log, spare)
             yield log
 
     def rows_for(self, batch: Batch) -> int:
@@ -242,15 +247,15 @@ class LoggingRunner(KernelRunner):
             raise TooLarge(f"PRED pays for {swaps:,} swaps on one request: too many to follow")
         return 3 * swaps + 3 * self.n + 24
 
-    def _play_logged(self, request: Batch, face: int, log: Log) -> Cost:
-        return Cost(*type(self).serve_request(self.state, request, 0, face, log))
+    def _serve_logged(self, request: Batch, outcome: int, log: Log) -> Cost:
+        return Cost(*type(self).serve_request(self.state, request, 0, outcome, log))
 
 
 @cache
 def _serving(serve_request: Callable[..., tuple[int, int]]) -> Callable[..., None]:
-    def serve(state: Any, batch: Batch, faces: Faces, charges: Charges) -> None:
+    def serve(state: Any, batch: Batch, outcomes: Outcomes, charges: Charges) -> None:
         for t in range(len(batch.items)):
-            access, swaps = serve_request(state, batch, t, get(faces, t), None)
+            access, swaps = serve_request(state, batch, t, get(outcomes, t), None)
             put(charges.access, t, access)
             put(charges.paid_swaps, t, swaps)
 
@@ -260,7 +265,13 @@ def _serving(serve_request: Callable[..., tuple[int, int]]) -> Callable[..., Non
 @cache
 def _logging(serve_request: Callable[..., Any], copy_state: Callable[..., None]) -> Any:
     def serve(
-        states: Any, batch: Batch, first: int, faces: Faces, tried: Faces, log: Log, spare: int
+        states: Any,
+        batch: Batch,
+        first: int,
+        outcomes: Outcomes,
+        tried: Outcomes,
+        log: Log,
+        spare: int,
     ) -> int:
         """The two states start equal. Returns the first request for which the log has no room."""
         reach = 1
@@ -269,15 +280,15 @@ def _logging(serve_request: Callable[..., Any], copy_state: Callable[..., None])
                 return t
             for index in range(len(tried) + 1):
                 fell = index == len(tried)
-                face = get(faces, t) if fell else get(tried, index)
-                if fell or face != get(faces, t):
+                outcome = get(outcomes, t) if fell else get(tried, index)
+                if fell or outcome != get(outcomes, t):
                     if not fell:
                         copy_state(states[0], states[1], reach)
                         reach = 1
-                    heading = begin_play(log, batch.first + t, face, fell)
-                    access, swaps = serve_request(states[0 if fell else 1], batch, t, face, log)
-                    end_play(log, heading, access + swaps)
-                    reach = max(reach, reach_of(log, heading + 1, get(log, 0)))
+                    heading = begin_branch(log, batch.first + t, outcome, fell)
+                    access, swaps = serve_request(states[0 if fell else 1], batch, t, outcome, log)
+                    end_branch(log, heading, access + swaps)
+                    reach = max(reach, depth_of_moves(log, heading + 1, get(log, 0)))
         return len(batch.items)
 
     return serve

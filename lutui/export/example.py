@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from lutui import progress
-from lutui.app.model.run import Run
 from lutui.engine.moves import Move
-from lutui.engine.story import PRED, QUOTE, CodeLine, Mark, Moment, short
 from lutui.predictors import OWN_PREDICTION
-from lutui.spec import require
-from lutui.text import counted, visible
+from lutui.replay.frames import PRED, Cursor
+from lutui.replay.run import Run
+from lutui.replay.story import QUOTE, CodeLine, Mark, short
+from lutui.support import progress
+from lutui.support.spec import require
+from lutui.support.text import counted, visible
 
 MOST_REQUESTS = 1000
 MOST_STEPS = 20_000
@@ -76,8 +77,8 @@ def worked_example(run: Run, first: int = 1, last: int | None = None) -> WorkedE
     code = _code(start)
     requests, steps = [_start(run, start)], 0
     with progress.task("Exporting", last - first + 1) as advance:
-        for number, moments in groupby(run.moments(first, last), lambda moment: moment.number):
-            requests.append(_request(run, moments, code))
+        for number, cursors in groupby(run.cursors(first, last), lambda cursor: cursor.number):
+            requests.append(_request(run, cursors, code))
             steps += len(requests[-1].steps)
             require(
                 steps <= MOST_STEPS,
@@ -87,7 +88,7 @@ def worked_example(run: Run, first: int = 1, last: int | None = None) -> WorkedE
 
     states = (state for request in requests for step in request.steps for state in step.lists)
     shown = sorted({item for state in states for item in state.items})
-    by_colour = list(dict.fromkeys([run.star, PRED, *run.lists]))
+    by_colour = list(dict.fromkeys([run.primary, PRED, *run.lists]))
     colours = {spec: by_colour.index(spec) for spec in run.lists}
     return WorkedExample(
         visible(run.scene.title or run.trace.title or "List update"),
@@ -127,13 +128,13 @@ def _settings(run: Run, first: int, last: int) -> str:
     return visible(" ".join([f"{requests} of {size:,}; {', '.join(others)}.", *alarms]))
 
 
-def _role(run: Run, start: Moment, spec: str) -> str:
+def _role(run: Run, start: Cursor, spec: str) -> str:
     """What holds throughout, where the story's words for a list change as it goes."""
     return visible(run.tracks[spec].algorithm.display.role or run.role(start, spec))
 
 
-def _code(moment: Moment) -> list[CodeLine]:
-    listings = moment.story.listings()
+def _code(cursor: Cursor) -> list[CodeLine]:
+    listings = cursor.story.listings()
     return [line for title, lines in listings for line in (CodeLine("", title, ()), *lines)]
 
 
@@ -142,34 +143,34 @@ def _caption(run: Run, number: int) -> str:
     return f"(Written for {settings}.) {note}" if note and settings else note
 
 
-def _start(run: Run, moment: Moment) -> ShownRequest:
-    step = _step(run, moment, [])._replace(coin="", legend=[])
+def _start(run: Run, cursor: Cursor) -> ShownRequest:
+    step = _step(run, cursor, [])._replace(coin="", legend=[])
     blank = [""] * len(step.positions)
     still = [
         each._replace(move=None, item_marks=blank, position_marks=blank) for each in step.lists
     ]
-    if moment.number:  # its sentence and caption are about a request that is not shown
-        step = step._replace(sentence=f"The lists before request {moment.number + 1:,}.")
-    caption = "" if moment.number else _caption(run, 0)
+    if cursor.number:  # its sentence and caption are about a request that is not shown
+        step = step._replace(sentence=f"The lists before request {cursor.number + 1:,}.")
+    caption = "" if cursor.number else _caption(run, 0)
     return ShownRequest(0, None, caption, [step._replace(lists=still)], [], [])
 
 
-def _request(run: Run, moments: Iterator[Moment], code: list[CodeLine]) -> ShownRequest:
+def _request(run: Run, cursors: Iterator[Cursor], code: list[CodeLine]) -> ShownRequest:
     steps, unlogged = [], dict[str, list[Move]]()
-    for moment in moments:
-        steps.append(_step(run, moment, code))
-        unlogged |= {spec: [move] for spec in moment.turns if (move := moment.move_in(spec))}
-    episode, told = moment.episode, []
+    for cursor in cursors:
+        steps.append(_step(run, cursor, code))
+        unlogged |= {spec: [move] for spec in cursor.turns if (move := cursor.move_in(spec))}
+    episode, told = cursor.episode, []
     logged = episode.moves_before(len(episode.frames))
     for spec in run.lists:
         moves = unlogged.get(spec) or [move for moved, move in logged if moved == spec]
-        swaps = moment.costs[spec].paid_swaps - episode.costs[spec].paid_swaps
-        changed = (episode.board.orders[spec] != moment.board.orders[spec]).any()
+        swaps = cursor.costs[spec].paid_swaps - episode.costs[spec].paid_swaps
+        changed = (episode.board.orders[spec] != cursor.board.orders[spec]).any()
         reordered = f"reordered{_price(swaps)}" if changed or swaps else ""
         told.append(_in_words(run, moves) or reordered)
-    costs = [moment.paid_now(spec) for spec in run.lists]
+    costs = [cursor.paid_now(spec) for spec in run.lists]
     return ShownRequest(
-        moment.number, episode.item, _caption(run, moment.number), steps, told, costs
+        cursor.number, episode.item, _caption(run, cursor.number), steps, told, costs
     )
 
 
@@ -187,11 +188,11 @@ def _price(paid: int) -> str:
     return f" (pays {paid:,})" if paid else ""
 
 
-def _step(run: Run, moment: Moment, code: list[CodeLine]) -> ShownStep:
+def _step(run: Run, cursor: Cursor, code: list[CodeLine]) -> ShownStep:
     for spec in run.lists:
-        if spec not in moment.board.orders:
-            run.tracks[spec].after(moment.number)  # raises the error that the app only mentions
-    positions, story, legend = _positions(run, moment), moment.story, dict[str, None]()
+        if spec not in cursor.board.orders:
+            run.tracks[spec].after(cursor.number)  # raises the error that the app only mentions
+    positions, story, legend = _positions(run, cursor), cursor.story, dict[str, None]()
 
     def glyph(mark: Mark | None) -> str:
         if mark is not None:
@@ -199,35 +200,35 @@ def _step(run: Run, moment: Moment, code: list[CodeLine]) -> ShownStep:
         return mark.glyph if mark else ""
 
     def state(spec: str) -> ListState:
-        items = [moment.board.item(spec, at) for at in positions]
+        items = [cursor.board.item(spec, at) for at in positions]
         return ListState(
             items,
-            moment.costs[spec].total,
-            moment.move_in(spec),
-            [glyph(story.item_mark(moment, spec, item, None, False)) for item in items],
-            [glyph(story.position_mark(moment, spec, at, False)) for at in positions],
-            visible(run.role(moment, spec)),
+            cursor.costs[spec].total,
+            cursor.move_in(spec),
+            [glyph(story.item_mark(cursor, spec, item, None, False)) for item in items],
+            [glyph(story.position_mark(cursor, spec, at, False)) for at in positions],
+            visible(run.role(cursor, spec)),
         )
 
     with_gaps: list[int | None] = []
     for at, following in zip(positions, [*positions[1:], run.trace.n + 1], strict=True):
         with_gaps += [at] if following == at + 1 else [at, None]
     return ShownStep(
-        moment.sentence.replace(QUOTE, ""),
-        [index for index, line in enumerate(code) if moment.frame.line in line.lit],
-        {None: "", True: "heads", False: "tails"}[moment.coin],
+        cursor.sentence.replace(QUOTE, ""),
+        [index for index, line in enumerate(code) if cursor.frame.line in line.lit],
+        {None: "", True: "heads", False: "tails"}[cursor.coin],
         with_gaps,
         [*map(state, run.lists)],
         [*legend],
     )
 
 
-def _positions(run: Run, moment: Moment) -> list[int]:
+def _positions(run: Run, cursor: Cursor) -> list[int]:
     n = run.trace.n
     if n <= LONGEST_WHOLE:
         return [*range(1, n + 1)]
-    items = {moment.subject, moment.episode.item, run.watched(moment.number)} - {None}
-    places = {moment.board.position(spec, item or 0) for spec in run.lists for item in items}
-    places |= {move.source for spec in run.lists if (move := moment.move_in(spec))}
+    items = {cursor.subject, cursor.episode.item, run.watched(cursor.number)} - {None}
+    places = {cursor.board.position(spec, item or 0) for spec in run.lists for item in items}
+    places |= {move.source for spec in run.lists if (move := cursor.move_in(spec))}
     near = {at + shift for at in places for shift in (-1, 0, 1) if 1 <= at + shift <= n}
     return sorted(near | {*range(1, FRONT + 1)})

@@ -5,9 +5,9 @@ from textwrap import wrap
 
 from rich.cells import cell_len
 
-from lutui import progress
-from lutui.engine.story import short
 from lutui.export.example import ShownRequest, WorkedExample, captioned
+from lutui.replay.story import short
+from lutui.support import progress
 
 MOST_PANELS = 12
 LONGEST_NAME = 16

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from string import Template
 
-from lutui import progress
 from lutui.export.example import ShownRequest, WorkedExample, captioned
+from lutui.support import progress
 
 COLUMNS = ["Request", "Coin", "List", "Order afterwards", "Moves", "Cost", "Total"]
 

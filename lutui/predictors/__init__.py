@@ -2,7 +2,7 @@
 
 from lutui.engine.rule import Rule
 from lutui.predictors.prediction import PREDICTORS
-from lutui.spec import Named, checked_spec, is_users
+from lutui.support.spec import Named, checked_spec, is_users
 from lutui.user.classes import UserClass
 
 # These fill the catalogue, in the order in which tables and help list its entries.

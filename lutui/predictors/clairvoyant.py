@@ -5,15 +5,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from lutui.engine.machine.columns import Column, column, get, put, rotate
-from lutui.engine.machine.kernels import fast, jitable
-from lutui.engine.machine.orders import Order
+from lutui.engine.compiled import fast
+from lutui.engine.compiled.columns import Column, Order, column, get, jitable, put, rotate
 from lutui.engine.rule import Memory, Rule, sort
 from lutui.engine.trace import Trace
-from lutui.errors import InputError
 from lutui.predictors.learning import Static
 from lutui.predictors.prediction import PREDICTORS
-from lutui.spec import require
+from lutui.support.errors import InputError
+from lutui.support.spec import require
 
 
 @PREDICTORS.add("true")
@@ -64,7 +63,7 @@ class Lookahead(Rule):
 
     @staticmethod
     @jitable
-    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, outcome: int) -> int:
         due, following, draws, noise, intent = memory  # due: each position's next request
         put(due, position, get(following, t))
         if noise > 0 and get(draws, t) < noise:

@@ -4,13 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lutui.engine.machine.columns import Column, get, put
-from lutui.engine.machine.kernels import jitable
-from lutui.engine.machine.orders import Order
+from lutui.engine.compiled.columns import Column, Order, get, jitable, put
 from lutui.engine.rule import Memory, Rule, past_lighter, sink
 from lutui.engine.trace import Trace
 from lutui.predictors.prediction import PREDICTORS
-from lutui.spec import require
+from lutui.support.spec import require
 
 
 @PREDICTORS.add("static")
@@ -20,7 +18,7 @@ class Static(Rule):
 
     @staticmethod
     @jitable
-    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, outcome: int) -> int:
         return position
 
 
@@ -39,7 +37,7 @@ class Frequency(Rule):
 
     @staticmethod
     @jitable
-    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, outcome: int) -> int:
         counts = memory[0]
         put(counts, item, get(counts, item) + 1)
         return past_lighter(order, counts, position)
@@ -76,7 +74,7 @@ class Decay(Rule):
 
     @staticmethod
     @jitable
-    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, outcome: int) -> int:
         # Instead of shrinking every weight, grow what a request is worth. Weights that underflow
         # on rescaling do no harm: the list remembers their order, and any request outweighs them.
         weights, worth, growth = memory

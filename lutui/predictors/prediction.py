@@ -1,22 +1,27 @@
 """From a predictor to PRED's moves. These depend on neither ALG, ε nor the coins."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from lutui import progress
 from lutui.engine import lazy
 from lutui.engine.batch import Batch, Cost
 from lutui.engine.coins import Coins
-from lutui.engine.machine.columns import Column, find, get, item_column, put, rotate
-from lutui.engine.machine.kernels import fast, work_of
+from lutui.engine.compiled import fast, work_of
+from lutui.engine.compiled.columns import Column, find, get, item_column, put, rotate
 from lutui.engine.rule import Memory, Rule, RuleRunner
+from lutui.engine.settings import DEFAULT_K
 from lutui.engine.trace import Trace
-from lutui.spec import Catalogue
+from lutui.support import progress
+from lutui.support.spec import Catalogue
+from lutui.user.classes import UserClass
+from lutui.user.loading import ClassFailure
+from lutui.user.policy import FailedPrediction
+from lutui.user.serving import PredictorRun
 
 PREDICTORS: Catalogue[Rule] = Catalogue("predictor")
 
@@ -72,8 +77,8 @@ class _FreePredicting(Predicting):
         self.scanned, self.scans = runner.scanned, runner.rule.scans
 
     def moves(self, batch: Batch) -> Batch:
-        faces = self.runner.roll(self.coins, batch.first, batch.first + batch.size)
-        access = self.runner.moves(batch, faces, batch.to).access
+        outcomes = self.runner.roll(self.coins, batch.first, batch.first + batch.size)
+        access = self.runner.moves(batch, outcomes, batch.to).access
         self.raw_cost = Cost(self.raw_cost.access + int(access.sum()))
         return batch
 
@@ -110,3 +115,26 @@ def _kernel(reorder: Callable[..., int], target: Callable[..., int]) -> Any:
         return access, swaps
 
     return serve
+
+
+class UserPredicting(Predicting):
+    scanned, scans = 2**17, False  # short batches, so that the bar moves
+
+    def __init__(self, user: UserClass, names: Sequence[str], seed: int) -> None:
+        self.user, self.names, self.coins = user, names, Coins(DEFAULT_K, seed)
+        self.run = user.start(PredictorRun, names, self.coins)
+        self._batches: list[Batch] = []
+
+    def moves(self, batch: Batch) -> Batch:
+        if self.user.isolated:  # a live list has no use for them
+            self._batches.append(batch)
+        try:
+            moves, self.raw_cost = self.run.predict(batch)
+        except ClassFailure as error:
+            if not error.is_assertion:
+                raise
+            raise FailedPrediction.of(
+                error, self.names, self.coins, self._batches
+            ) from error.__cause__
+        batch.to[:] = moves.to
+        return batch._replace(starts=moves.starts, dropped=moves.dropped)

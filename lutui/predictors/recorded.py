@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from lutui.engine.machine.columns import Column, get, put
-from lutui.engine.machine.kernels import jitable
-from lutui.engine.machine.orders import Order
+from lutui.engine.compiled.columns import Column, Order, get, jitable, put
 from lutui.engine.rule import Memory, Rule, past_lighter, sink, sort
 from lutui.engine.trace import Trace
 
@@ -23,7 +21,7 @@ class RecordedMoves(Rule):
 
     @staticmethod
     @jitable
-    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, outcome: int) -> int:
         to = get(memory[0], t)
         return to if 0 < to < position else position
 
@@ -58,7 +56,7 @@ class Scores(Rule):
 
     @staticmethod
     @jitable
-    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, outcome: int) -> int:
         weights, scores, _ = memory
         put(weights, item, get(scores, t))
         return past_lighter(order, weights, position)
@@ -77,7 +75,7 @@ class Gaps(Rule):
 
     @staticmethod
     @jitable
-    def target(order: Order, memory: Memory, item: int, position: int, t: int, face: int) -> int:
+    def target(order: Order, memory: Memory, item: int, position: int, t: int, outcome: int) -> int:
         due, last, gaps = memory
         gap, goal, gain, best = get(gaps, t), position, 0, 0
         for ahead in range(position - 1, 0, -1):  # nothing is later than a blank gap, NaN

@@ -1,22 +1,24 @@
-"""Algorithms side by side on one trace."""
+"""Algorithms side by side on one trace: their totals, and each request's costs."""
 
+import csv
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
-from typing import Any
+from itertools import count, islice
+from typing import IO, Any
 
 import numpy as np
 
-from lutui import opt, progress
+from lutui import opt
 from lutui.algorithms import ALGORITHMS, algorithm_named
+from lutui.algorithms.pred import Pred
 from lutui.engine.algorithm import Algorithm
 from lutui.engine.batch import Cost
-from lutui.engine.cost_model import CostModel
-from lutui.engine.epsilon import Eps
 from lutui.engine.rule import Rule
 from lutui.engine.runner import estimated_seconds
+from lutui.engine.settings import CostModel, Eps
 from lutui.engine.trace import Trace
-from lutui.forks import closing_servers
 from lutui.opt import Bracket
 from lutui.runs.expectation import (
     Interval,
@@ -27,7 +29,9 @@ from lutui.runs.expectation import (
     shares_of,
 )
 from lutui.runs.scenario import Scenario
-from lutui.spec import (
+from lutui.support import progress
+from lutui.support.forks import closing_servers
+from lutui.support.spec import (
     Named,
     Specs,
     as_list,
@@ -37,7 +41,8 @@ from lutui.spec import (
     split_specs,
     whole_number,
 )
-from lutui.threads import Part, run_parts
+from lutui.support.text import spreadsheet_safe
+from lutui.support.threads import Part, run_parts
 
 OPT = "opt"
 
@@ -148,8 +153,8 @@ class ComparisonJob:
         self.results: dict[str, Result] = {}
         self.samples: dict[str, dict[int, int]] = {name: {} for name in self.algorithms}
         self.bracket: Bracket | None = None
-        self.patience = opt.PATIENCE if algorithms is None else opt.exact.MAX_SECONDS
-        self.exact_opt = OPT in names and opt.exact.seconds_for(scenario.trace) <= self.patience
+        self.patience = opt.PATIENCE if algorithms is None else opt.MAX_SECONDS
+        self.exact_opt = OPT in names and opt.seconds_for(scenario.trace) <= self.patience
 
         self.parts: list[Part] = []
         self.prediction = None
@@ -158,7 +163,7 @@ class ComparisonJob:
         without = "--limit N, or --algorithms without {}" if len(names) > 1 else "--limit N"
         first_runs = {name: self._add_first_run(name, without) for name in self.algorithms}
         if OPT in names:
-            exactly, bracket = opt.exact.seconds_for(scenario.trace), 4 * self._seconds()
+            exactly, bracket = opt.seconds_for(scenario.trace), 4 * self._seconds()
             weight = exactly if self.exact_opt else bracket
             self._add(Part(self._bound_opt, OPT, without, not self.exact_opt, weight=weight))
         for name, first_run in first_runs.items() if exact or runs > 1 else ():
@@ -250,9 +255,7 @@ class ComparisonJob:
             raw = Cost(self._in_model(access), swaps)
             raw = None if raw == results["pred"].cost else raw
         bracket = self.bracket and self.bracket.at_most(*(r.cost.total for r in results.values()))
-        within_reach = (
-            self.patience < opt.exact.MAX_SECONDS and self.scenario.trace.n < opt.exact.MAX_ITEMS
-        )
+        within_reach = self.patience < opt.MAX_SECONDS and self.scenario.trace.n < opt.MAX_ITEMS
         if bracket and not bracket.exact and within_reach:
             progress.notice("Exact OPT is slow on this trace; name opt in --algorithms to wait")
         settings = self.scenario, self.model, self.runs, self.algorithms
@@ -264,3 +267,25 @@ def _by_name(algorithms: Specs | None) -> dict[str, Named]:
     specs = as_list(built_in if algorithms is None else algorithms, split_specs)
     require(len(specs) > 0, "name at least one algorithm")
     return distinctly_named((canonical(s) if isinstance(s, str) else s for s in specs), built_in)
+
+
+def write_steps(job: ComparisonJob, file: IO[str]) -> None:
+    """A row a request. OPT has a column only if it is exact."""
+    scenario, model, trace = job.scenario, job.model, job.scenario.trace
+    columns = {name: _costs(scenario, each, model) for name, each in job.algorithms.items()}
+    with progress.task("Writing the steps", len(trace) * (1 + job.exact_opt)) as advance:
+        if job.exact_opt:
+            with progress.portion(advance, len(trace)):
+                columns[OPT] = _costs(Scenario.of(opt.schedule(trace)), Pred(), model)
+        names = [spreadsheet_safe(name) for name in trace.names]
+        rows = zip(count(1), map(names.__getitem__, trace.requests), *columns.values())
+        writer = csv.writer(file)
+        writer.writerow(["request", "item", *map(spreadsheet_safe, columns)])
+        while some := list(islice(rows, 2_000)):
+            writer.writerows(some)
+            advance(len(some))
+
+
+def _costs(scenario: Scenario, algorithm: Algorithm, model: CostModel) -> Iterator[int]:
+    for charges in scenario.charges(algorithm):
+        yield from model.convert(charges.totals, 1).tolist()

@@ -11,14 +11,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lutui import progress
 from lutui.engine.algorithm import Algorithm
 from lutui.engine.batch import Batch
 from lutui.engine.runner import State
-from lutui.errors import TooLarge
 from lutui.runs.scenario import Scenario
-from lutui.spec import require
-from lutui.threads import Part, cores, run_parts
+from lutui.support import progress
+from lutui.support.errors import TooLarge
+from lutui.support.spec import require
+from lutui.support.threads import Part, cores, run_parts
 from lutui.user.policy import UserPolicy
 
 MAX_BRANCHES = 1_000_000  # about half a minute

@@ -19,17 +19,15 @@ import numpy as np
 
 from lutui.algorithms import DEFAULT_ALGORITHM, algorithm_named
 from lutui.engine.batch import Batch, Cost
-from lutui.engine.coins import Coins, Faces
-from lutui.engine.cost_model import CostModel
-from lutui.engine.epsilon import DEFAULT_K, Eps, parse_eps
+from lutui.engine.coins import Coins, Outcomes
 from lutui.engine.rule import Rule
+from lutui.engine.settings import DEFAULT_K, CostModel, Eps, parse_eps
 from lutui.engine.trace import Trace
-from lutui.errors import InputError
 from lutui.predictors import DEFAULT_PREDICTOR, foresight, predictor_named
-from lutui.predictors.own import UserPredicting
-from lutui.predictors.prediction import Predicting, predicting
+from lutui.predictors.prediction import Predicting, UserPredicting, predicting
 from lutui.predictors.recorded import recorded_in
-from lutui.spec import Named, name_of, require, whole_number
+from lutui.support.errors import InputError
+from lutui.support.spec import Named, name_of, require, whole_number
 from lutui.traces import limits
 from lutui.user.classes import UserClass
 from lutui.user.policy import UserPolicy, UserRunner
@@ -196,20 +194,22 @@ class _CoinsInBulk(Coins):
 
     def __init__(self, k: int, seed: int) -> None:
         super().__init__(k, seed)
-        self._drawn: dict[str, tuple[object, int, Faces]] = {}
+        self._drawn: dict[str, tuple[object, int, Outcomes]] = {}
 
-    def heads(self, start: int, stop: int) -> Faces:
+    def heads(self, start: int, stop: int) -> Outcomes:
         return self._ahead(Coins.heads, start, stop)
 
-    def faces(self, chances: Sequence[Fraction], start: int, stop: int) -> Faces:
-        return self._ahead(Coins.faces, start, stop, chances)
+    def outcomes(self, chances: Sequence[Fraction], start: int, stop: int) -> Outcomes:
+        return self._ahead(Coins.outcomes, start, stop, chances)
 
-    def draws(self, start: int, stop: int) -> Faces:
+    def draws(self, start: int, stop: int) -> Outcomes:
         return self._ahead(Coins.draws, start, stop)
 
-    def _ahead(self, draw: Callable[..., Faces], start: int, stop: int, *die: object) -> Faces:
-        known, first, faces = self._drawn.get(draw.__name__, ((), 0, None))
-        if faces is None or known != die or not first <= start <= stop <= first + len(faces):
-            first, faces = start, draw(self, *die, start, stop + self.AHEAD)
-            self._drawn[draw.__name__] = die, first, faces
-        return faces[start - first : stop - first]
+    def _ahead(
+        self, draw: Callable[..., Outcomes], start: int, stop: int, *die: object
+    ) -> Outcomes:
+        known, first, outcomes = self._drawn.get(draw.__name__, ((), 0, None))
+        if outcomes is None or known != die or not first <= start <= stop <= first + len(outcomes):
+            first, outcomes = start, draw(self, *die, start, stop + self.AHEAD)
+            self._drawn[draw.__name__] = die, first, outcomes
+        return outcomes[start - first : stop - first]

@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from lutui import progress
 from lutui.engine import lazy
 from lutui.engine.batch import Batch, request_at
-from lutui.engine.machine.columns import Column, copy_entries, get, item_column, put
-from lutui.engine.machine.kernels import fast, work_of
+from lutui.engine.compiled import fast, work_of
+from lutui.engine.compiled.columns import Column, copy_entries, get, item_column, put
 from lutui.engine.trace import Trace
-from lutui.errors import TooLarge
 from lutui.predictors import OWN_PREDICTION
 from lutui.runs.scenario import Scenario
+from lutui.support import progress
+from lutui.support.errors import TooLarge
 
 MAX_POSITIONS = 2 * 10**7  # a request on which PRED pays is saved with its whole list
 

@@ -7,20 +7,19 @@ from typing import cast
 
 import numpy as np
 
-from lutui import progress
 from lutui.engine.algorithm import Algorithm
 from lutui.engine.batch import Batch, Charges, Cost
 from lutui.engine.coins import Coins
-from lutui.engine.epsilon import DEFAULT_K, Eps, parse_eps
-from lutui.engine.machine.kernels import work_of
+from lutui.engine.compiled import work_of
 from lutui.engine.rule import Rule
 from lutui.engine.runner import KernelRunner, Runner, State
+from lutui.engine.settings import DEFAULT_K, Eps, parse_eps
 from lutui.engine.trace import Trace, Witness
 from lutui.predictors import DEFAULT_PREDICTOR, OWN_PREDICTION, predictor_named
-from lutui.predictors.own import UserPredicting
-from lutui.predictors.prediction import PREDICTORS, Prediction, predict
+from lutui.predictors.prediction import PREDICTORS, Prediction, UserPredicting, predict
 from lutui.predictors.recorded import recorded_in
-from lutui.spec import Named, name_of, require, whole_number
+from lutui.support import progress
+from lutui.support.spec import Named, name_of, require, whole_number
 from lutui.user.classes import UserClass
 
 

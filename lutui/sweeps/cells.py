@@ -6,16 +6,17 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from lutui import opt, progress
+from lutui import opt
 from lutui.engine.algorithm import Algorithm
 from lutui.engine.batch import Batch, Charges
-from lutui.engine.epsilon import DEFAULT_K
 from lutui.engine.rule import Rule
 from lutui.engine.runner import estimated_seconds
+from lutui.engine.settings import DEFAULT_K
 from lutui.engine.trace import Trace
 from lutui.predictors.learning import Static
 from lutui.runs.scenario import Scenario
-from lutui.spec import require
+from lutui.support import progress
+from lutui.support.spec import require
 from lutui.sweeps.grid import ACCESSES, OPT_LOWER, Grid, Maker, Point
 from lutui.traces import GENERATORS
 from lutui.user.classes import UserClass

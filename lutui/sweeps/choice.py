@@ -7,9 +7,9 @@ from typing import Any
 
 from lutui.engine.trace import Trace
 from lutui.predictors import OWN_PREDICTION, PREDICTORS, foresight
-from lutui.progress import notice
 from lutui.runs.expectation import Interval
-from lutui.spec import require
+from lutui.support.progress import notice
+from lutui.support.spec import require
 from lutui.sweeps.figures import Chart, Figure, Subplot, predictor_label
 from lutui.sweeps.grid import Grid, Point
 from lutui.sweeps.results import Results

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from lutui.predictors import foresight
 from lutui.runs.expectation import Interval
-from lutui.spec import Spec, require
+from lutui.support.spec import Spec, require
 from lutui.sweeps.grid import Grid, Point
 from lutui.sweeps.results import Results, parameters
 

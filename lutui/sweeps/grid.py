@@ -8,14 +8,13 @@ from typing import NamedTuple, Protocol
 
 from lutui.algorithms import ALGORITHMS, algorithm_named
 from lutui.engine.algorithm import Algorithm
-from lutui.engine.cost_model import CostModel
-from lutui.engine.epsilon import DEFAULT_K, Eps, parse_eps
 from lutui.engine.rule import Rule
+from lutui.engine.settings import DEFAULT_K, CostModel, Eps, parse_eps
 from lutui.engine.trace import Trace
 from lutui.predictors import DEFAULT_PREDICTOR, OWN_PREDICTION, PREDICTORS, predictor_named
 from lutui.runs.compare import OPT
 from lutui.runs.scenario import Scenario
-from lutui.spec import (
+from lutui.support.spec import (
     Named,
     Specs,
     as_list,

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lutui.predictors import DEFAULT_PREDICTOR
-from lutui.spec import expand
+from lutui.support.spec import expand
 from lutui.sweeps.figures import Chart, Figure, Subplot, against
 from lutui.sweeps.grid import ACCESSES, Grid, Point
 from lutui.sweeps.results import Results, mean_ratio

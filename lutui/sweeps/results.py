@@ -9,10 +9,10 @@ from typing import IO, Any, Literal
 from lutui import __version__
 from lutui.predictors import foresight
 from lutui.runs.expectation import Interval, confidence_interval
-from lutui.spec import Spec, require
+from lutui.support.spec import Spec, require
+from lutui.support.text import spreadsheet_safe
 from lutui.sweeps.cells import Cell, Measurement, cell_at
 from lutui.sweeps.grid import Grid, Point
-from lutui.text import spreadsheet_safe
 
 Part = Literal["whole", "accesses", "first", "held out"]
 Row = dict[str, Any]

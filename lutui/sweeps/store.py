@@ -17,10 +17,9 @@ from typing import Any
 import numpy as np
 from platformdirs import user_cache_path
 
-from lutui import progress
-from lutui.files import PathLike
-from lutui.source_digest import source_digest
-from lutui.spec import require
+from lutui.support import progress
+from lutui.support.files import PathLike, source_digest
+from lutui.support.spec import require
 from lutui.sweeps.cells import Cell, Measurement
 from lutui.sweeps.grid import Grid
 from lutui.user.classes import UserClass

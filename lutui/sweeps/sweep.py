@@ -6,13 +6,14 @@ from dataclasses import replace
 from functools import partial
 from itertools import product
 
-from lutui import progress
 from lutui.engine.trace import Trace
-from lutui.errors import InputError
-from lutui.files import PathLike
-from lutui.forks import closing_servers
-from lutui.parallel.executors import run_tasks
-from lutui.spec import Specs, require
+from lutui.support import progress
+from lutui.support.errors import InputError
+from lutui.support.files import PathLike
+from lutui.support.forks import closing_servers
+from lutui.support.parallel import run_tasks
+from lutui.support.spec import Specs, require
+from lutui.support.threads import Part, run_parts
 from lutui.sweeps.cells import (
     Efforts,
     Job,
@@ -25,7 +26,6 @@ from lutui.sweeps.cells import (
 from lutui.sweeps.grid import Epsilons, Grid
 from lutui.sweeps.results import Results
 from lutui.sweeps.store import Store, code_digest
-from lutui.threads import Part, run_parts
 
 
 def sweep(

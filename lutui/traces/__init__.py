@@ -2,8 +2,7 @@
 
 from lutui.traces.formats.native_writer import write
 from lutui.traces.generators import GENERATORS, generate
-from lutui.traces.load import from_keys, read, read_with_report, samples
-from lutui.traces.ordering import reorder
+from lutui.traces.load import from_keys, read, read_with_report, reorder, samples
 
 examine = read_with_report  # as the API's first release calls it
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from lutui.errors import InputError
-from lutui.read_options import PREDICTIONS, ReadOptions
-from lutui.text import shell_command, visible
+from lutui.support.errors import InputError
+from lutui.support.read_options import PREDICTIONS, ReadOptions
+from lutui.support.text import shell_command, visible
 from lutui.traces.report import ReadReport
 
 _KEY_NAME = re.compile(

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lutui.engine.trace import Trace
-from lutui.read_options import ReadOptions
-from lutui.spec import require
+from lutui.support.read_options import ReadOptions
+from lutui.support.spec import require
 from lutui.traces import limits
 from lutui.traces.predictions import PredictionColumn
 from lutui.traces.report import ReadReport, ignored_as

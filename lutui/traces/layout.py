@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import chain, filterfalse, pairwise, takewhile
 from typing import NamedTuple
 
-from lutui.read_options import ReadOptions
+from lutui.support.read_options import ReadOptions
 from lutui.traces.columns import column_names, names_column
 from lutui.traces.report import NUMBER
 from lutui.traces.text import SAMPLE

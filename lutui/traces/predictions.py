@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lutui.engine.trace import Trace
-from lutui.errors import InputError
-from lutui.spec import require
-from lutui.text import counted, visible
+from lutui.support.errors import InputError
+from lutui.support.spec import require
+from lutui.support.text import counted, visible
 from lutui.traces.report import ReadReport
 
 if TYPE_CHECKING:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lutui.engine.trace import Trace
-from lutui.progress import notice
-from lutui.read_options import ReadOptions
-from lutui.spec import require
-from lutui.text import counted, shell_command, visible
+from lutui.support.progress import notice
+from lutui.support.read_options import ReadOptions
+from lutui.support.spec import require
+from lutui.support.text import counted, shell_command, visible
 
 NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?")
 _LOGGED_PATH = '"[A-Z]+ (?:https?://[^/ ]*)?([^ ?"]+)'  # as a --pattern, gives the path

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
 from lutui.engine.coins import Coins
-from lutui.errors import InputError
-from lutui.forks import CAN_FORK, ForkServer, Remote
-from lutui.progress import notice
-from lutui.spec import Named, Spec, require
+from lutui.support.errors import InputError
+from lutui.support.forks import CAN_FORK, ForkServer, Remote
+from lutui.support.progress import notice
+from lutui.support.spec import Named, Spec, require
 from lutui.user import loading, serving, sharing
 from lutui.user.loading import Constructor, Program, Traits
 

@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lutui.errors import InputError
-from lutui.forks import Timeout
-from lutui.spec import require
+from lutui.support.errors import InputError
+from lutui.support.forks import Timeout
+from lutui.support.spec import require
 from lutui.user.request import IllegalMove
 
 FAILURES = (Exception, SystemExit, Timeout)  # of a user's code

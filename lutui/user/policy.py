@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from lutui.engine.algorithm import FREE_LINES, PAID_LINE, Algorithm, Line
 from lutui.engine.batch import Batch, Charges, batch_of, request_at
 from lutui.engine.coins import Coins
-from lutui.engine.machine.columns import item_column
+from lutui.engine.compiled.columns import item_column
 from lutui.engine.moves import ACCESS, FREE_MOVE, PAID_MOVE, PRED_MOVE, PRED_SWAP
 from lutui.engine.runner import Branch, Runner, State
-from lutui.errors import InputError, TooLarge
+from lutui.support.errors import InputError, TooLarge
 from lutui.user.classes import UserClass
 from lutui.user.loading import ClassFailure
 from lutui.user.serving import CoinOverride, CopyingRun, PolicyRun, Script, Snapshot, Transition

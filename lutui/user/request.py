@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from lutui.engine.machine.columns import Column, column, exchange, find, rotate
+from lutui.engine.compiled.columns import Column, column, exchange, find, rotate
 from lutui.engine.moves import ACCESS, FREE_MOVE, PAID_MOVE, Move
-from lutui.spec import as_fraction
+from lutui.support.spec import as_fraction
 
 Toss = Callable[[Fraction | None], bool]  # None asks for the ε-coin
 

@@ -20,12 +20,12 @@ from numpy.typing import NDArray
 
 from lutui.engine import lazy
 from lutui.engine.batch import Batch, Charges, Cost, batch_of, request_at
-from lutui.engine.coins import Coins, Faces
-from lutui.engine.machine.columns import item_column
-from lutui.engine.machine.kernels import fast
+from lutui.engine.coins import Coins, Outcomes
+from lutui.engine.compiled import fast
+from lutui.engine.compiled.columns import item_column
 from lutui.engine.moves import PRED_MOVE, PRED_SWAP, Move
-from lutui.errors import TooLarge
-from lutui.forks import heartbeat
+from lutui.support.errors import TooLarge
+from lutui.support.forks import heartbeat
 from lutui.user.loading import (
     FAILURES,
     ClassFailure,
@@ -141,7 +141,7 @@ class PolicyRun:
     ) -> tuple[Charges, bool, CoinOverride | None]:
         """Returns the charges, whether it has used any randomness, and the override as it ends."""
         self._override, self._batch = override, batch
-        self._eps_coins: Faces | None = None
+        self._eps_coins: Outcomes | None = None
         charges = Charges.blank(batch.size)
         for t in range(batch.size):
             heartbeat()

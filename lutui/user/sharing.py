@@ -8,8 +8,8 @@ from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
-from lutui.errors import InputError
-from lutui.forks import ForkServer, Process
+from lutui.support.errors import InputError
+from lutui.support.forks import ForkServer, Process
 
 T = TypeVar("T")
 Pool = tuple[defaultdict[ForkServer, list[Process]], Counter[ForkServer]]  # the idle; the runs

@@ -12,7 +12,7 @@ from lutui.advice.bins import Items, SizeClass, bracket
 from lutui.advice.inputs import read_sizes
 from lutui.advice.runs import measure_error, rounded, spell
 from lutui.advice.search import SortedArray, search
-from lutui.errors import InputError
+from lutui.support.errors import InputError
 
 W = ".32 .33 .185 .168 .168 .168 .168 .33 .33 .175 .168 .168 .168"
 sixtieths = st.lists(st.integers(1, 20) | st.integers(1, 60), min_size=1, max_size=60)

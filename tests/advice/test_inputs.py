@@ -3,7 +3,7 @@ from fractions import Fraction as F
 import pytest
 
 from lutui.advice.inputs import read_array, read_sizes
-from lutui.errors import InputError
+from lutui.support.errors import InputError
 
 
 def sizes(text, column=None):

@@ -9,8 +9,8 @@ import pytest
 from lutui.advice import binpack, search, ski
 from lutui.advice.binpack import FIRST_FIT, RESERVE, ROBUST
 from lutui.advice.bins import Items, Packing, SizeClass
-from lutui.verdicts import Verdict
 from verifier.advice import check, check_packing, check_search, check_ski
+from verifier.report import Verdict
 
 
 @pytest.fixture(scope="module")

@@ -17,7 +17,7 @@ from lutui.app.advice.errata import ERRATA
 from lutui.app.advice.search import SearchView
 from lutui.app.advice.ski import SkiView
 from lutui.app.shell import Shell
-from lutui.canvas import Canvas
+from lutui.render.canvas import Canvas
 
 
 def after(keys, run=None, size=(80, 24)):

@@ -3,9 +3,9 @@ import time
 
 import pytest
 
-from lutui.app.model.run import Setup
 from lutui.app.replay import ReplayScreen
 from lutui.app.shell import Shell
+from lutui.replay.run import Setup
 
 
 class User:
@@ -15,8 +15,8 @@ class User:
         self.pilot, self.app, self.screen = pilot, pilot.app, screen
 
     @property
-    def moment(self):
-        return self.screen.view.moment
+    def cursor(self):
+        return self.screen.view.cursor
 
     @property
     def run(self):
@@ -24,7 +24,7 @@ class User:
 
     @property
     def place(self):
-        return self.moment.number, self.moment.frame.line
+        return self.cursor.number, self.cursor.frame.line
 
     @property
     def told(self):

@@ -12,11 +12,11 @@ from textual.screen import Screen
 
 from lutui import traces
 from lutui.algorithms import ALGORITHMS
-from lutui.app.model.run import Setup
 from lutui.app.replay import ReplayScreen
 from lutui.app.shell import Shell
-from lutui.engine.story import Beat
 from lutui.engine.trace import Scene, Witness
+from lutui.replay.frames import FrameKind
+from lutui.replay.run import Setup
 from lutui.runs.compare import compare
 
 MINE = """
@@ -53,7 +53,7 @@ def test_changing_the_source_predictor_eps_and_seed(drive):
         assert "becomes 1/4" in user.told[-1]
         await user.answer("d", 7)
         trace = traces.generate("zipf:n=20,m=50", 7).prefix(30)
-        assert user.moment.costs == costs_of(trace, eps="1/4", predictor="frequency", seed=7)
+        assert user.cursor.costs == costs_of(trace, eps="1/4", predictor="frequency", seed=7)
         assert "ε = 1/4 · frequency · seed 7" in user.rows[0]
 
         Path("my log.csv").write_text("who,page\nx,a\ny,b\nz,a\n")
@@ -87,7 +87,7 @@ def test_rivals_come_and_go(drive):
         await user.press("end")
         await user.answer("r", "all")
         await user.press("2")
-        assert user.moment.costs == costs_of(user.run.trace, [*ALGORITHMS.entries])
+        assert user.cursor.costs == costs_of(user.run.trace, [*ALGORITHMS.entries])
         await user.answer("r", "bit")
         assert "bit" not in user.run.rivals
         assert "frequency" in user.text
@@ -99,19 +99,19 @@ def test_the_adversary_picks_request_move_and_coin(drive):
     @drive()
     async def _(user):
         await user.answer("g", 2)
-        demo, past = user.run, user.moment.costs
+        demo, past = user.run, user.cursor.costs
         await user.press("a", "left", "up", "up", "c")
         assert "Request 3  owl   PRED  11 → 9   Coin  ● heads" in user.text
         await user.press("enter", "pagedown")
         owl = demo.trace.names.index("owl")
-        assert (len(user.run.trace), user.moment.coin) == (3, True)
-        assert [user.moment.board.position(spec, owl) for spec in demo.lists] == [9, 3, 1]
+        assert (len(user.run.trace), user.cursor.coin) == (3, True)
+        assert [user.cursor.board.position(spec, owl) for spec in demo.lists] == [9, 3, 1]
         await user.press("c", "f", "enter", "pagedown")
-        assert (user.moment.coin, user.moment.board.position("pred", owl)) == (False, 1)
+        assert (user.cursor.coin, user.cursor.board.position("pred", owl)) == (False, 1)
         await user.press("escape", "pageup", "pageup")
-        assert user.moment.costs == past
+        assert user.cursor.costs == past
         await user.press("u", "down", "enter")
-        assert (user.run, user.moment.number) == (demo, 2)
+        assert (user.run, user.cursor.number) == (demo, 2)
 
 
 def test_the_adversary_makes_pred_pay_for_swaps(drive):
@@ -120,8 +120,8 @@ def test_the_adversary_makes_pred_pay_for_swaps(drive):
         await user.press("a", "p", "f")
         assert "PRED  ant 1 → 12, $10" in user.text
         await user.press("enter", "pagedown", "up", "up", "enter", "pagedown")
-        names, costs = user.run.trace.names, user.moment.costs
-        pred = " ".join(names[item] for item in user.moment.board.orders["pred"])
+        names, costs = user.run.trace.names, user.cursor.costs
+        pred = " ".join(names[item] for item in user.cursor.board.orders["pred"])
         assert pred == "bee cat dog eel fox gnu hen jay owl pig koi ant"
         assert costs["pred"] == (12 + 11, 10 + 1)
         assert costs["alg"].paid_swaps > 0
@@ -130,7 +130,7 @@ def test_the_adversary_makes_pred_pay_for_swaps(drive):
         await user.until(lambda: "Saved paid.jsonl" in user.told)
         await user.answer("o", "paid.jsonl")
         await user.press("end")
-        assert (user.run.setup.path, user.moment.costs) == ("paid.jsonl", costs)
+        assert (user.run.setup.path, user.cursor.costs) == ("paid.jsonl", costs)
 
 
 def test_the_adversarys_mode_names_its_own_keys(drive):
@@ -202,7 +202,7 @@ def test_a_users_own_scenes_lead_on_and_load_no_code(drive):
     @drive("talk/one.jsonl")
     async def _(user):
         await user.until(lambda: "--algorithm mine.py:Front" in "".join(user.told))
-        assert (user.run.star, Path("loaded").exists()) == ("alg", False)
+        assert (user.run.primary, Path("loaded").exists()) == ("alg", False)
         await user.press("end", "right")
         assert (user.run.trace.title, user.run.lists) == ("Two", ["mtf"])
         await user.press("end", "right")
@@ -218,7 +218,7 @@ def test_any_algorithm_goes_on_stage(drive):
             await user.answer("A", spec)
             await user.press("home", "n", "c", "right")
             assert f"{user.run.labels[spec]}'s bounds" in user.text
-            assert "▶" in user.text or user.moment.frame.line in Beat
+            assert "▶" in user.text or user.cursor.frame.line in FrameKind
         await user.press("home", "right", "right", "right")
         assert "Front moves fox from 6 to 1, for free." in user.text
 
@@ -249,7 +249,7 @@ def test_a_users_predictor_and_policy(drive):
         await user.press("end")
         await user.answer("p", "mine.py:Front")
         await user.answer("r", "mine.py:Front")
-        costs, mtf = user.moment.costs, costs_of(user.run.trace, "mtf")["mtf"]
+        costs, mtf = user.cursor.costs, costs_of(user.run.trace, "mtf")["mtf"]
         assert costs["pred"] == costs["mine.py:Front"] == mtf
 
         failure = "mine.py, line 15, request 7: ZeroDivisionError"
@@ -257,12 +257,12 @@ def test_a_users_predictor_and_policy(drive):
         assert failure in user.told[-1]
         await user.answer("r", "mine.py:Broken")
         await user.until(lambda: failure in user.text)
-        assert "mine.py:Broken" not in user.moment.costs
+        assert "mine.py:Broken" not in user.cursor.costs
         await user.answer("g", 6)
-        assert user.moment.costs["mine.py:Broken"].total == 6 + 8 + 11 + 10 + 8 + 6
+        assert user.cursor.costs["mine.py:Broken"].total == 6 + 8 + 11 + 10 + 8 + 6
         await user.press("end")
         await user.answer("A", "mine.py:Broken")
-        assert (user.run.star, user.moment.number) == ("mine.py:Broken", 6)
+        assert (user.run.primary, user.cursor.number) == ("mine.py:Broken", 6)
         assert failure in user.text
 
 
@@ -272,7 +272,7 @@ def witnessed(algorithm):
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "star", "said"),
+    ("algorithm", "primary", "said"),
     [
         ("pred", "pred", "PRED's bounds"),
         ("mtf", "mtf", "mtf fails smoothness at request 9"),
@@ -280,15 +280,15 @@ def witnessed(algorithm):
         ("mutant:no-rescue", "alg", "the true ALG"),
     ],
 )
-def test_a_witness_opens_at_its_failing_step_and_loads_no_code(drive, algorithm, star, said):
+def test_a_witness_opens_at_its_failing_step_and_loads_no_code(drive, algorithm, primary, said):
     Path("mine.py").write_text(MINE)
 
     @drive(witnessed(algorithm))
     async def _(user):
         await user.press("3")
         await user.until(lambda: said in user.text)
-        assert (user.moment.served, user.run.star) == (9, star)
-        assert ("smoothness: " in user.text) == (star == algorithm)
+        assert (user.cursor.served, user.run.primary) == (9, primary)
+        assert ("smoothness: " in user.text) == (primary == algorithm)
         assert "robustness: " not in user.text
         assert "E[ALG] = 108 > [/b] = 99" in " ".join(user.text.split())
         assert not Path("loaded").exists()
@@ -312,7 +312,7 @@ def test_keys_work_while_a_load_hangs(drive):
     async def _(user):
         user.screen.open(lambda: Setup(lambda seed: release.wait() and traces.read("paid")))
         await user.pilot.press("right")
-        await user.until(lambda: user.moment.number == 1 and "Loading…" in user.text)
+        await user.until(lambda: user.cursor.number == 1 and "Loading…" in user.text)
         release.set()
         await user.settle()
         assert user.run.trace.title == "paid"
@@ -334,7 +334,7 @@ def test_without_a_terminal_it_points_to_run(cli, args):
 def test_the_demo_needs_neither_numba_nor_polars():
     script = """
 import sys
-from lutui.app.model.run import Setup
+from lutui.replay.run import Setup
 from lutui.app.replay import ReplayScreen
 from lutui.app.shell import Shell
 

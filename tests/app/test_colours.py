@@ -6,9 +6,8 @@ from textual import constants
 from textual.color import Color
 from textual.screen import Screen
 
-from lutui.app.canvas import Drawing
-from lutui.app.shell import Shell
-from lutui.app.themes import BRIGHT, DARK, LIGHT, YELLOW
+from lutui.app.shell import BRIGHT, DARK, LIGHT, YELLOW, Shell
+from lutui.app.widgets import Drawing
 
 ROLES = ["primary", "secondary", "accent", "warning", "success", "error"]
 

@@ -8,11 +8,11 @@ from rich.cells import cell_len
 
 from lutui import traces
 from lutui.app.advice import AdviceScreen
-from lutui.app.canvas import Canvas
 from lutui.app.help import Help
-from lutui.app.model.run import Setup, course
 from lutui.app.replay.stage import Stage
-from lutui.engine.story import short
+from lutui.app.widgets import Canvas
+from lutui.replay.run import Setup, course
+from lutui.replay.story import short
 
 SIZES = [(80, 24), (200, 50)]
 URL = "https://example.org/" + "x" * 270 + "/page.html"
@@ -94,7 +94,7 @@ def test_an_unlucky_coin_is_no_failure(drive, cases):
         await user.until(lambda: "≤ (1+6ε)·28, where PRED's access cost 28" in user.text)
         assert "heads 46: unlucky, not wrong" in user.text
         assert not any(
-            "error" in style for row in user.part("Desk").canvas.rows for _, style in row
+            "error" in style for row in user.part("PanelArea").canvas.rows for _, style in row
         )
 
 
@@ -147,7 +147,7 @@ def test_the_course_leads_on_by_itself_and_fits_a_small_screen(drive):
                 user.screen.seek(number)
                 await user.settle()
                 await user.pilot.pause()
-                for text in user.run.note(number), user.moment.sentence.replace("\0", ""):
+                for text in user.run.note(number), user.cursor.sentence.replace("\0", ""):
                     assert text in " ".join(user.text.replace("▎", " ").split())
                 assert [*user.part(Stage).grid.tops] == user.run.lists
                 assert f"{number}/{len(user.run.trace)}" in user.rows[-2]
@@ -178,7 +178,7 @@ def test_help_palette_theme_and_lecture_notes(drive):
         await user.press("ctrl+p", *"heads")
         await user.until(lambda: "Next heads" in user.text and "Next swap" not in user.text)
         await user.press("enter")
-        await user.until(lambda: user.moment.coin)
+        await user.until(lambda: user.cursor.coin)
 
 
 @pytest.mark.parametrize("key", ["ctrl+p", "s", "question_mark", "l"])

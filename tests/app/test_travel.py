@@ -4,13 +4,14 @@ import random
 import re
 
 from lutui import traces
-from lutui.algorithms.alg.lines import FOLLOW, REPAIR_I, REPAIR_II, TOSS
-from lutui.app.model.readings import gauges, plays
-from lutui.app.model.run import Setup
+from lutui.algorithms.alg.lists import FOLLOW, REPAIR_I, REPAIR_II, TOSS
 from lutui.app.replay.bars import Timeline
 from lutui.app.replay.stage import Stage
 from lutui.engine.moves import ACCESS
-from lutui.engine.story import Beat, Readings
+from lutui.replay.frames import FrameKind
+from lutui.replay.gauges import Readings
+from lutui.replay.readings import gauges, plays
+from lutui.replay.run import Setup
 
 
 def test_steps_by_line_swap_and_request(drive):
@@ -23,17 +24,17 @@ def test_steps_by_line_swap_and_request(drive):
         assert "Swap 1 of 4: in ALG, fox passes eel, for free." in user.text
         assert "▶2.2" in user.text
         await user.press("right")
-        assert (user.place, user.moment.move.target) == ((1, FOLLOW), 2)
+        assert (user.place, user.cursor.move.target) == ((1, FOLLOW), 2)
         await user.press("comma")
-        assert user.moment.move.target == 3
+        assert user.cursor.move.target == 3
         await user.press("right_square_bracket", "right_square_bracket")
-        assert (user.moment.number, user.moment.ends_request) == (2, True)
+        assert (user.cursor.number, user.cursor.ends_request) == (2, True)
         await user.press("left_square_bracket", "left")
         assert user.place == (1, REPAIR_II)
         await user.press("end")
         assert user.screen.at_end
         await user.press("home", "left")
-        assert user.place == (0, Beat.START)
+        assert user.place == (0, FrameKind.START)
 
 
 def test_the_counters_on_screen_equal_lutui_run_on_that_prefix(drive, cli):
@@ -49,7 +50,7 @@ def test_the_counters_on_screen_equal_lutui_run_on_that_prefix(drive, cli):
             await user.answer("g", dice.randrange(50, 650))
             await user.press(*dice.choices(keys, k=6), "pagedown")
             found = re.findall(r"(?:ALG|PRED|MTF_ε) +([\d,]+) +([\d,]+) +([\d,]+) ", user.text)
-            seen[user.moment.number] = [[int(n.replace(",", "")) for n in row] for row in found]
+            seen[user.cursor.number] = [[int(n.replace(",", "")) for n in row] for row in found]
 
     for number, rows in seen.items():
         options = ["--eps", "1/4", "--predictor", "window:w=30", "--seed", 3, "--limit", number]
@@ -62,23 +63,23 @@ def test_jumps(drive):
     @drive()
     async def _(user):
         await user.press("n")
-        assert (user.place, user.moment.frame.turn) == ((4, REPAIR_I), 1)
+        assert (user.place, user.cursor.frame.turn) == ((4, REPAIR_I), 1)
         await user.press("n", "n")
         assert user.place == (6, REPAIR_II)
         await user.press("N")
-        assert (user.place, user.moment.frame.turn) == ((4, REPAIR_I), 2)
+        assert (user.place, user.cursor.frame.turn) == ((4, REPAIR_I), 2)
         await user.press("h")
-        assert (user.place, user.moment.coin) == ((8, TOSS), True)
+        assert (user.place, user.cursor.coin) == ((8, TOSS), True)
         assert "● heads" in user.text
         await user.press("H", "H", "H")
         assert (user.place, user.told) == ((3, TOSS), ["No earlier heads in this trace"])
 
         def share(number):
-            moment = user.run.at(number)
-            return gauges(user.run, moment, Readings(None, plays(user.run, moment)))[0].shares[0]
+            cursor = user.run.at(number)
+            return gauges(user.run, cursor, Readings(None, plays(user.run, cursor)))[0].shares[0]
 
         await user.press("c")
-        assert user.moment.number == max(range(4, 81), key=share)
+        assert user.cursor.number == max(range(4, 81), key=share)
         await user.answer("g", "81")
         assert "from 0 to 80" in user.told[-1]
 
@@ -90,7 +91,7 @@ def test_a_click_on_the_timeline_seeks(drive):
         for column, number in (bar[-1], 80), (bar[len(bar) // 2], 40), (bar[0], 0):
             await user.pilot.click(Timeline, offset=(column + 1, 0))
             await user.settle()
-            assert abs(user.moment.number - number) <= 1
+            assert abs(user.cursor.number - number) <= 1
 
 
 def test_play_pause_and_speed(drive):
@@ -98,11 +99,11 @@ def test_play_pause_and_speed(drive):
     async def _(user):
         await user.press("plus", "plus", "space")
         assert "▶ 4 lines/s" in user.text
-        await user.until(lambda: user.moment.index >= 2)
+        await user.until(lambda: user.cursor.index >= 2)
         await user.press("space")
-        paused = user.moment
+        paused = user.cursor
         await user.pilot.pause(0.4)
-        assert user.moment is paused
+        assert user.cursor is paused
         await user.press(*["plus"] * 6, "space")
         await user.until(lambda: not user.screen.playing)
         assert user.screen.at_end
@@ -123,7 +124,7 @@ def test_items_are_drawn_on_their_way(drive):
         await user.press("right")
         await user.until(lambda: stage.phase == 1)
         end = column()
-        stage.travel_from(user.moment.before, 1000)
+        stage.travel_from(user.cursor.before, 1000)
         assert column() == start
         stage._departed -= 500
         assert end < column() < start
@@ -134,12 +135,12 @@ def test_long_lists_follow_the_action(drive):
     async def _(user):
         for key in ["pagedown", "right", "right", "right", "end"]:
             await user.press(key)
-            name = user.run.trace.names[user.moment.episode.item]
+            name = user.run.trace.names[user.cursor.episode.item]
             assert user.text.count(f"▸{name} ") == 4  # in the requests, and in each list
         for label, spec in ("PRED", "pred"), ("MTF_ε", "mtf-eps"):
             row = next(row for row in user.rows if row.startswith(f" {label} ─"))
             overview = re.search(" 1 (.*) 3,000 ", row)[1]
-            position = user.moment.board.position(spec, user.moment.episode.item)
+            position = user.cursor.board.position(spec, user.cursor.episode.item)
             assert overview.index("▸") == (position - 1) * len(overview) // 3000
 
 

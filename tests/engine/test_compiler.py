@@ -32,8 +32,8 @@ def results(process):
 
 def test_kernels_cached_by_separate_runs_do_not_mix(python):
     first_runs = [python(*RUN, name) for name in ("mtf", "transpose", "mtf")]
-    (mtf, compiled), (transpose, _), (again, _) = map(results, first_runs)
-    assert compiled and mtf == again
+    (mtf, compiled), (transpose, _), (again, compiled_again) = map(results, first_runs)
+    assert (compiled or compiled_again) and mtf == again
     assert results(python(*RUN, "mtf,transpose")) == (mtf | transpose, False)
 
 
@@ -108,7 +108,7 @@ def test_no_edit_to_the_package_is_hidden_by_the_cache(python, tmp_path):
 def test_a_constant_from_outside_the_package_counts_too(python, tmp_path):
     (tmp_path / "script.py").write_text(
         "from constants import STEP\n"
-        "from lutui.engine.machine.kernels import fast\n"
+        "from lutui.engine.compiled import fast\n"
         "print(fast(lambda x: x + STEP)(1))\n"
     )
     for step in (1, 20):

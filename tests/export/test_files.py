@@ -11,9 +11,9 @@ from markdown_it import MarkdownIt
 
 from lutui import traces
 from lutui.algorithms import ALGORITHMS
-from lutui.app.model.run import Setup, course
-from lutui.engine.story import QUOTE
 from lutui.export import WRITERS, worked_example
+from lutui.replay.run import Setup, course
+from lutui.replay.story import QUOTE
 
 MINE = Path(__file__).parents[2] / "examples" / "mine.py"
 
@@ -54,13 +54,13 @@ def test_the_moves_give_the_lists_and_the_costs_are_those_of_run(cli, export, al
         assert (now, totals[label]) == (order.split(), int(total))
     (paid,) = cli("run", *options, "--algorithms", algorithm, "--json").json["results"].values()
     run = Setup.of(source, algorithm=algorithm).open()
-    assert totals[run.labels[run.star]] == paid["cost"]
+    assert totals[run.labels[run.primary]] == paid["cost"]
 
 
 @pytest.mark.parametrize("scene", course())
 def test_a_scene_has_the_apps_sentences_and_captions(export, scene):
     run, text = Setup.of(scene).open(), unescape(rendered(export("a.md", scene)))
-    said = [moment.sentence.replace(QUOTE, "") for moment in run.moments(1, len(run.trace))]
+    said = [cursor.sentence.replace(QUOTE, "") for cursor in run.cursors(1, len(run.trace))]
     assert re.findall("<li>(.*)</li>", text) == said
     assert all(f"<p>{cue.note}</p>" in text for cue in run.scene.cues.values() if cue.note)
 

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from lutui.app.model.run import Setup
-from lutui.engine.story import QUOTE
+from lutui.replay.run import Setup
+from lutui.replay.story import QUOTE
 
 webdriver = pytest.importorskip("selenium.webdriver")
 Keys = webdriver.Keys
@@ -65,11 +65,11 @@ def browser():
 def test_keys_step_through_the_apps_frames(browser, export):
     run = Setup.of("demo").open()
     browser.open(export("a.html", "demo", "--from", 7, "--to", 9))
-    for moment in run.moments(7, 9):
+    for cursor in run.cursors(7, 9):
         browser.press(Keys.RIGHT)
-        assert browser.text("sentence") == moment.sentence.replace(QUOTE, "")
-        assert browser.text("caption") == run.note(moment.number)
-        orders = [moment.board.orders[spec] for spec in run.lists]
+        assert browser.text("sentence") == cursor.sentence.replace(QUOTE, "")
+        assert browser.text("caption") == run.note(cursor.number)
+        orders = [cursor.board.orders[spec] for spec in run.lists]
         assert browser.run(LISTS) == [[run.trace.names[i] for i in order] for order in orders]
     browser.press(Keys.HOME, Keys.DOWN, Keys.DOWN)
     assert browser.text("sentence").startswith("pig is requested")

@@ -1,7 +1,7 @@
 import pytest
 
 from lutui import traces
-from lutui.errors import InputError
+from lutui.support.errors import InputError
 
 
 @pytest.fixture
@@ -40,5 +40,4 @@ def refusal(save):
 @pytest.fixture
 def small_chunks(monkeypatch):
     """Makes a file of a few kilobytes take the path of a large one."""
-    for module in ("stream", "text"):
-        monkeypatch.setattr(f"lutui.traces.{module}.CHUNK", 960)
+    monkeypatch.setattr("lutui.traces.text.CHUNK", 960)

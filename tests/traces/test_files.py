@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from lutui.errors import InputError
-from lutui.files import decode, writing
+from lutui.support.errors import InputError
+from lutui.support.files import decode, writing
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, modes and /dev")
 

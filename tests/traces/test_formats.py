@@ -14,7 +14,8 @@ import polars as pl
 import pytest
 from xopen import xopen
 
-from lutui import progress, traces
+from lutui import traces
+from lutui.support import progress
 from lutui.traces import limits
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lutui import traces
-from lutui.errors import InputError
+from lutui.support.errors import InputError
 
 
 def weights_over_time(trace):

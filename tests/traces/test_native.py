@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from lutui import traces
 from lutui.engine.trace import UNSET, Cue, Scene, Witness
-from lutui.errors import InputError
+from lutui.support.errors import InputError
 
 HEADER = {"format": "lutui-trace", "version": 1, "items": ["a", "b", "c"]}
 

@@ -13,7 +13,7 @@ import pytest
 
 import lutui
 from lutui import traces
-from lutui.read_options import ReadOptions, parse_flags
+from lutui.support.read_options import ReadOptions, parse_flags
 from tests.traces.test_formats import parquet
 
 INPUTS = Path(__file__).parent.parent / "inputs"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import lutui
-from lutui.errors import TooLarge
+from lutui.support.errors import TooLarge
 from verifier import api
 
 CLASSES = Path(__file__).parents[1] / "inputs" / "classes"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import lutui
-from lutui.app.model.run import Setup
+from lutui.replay.run import Setup
 
 FAULTS = {
     "while True: pass": "line 5, request 3: Timeout: no answer in 0.2 s",
@@ -40,7 +40,7 @@ def faulty(cli, monkeypatch):
     def write(fault):
         monkeypatch.setenv("LUTUI_TIMEOUT", "0.2" if "answer" in FAULTS[fault] else "30")
         # The import is not under test, and must not run out of so short a time.
-        monkeypatch.setattr("lutui.forks.LOADING_FACTOR", 1_000)
+        monkeypatch.setattr("lutui.support.forks.LOADING_FACTOR", 1_000)
         Path("mine.py").write_text(SOURCE.format(fault))
 
     return write

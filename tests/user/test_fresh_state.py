@@ -12,9 +12,9 @@ import psutil
 import pytest
 
 import lutui
-from lutui import forks
-from lutui.app.model.run import Play, Setup
-from lutui.errors import TooLarge
+from lutui.replay.run import Play, Setup
+from lutui.support import forks
+from lutui.support.errors import TooLarge
 
 CLASSES = Path(__file__).parents[1] / "inputs" / "classes"
 TRUE_COSTS = {

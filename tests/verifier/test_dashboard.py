@@ -6,19 +6,19 @@ from pathlib import Path
 import pytest
 
 import lutui
-from lutui import progress
 from lutui.app.advice import AdviceScreen
-from lutui.app.model.run import Setup
 from lutui.app.replay import ReplayScreen
 from lutui.app.shell import Shell
-from lutui.errors import InputError
-from lutui.verdicts import Report, Verdict
+from lutui.replay.run import Setup
+from lutui.support import progress
+from lutui.support.errors import InputError
 from verifier.advice import check_ski
 from verifier.checks.claims import check_claims
-from verifier.dashboard import ClaimTable, Dashboard
-from verifier.fuzz.attack import Plan
-from verifier.fuzz.campaign import fuzz
-from verifier.states.exhaustive import verify_exhaustively
+from verifier.cli.dashboard import ClaimTable, Dashboard
+from verifier.fuzz.cases import Plan
+from verifier.modes.exhaustive import verify_exhaustively
+from verifier.modes.fuzz import fuzz
+from verifier.report import Report, Verdict
 from verifier.subject import Subject
 
 
@@ -100,7 +100,7 @@ def test_a_key_verifies_the_open_trace_as_the_command_does(cli):
             (claim["id"], claim["verdict"], claim["detail"]) for claim in claims
         ]
         view = (await opened(pilot, "per-request")).view
-        assert found["per-request"].detail.startswith(f"request {view.moment.number}:")
+        assert found["per-request"].detail.startswith(f"request {view.cursor.number}:")
         assert view.run.trace.names == first.view.run.trace.names
         await pilot.press("escape", "escape")
         assert pilot.app.screen is first
@@ -115,7 +115,7 @@ def test_a_users_class_on_stage_is_verified_and_its_refutation_opens(cli):
         found = await verified(pilot)
         assert {id: each.verdict for id, each in found.items()} == {"assertions": Verdict.REFUTED}
         run = (await opened(pilot, "assertions")).view.run
-        assert (run.star, list(run.trace.names)) == ("lazy.py:Stays", [*"abcdefghijkl"])
+        assert (run.primary, list(run.trace.names)) == ("lazy.py:Stays", [*"abcdefghijkl"])
 
 
 @pytest.mark.parametrize("fails", [False, True])

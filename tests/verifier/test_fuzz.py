@@ -7,15 +7,17 @@ from pathlib import Path
 import pytest
 
 import lutui
-from lutui.algorithms.alg.lines import REPAIR_I
+from lutui.algorithms.alg.lists import REPAIR_I
 from lutui.engine.claims import Base
-from verifier import api, suite
+from verifier import api
 from verifier.cli import reporting
-from verifier.fuzz import campaign
-from verifier.fuzz.attack import Plan, Round
+from verifier.cli.output import settings_line
+from verifier.fuzz.cases import Plan, Round
 from verifier.fuzz.evidence import spans
 from verifier.fuzz.search import worst_found
-from verifier.output import settings_line
+from verifier.modes import fuzz as campaign
+from verifier.modes import suite
+from verifier.report import Report
 from verifier.subject import Subject
 
 HALFWAY = f"{Path(__file__).parents[2] / 'examples' / 'mine.py'}:Halfway"
@@ -107,7 +109,7 @@ def test_each_claim_states_its_own_reach(cli):
         assert spans(int(eps[2:]) for eps in reach["eps"]) in claim["scope"]
         assert reach["cases"] < result.json["cases"]
     assert claims["smoothness"]["verdict"] == "held"
-    assert "items" not in settings_line(lutui.verdicts.Report(figures=result.json))
+    assert "items" not in settings_line(Report(figures=result.json))
     assert spans([2, 3, 4, 7, 9, 10]) == "1/2 to 1/4, 1/7, 1/9 to 1/10"
 
 

@@ -7,18 +7,17 @@ import numpy as np
 import pytest
 
 import lutui
-from lutui import progress
 from lutui.algorithms import algorithm_named
-from lutui.engine.machine.columns import clone
-from lutui.engine.machine.kernels import running
-from lutui.engine.moves import MTF, OWN, PRED, logged_moves, plays_of
-from lutui.engine.rebuilt import catch_up, jump, rebuilt_lists
-from lutui.engine.recount import Recount, row_of
+from lutui.engine.compiled import running
+from lutui.engine.compiled.columns import clone
+from lutui.engine.log_checker import LogChecker, catch_up, jump, rebuilt_lists, row_of
+from lutui.engine.moves import MTF, OWN, PRED, branches_in, logged_moves
 from lutui.runs.recording import recorded
 from lutui.runs.scenario import Scenario
+from lutui.support import progress
 from verifier.checks.steps import CheckedSteps
+from verifier.modes.trace import verify_trace
 from verifier.subject import Subject
-from verifier.trace import verify_trace
 
 PREDICTORS = "decay:gamma=0.9", "static", "hostile:noise=0.3", "window:w=20"
 
@@ -30,20 +29,20 @@ def several_blocks(predictor):
 def every_play(scenario, algorithm):
     """Each from a whole copy of the runner, with the face that fell last."""
     runner = scenario.start(algorithm)
-    faces = runner.roll(scenario.coins(), 0, len(scenario.trace))
-    for request, fallen in zip(scenario.prediction.batch.singles(), faces, strict=True):
+    outcomes = runner.roll(scenario.coins(), 0, len(scenario.trace))
+    for request, fallen in zip(scenario.prediction.batch.singles(), outcomes, strict=True):
         branches = list(runner.branches(request, logged=True))
         runner = branches[fallen].state
         yield from (branch for branch in branches if branch.state is not runner)
         yield branches[fallen]
 
 
-def read_whole(scenario, algorithm, recount):
+def read_whole(scenario, algorithm, log_checker):
     """The moves and facts of each play, as the verifier gets them."""
     moves, rows = [], []
     with running("compiled"):
         for log in scenario.start(algorithm).logs(scenario.prediction.batch, scenario.coins()):
-            facts = recount.read(log, scenario.trace.requests[plays_of(log).t])
+            facts = log_checker.read(log, scenario.trace.requests[branches_in(log).t])
             moves += logged_moves(log)
             rows += [row_of(facts, play) for play in range(len(facts.k))]
     return moves, rows
@@ -60,7 +59,7 @@ def test_the_recount_agrees_with_the_definitions_on_both_coins(predictor):
     scenario, alg = several_blocks(predictor), algorithm_named("alg")
     n, xs = scenario.trace.n, np.arange(1, scenario.trace.n + 1)
     moves, rows = read_whole(scenario, alg, alg.verification.log_checker(n, 3))
-    served = read_whole(scenario, alg, Recount(n, 3))[1]
+    served = read_whole(scenario, alg, LogChecker(n, 3))[1]
     plays = list(every_play(scenario, alg))
     assert moves == [move for branch in plays for move in logged_moves(branch.log)]
     pairs = np.array(list(combinations(range(n), 2))).T

@@ -6,10 +6,11 @@ import lutui
 from lutui.algorithms.alg import Alg
 from lutui.engine.algorithm import Mutant
 from lutui.opt import Bracket
-from verifier import mechanical, watchdog
+from verifier.checks import watchdog
 from verifier.checks.claims import QUICK, check_claims
-from verifier.engines import StaleMutant, engine_with
-from verifier.mutants import first_cases, hunt, refutations
+from verifier.modes.mutants import first_cases, hunt, refutations
+from verifier.mutation import mechanical
+from verifier.mutation.engines import StaleMutant, engine_with
 from verifier.subject import Subject, declared_mutants
 
 
@@ -43,7 +44,7 @@ def test_an_unchanged_copy_of_the_engine_is_not_caught(after):
 
 
 def test_a_mutant_that_is_not_caught_is_named(cli, monkeypatch):
-    monkeypatch.setattr("verifier.mutants.hunt", lambda name, *_, **__: [])
+    monkeypatch.setattr("verifier.modes.mutants.hunt", lambda name, *_, **__: [])
     result = cli("verify", "mutants", "--workers", 1)
     assert result.status == 3 and "not caught, or no longer in the source: no-2.2" in result.out
 
@@ -96,7 +97,7 @@ def test_the_mechanical_changes_to_one_function_are_caught_however_they_act():
 
 def test_an_edited_line_leaves_its_mutant_undecided_and_the_report_whole(cli, monkeypatch):
     stale = Mutant("stale", "algorithms.alg.algorithm1", "no such line", "")
-    for module in ("mutants", "subject"):
+    for module in ("modes.mutants", "subject"):
         monkeypatch.setattr(f"verifier.{module}.declared_mutants", lambda: {"old": (Alg(), stale)})
     result = cli("verify", "mutants", "--workers", 1, "--json")
     assert result.status == 3 and "in the source: old" in result.json["claims"][0]["detail"]

@@ -12,7 +12,7 @@ from lutui.algorithms import algorithm_named
 from lutui.engine.batch import single
 from lutui.engine.coins import Coins
 from lutui.engine.trace import numbered
-from lutui.opt.exact import rises
+from lutui.opt import rises
 from lutui.runs.expectation import exact_costs
 from lutui.runs.scenario import Scenario
 from verifier import api

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from verifier import api
-from verifier.states.exhaustive import verify_exhaustively
+from verifier.modes.exhaustive import verify_exhaustively
 from verifier.subject import Subject, declared_mutants
 
 
@@ -207,10 +207,10 @@ def test_the_lower_bound_families_trade_smoothness_for_robustness(cli):
 
 
 def test_the_default_suite_decides_the_four_main_claims(cli, monkeypatch):
-    monkeypatch.setattr("verifier.suite.CASES", 120)
-    monkeypatch.setattr("verifier.suite._others", lambda subject: ["transpose"])
+    monkeypatch.setattr("verifier.modes.suite.CASES", 120)
+    monkeypatch.setattr("verifier.modes.suite._others", lambda subject: ["transpose"])
     few = dict(list(declared_mutants().items())[:2])
-    monkeypatch.setattr("verifier.mutants.declared_mutants", lambda: few)
+    monkeypatch.setattr("verifier.modes.mutants.declared_mutants", lambda: few)
     result, claims = verify(cli, "--workers", 1)
     assert result.status == 0
     main = [

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 import lutui
-from lutui.app.model.run import Setup
+from lutui.replay.run import Setup
 from verifier import api
-from verifier.bounds import bound_at, formula_of
+from verifier.checks.formulas import bound_at, formula_of
 from verifier.cli.main import verify
 
 EXAMPLE = f"{Path(__file__).parents[2]}/examples/potential.py:MoveToFront"

@@ -11,14 +11,14 @@ from hypothesis import given, settings
 import lutui
 from lutui.algorithms.alg import Alg
 from lutui.algorithms.alg import claims as lemmas
-from lutui.engine.machine.kernels import running
+from lutui.engine.compiled import running
 from lutui.runs.recording import recorded
 from lutui.runs.scenario import Scenario
 from tests.strategies import traces
 from verifier.api import check_trace
-from verifier.bounds import bound_at
 from verifier.checks.claims import QUICK, check_claims
 from verifier.checks.estimate import Estimate, Runs
+from verifier.checks.formulas import bound_at
 from verifier.checks.steps import CheckedSteps
 from verifier.subject import Subject
 

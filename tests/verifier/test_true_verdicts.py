@@ -14,9 +14,9 @@ import lutui
 from lutui.engine.algorithm import Mutant
 from lutui.engine.claims import compared
 from verifier import api
-from verifier.fuzz.attack import Plan
-from verifier.fuzz.campaign import fuzz
-from verifier.states.exhaustive import verify_exhaustively
+from verifier.fuzz.cases import Plan
+from verifier.modes.exhaustive import verify_exhaustively
+from verifier.modes.fuzz import fuzz
 from verifier.subject import Subject
 
 LITERATURE = Path(__file__).parents[1] / "inputs" / "classes" / "literature.py"
@@ -34,10 +34,10 @@ SERVING_FAULTS = {
     "no line 2": ("algorithms.alg.algorithm1", "line_2(lists, access, to, log)", "access, 0"),
     "no line 3": ("algorithms.alg.algorithm1", "    if heads:", "    if False:"),
     "cheap access": ("algorithms.alg.algorithm1", "return access, swaps", "return x, swaps"),
-    "wrong face": ("algorithms.alg.runner", "face == 1", "face == 0"),
+    "wrong outcome": ("algorithms.alg", "outcome == 1", "outcome == 0"),
     "names stay": ("algorithms.alg.lists", "    rotate(lists.item, source, target)", ""),
     "no Algorithm 2": ("algorithms.alg.algorithm2", "if len(dropped) == 0:", "if True:"),
-    "one coin a batch": ("engine.runner", "t, get(faces, t), None)", "t, get(faces, 0), None)"),
+    "one coin a batch": ("engine.runner", "t, get(outcomes, t), None)", "t, get(outcomes, 0), None)"),
 }
 
 

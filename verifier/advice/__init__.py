@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from lutui.advice import binpack, search, ski
-from lutui.verdicts import Report
 from verifier.advice.enumerated import check_search, check_ski
 from verifier.advice.packings import check_packing
+from verifier.report import Report
 
 __all__ = ["check", "check_packing", "check_search", "check_ski"]
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 
-from lutui import progress
 from lutui.advice import search, ski
 from lutui.advice.runs import AdviceBound, Number, R, rounded, spell
-from lutui.verdicts import Finding, Verdict
+from lutui.support import progress
+from verifier.report import Finding, Verdict
 
 LONGEST = 33  # one past a power of two, where the logarithms step
 DEAREST = 12

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise, product
 
-from lutui import progress
 from lutui.advice.binpack import (
     ALGORITHMS,
     BOUNDS,
@@ -27,8 +26,9 @@ from lutui.advice.binpack import (
 from lutui.advice.bins import bracket
 from lutui.advice.inputs import read_sizes
 from lutui.advice.runs import AdviceBound, Number, NumberRange, rounded
-from lutui.verdicts import Finding, Verdict
+from lutui.support import progress
 from verifier.advice.families import InputFamily, families
+from verifier.report import Finding, Verdict
 
 ALPHAS = (*(Fraction(quarters, 4) for quarters in range(5)), HIGHEST_CONSISTENT_ALPHA)
 SCALES = (1, 3, 9)

@@ -9,10 +9,10 @@ from lutui.engine.batch import batch_of, request_at
 from lutui.engine.claims import ASSERTIONS
 from lutui.engine.trace import Trace
 from lutui.runs.recording import real_moves, with_moves
-from lutui.text import counted
+from lutui.support.text import counted
 from lutui.user.policy import FailedAssertion, FailedPrediction
-from lutui.verdicts import Finding, Verdict
 from verifier.checks.totals import Totals
+from verifier.report import Finding, Verdict
 from verifier.subject import Subject
 
 SEEDS, SEEDED_REQUESTS = 10_000, 200_000  # the most to try, for a class that rolls the global dice

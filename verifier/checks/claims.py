@@ -16,18 +16,18 @@ from lutui.engine.claims import (
     StepBound,
 )
 from lutui.engine.rule import Rule
-from lutui.errors import CrossedBracket
 from lutui.runs.scenario import Scenario
-from lutui.text import counted
-from lutui.threads import Part
+from lutui.support.errors import CrossedBracket
+from lutui.support.text import counted
+from lutui.support.threads import Part
 from lutui.user.policy import FailedAssertion, UserPolicy
-from lutui.verdicts import Finding, Verdict
-from verifier.checks import assertions, dice, grounds, lazy_step, optimum
-from verifier.checks.conformance import against_twin
+from verifier.checks import assertions, coins, lazy_step, optimum, supporting
+from verifier.checks.conformance import against_reference
 from verifier.checks.estimate import FALSE_ALARM, FEWEST_RUNS, Estimate, Runs
 from verifier.checks.findings import CheckedTrace, Place
 from verifier.checks.steps import CheckedSteps
 from verifier.checks.totals import Totals, beyond_reach
+from verifier.report import Finding, Verdict
 from verifier.subject import Subject
 
 T = TypeVar("T", bound=Claim)
@@ -39,14 +39,14 @@ class Effort(NamedTuple):
     refuting: float  # the same, while the runs are on course to refute a claim
     patience: float  # seconds for exact OPT
     twin: float  # items that the naive twin may look at
-    wary_runs: int  # a user's class may do what is rare, so it gets these before any verdict
+    minimum_runs: int  # a user's class may do what is rare, so it gets these before any verdict
     witnesses: bool = True  # whether to record the traces that refute
 
 
 THOROUGH = Effort(
-    branches=30_000, requests=2e8, refuting=3e9, patience=10, twin=1e8, wary_runs=1_024
+    branches=30_000, requests=2e8, refuting=3e9, patience=10, twin=1e8, minimum_runs=1_024
 )
-QUICK = Effort(branches=400, requests=5e5, refuting=1e7, patience=0.005, twin=3e4, wary_runs=16)
+QUICK = Effort(branches=400, requests=5e5, refuting=1e7, patience=0.005, twin=3e4, minimum_runs=16)
 
 MOST_RUNS = 8_192
 TWIN_REQUESTS = 20_000  # at most, where every move is recounted too: a second or two
@@ -57,7 +57,7 @@ def totals_of(subject: Subject, scenario: Scenario, effort: Effort) -> Totals:
         work = (len(scenario.trace) + 50) * (1 + scenario.trace.n / 1_000)
         work *= 1 if subject.compiles else 100
         runs = effort.requests / work
-        first = min(runs, effort.wary_runs) if isinstance(subject.tested, UserPolicy) else 0
+        first = min(runs, effort.minimum_runs) if isinstance(subject.tested, UserPolicy) else 0
         allowed = Runs(
             int(max(first, FEWEST_RUNS)),
             int(min(max(runs, 4 * FEWEST_RUNS), MOST_RUNS)),
@@ -95,12 +95,12 @@ class Checking:
     ) -> None:
         if only is None:
             named = [witness.claim] if (witness := scenario.trace.witness) else []
-            only = [*subject.claims, *grounds.on_any_trace(subject), grounds.COINS.id, *named]
+            only = [*subject.claims, *supporting.on_any_trace(subject), supporting.COINS.id, *named]
         self.subject, self.scenario, self.effort = subject, scenario, effort
         # An assert can also fail in code that the class calls, where it was not seen beforehand.
         claims = subject.claims | {ASSERTIONS.id: ASSERTIONS}
         self.claims = [claim for id, claim in claims.items() if id in only]
-        self.grounds = [ground for id, ground in grounds.of(subject).items() if id in only]
+        self.grounds = [ground for id, ground in supporting.of(subject).items() if id in only]
         self.on_steps = [c for c in self.claims if isinstance(c, StepBound | Conformance)]
         self.bounds = [c for c in self.claims if isinstance(c, CostBound)]
         self.checked = CheckedTrace(subject, scenario, witnesses=effort.witnesses)
@@ -113,9 +113,9 @@ class Checking:
         checked, subject, scenario = self.checked, self.subject, self.scenario
         try:
             run_parts(self._parts())
-            if (asked := grounds.OPT_BRACKET in self.grounds) or self.totals.needed_opt:
+            if (asked := supporting.OPT_BRACKET in self.grounds) or self.totals.needed_opt:
                 fault = optimum.disagreement(self.totals, thorough=asked)
-                self._add_ground(grounds.OPT_BRACKET, len(scenario.trace), fault, self.bounds)
+                self._add_ground(supporting.OPT_BRACKET, len(scenario.trace), fault, self.bounds)
             _withhold(checked, self.baseless, _BROKE)
         except FailedAssertion as failure:
             _withhold(checked, self.claims, assertions.STOPPED)
@@ -127,7 +127,7 @@ class Checking:
             checked.scenario = Scenario.of(
                 scenario.trace, None, scenario.predictor_name, scenario.seed
             )
-            checked.add_ground(grounds.DEFINITION, len(scenario.trace), f"it raised {error!r}")
+            checked.add_ground(supporting.DEFINITION, len(scenario.trace), f"it raised {error!r}")
         checked.findings = {finding.claim.id: finding for finding in self.so_far()}
         return checked
 
@@ -155,7 +155,7 @@ class Checking:
         lazy = Part(self._check_the_lazy_step, advice=shorter, after=prediction)
         quick = Part(self._check_twin_and_coins, threaded=False, after=prediction)
         steps = Part(self._check_steps, after=prediction, weight=100 if self.on_steps else 0)
-        exact = opt.exact.seconds_for(scenario.trace) <= self.effort.patience  # plain Python
+        exact = opt.seconds_for(scenario.trace) <= self.effort.patience  # plain Python
         bracket = Part(self._bound_opt, threaded=not exact, after=prediction)
         totals = Part(self._check_totals, threaded=self.subject.compiles, after=bracket)
         twin = Part(self._confirm_by_the_twin, threaded=False, after=steps, weight=0)
@@ -176,23 +176,26 @@ class Checking:
         self.checked.add_ground(ground, requests, fault)
 
     def _check_the_lazy_step(self) -> None:
-        if grounds.LAZY_STEP in self.grounds:
+        if supporting.LAZY_STEP in self.grounds:
             departure = lazy_step.departure(self.subject, self.scenario)
             requests, fault = departure or (len(self.scenario.trace), None)
-            self._add_ground(grounds.LAZY_STEP, requests, fault, self.claims)
+            self._add_ground(supporting.LAZY_STEP, requests, fault, self.claims)
 
     def _check_twin_and_coins(self) -> None:
         subject, scenario, seed = self.subject, self.scenario, self.scenario.seed
-        if grounds.DEFINITION in self.grounds and grounds.LAZY_STEP.id not in self.checked.findings:
-            requests, difference = against_twin(subject, scenario, self.effort.twin)
+        if (
+            supporting.DEFINITION in self.grounds
+            and supporting.LAZY_STEP.id not in self.checked.findings
+        ):
+            requests, difference = against_reference(subject, scenario, self.effort.twin)
             if requests:
-                self._add_ground(grounds.DEFINITION, requests, difference, self.bounds)
-        if grounds.COINS in self.grounds:
-            fault = dice.unfairness(dice.die_of(subject, scenario), seed)
-            self._add_ground(grounds.COINS, 0, fault, self.bounds)
-        if grounds.USERS_COINS in self.grounds:
-            fault = dice.unfairness(dice.users_die(scenario), seed)
-            self._add_ground(grounds.USERS_COINS, 0, fault, self.bounds)
+                self._add_ground(supporting.DEFINITION, requests, difference, self.bounds)
+        if supporting.COINS in self.grounds:
+            fault = coins.unfairness(coins.die_of(subject, scenario), seed)
+            self._add_ground(supporting.COINS, 0, fault, self.bounds)
+        if supporting.USERS_COINS in self.grounds:
+            fault = coins.unfairness(coins.users_die(scenario), seed)
+            self._add_ground(supporting.USERS_COINS, 0, fault, self.bounds)
         for claim in self._left(c for c in self.claims if isinstance(c, FairCoin)):
             finding = _on_the_coin(claim, subject, scenario)
             self.checked.reached |= {claim.id: 0} if finding.verdict is Verdict.HELD else {}
@@ -256,9 +259,9 @@ _BROKE = "something that this rests on failed"
 def without_baseless(subject: Subject, findings: dict[str, Finding]) -> dict[str, Finding]:
     """The findings of several traces, with no verdict that rests on a check which failed in any."""
     failed = {id for id, finding in findings.items() if finding.verdict is Verdict.REFUTED}
-    if grounds.LAZY_STEP.id in failed:
+    if supporting.LAZY_STEP.id in failed:
         baseless = list(subject.claims.values())
-    elif failed & set(grounds.under_totals(subject)):
+    elif failed & set(supporting.under_totals(subject)):
         baseless = [claim for claim in subject.claims.values() if isinstance(claim, CostBound)]
     else:
         baseless = []
@@ -292,7 +295,7 @@ def _on_steps(claim: Claim, steps: CheckedSteps, totals: Totals) -> tuple[Findin
     elif claim.about is not None and not steps.lines[claim.about]:
         detail = f"{algorithm.lines[claim.about].name} never moved anything here"
         verdict, share = Verdict.VACUOUS, None
-    place = call and Place(call.where + 1, call.face)
+    place = call and Place(call.where + 1, call.outcome)
     return Finding(claim, verdict, scope, detail, share), place
 
 
@@ -302,7 +305,7 @@ def _with_twin(
     detail = "all charges recounted"
     if subject.algorithm.verification.reference is None:
         return replace(held, detail=detail), None
-    requests, difference = against_twin(subject, scenario, effort.twin, TWIN_REQUESTS)
+    requests, difference = against_reference(subject, scenario, effort.twin, TWIN_REQUESTS)
     if difference is None:
         if requests:
             detail += f"; the naive twin agrees on the first {counted(requests, 'request')}"
@@ -313,11 +316,11 @@ def _with_twin(
 
 
 def _on_the_coin(claim: Claim, subject: Subject, scenario: Scenario) -> Finding:
-    die = dice.die_of(subject, scenario)
+    die = coins.die_of(subject, scenario)
     scope = f"{die.rolls:,} coins of one run, and some of others; false alarm under {FALSE_ALARM:g}"
-    if fault := dice.unfairness(die, scenario.seed):
+    if fault := coins.unfairness(die, scenario.seed):
         return Finding(claim, Verdict.REFUTED, scope, fault)
-    if die.rolls * min(die.chances) < dice.TOO_SURPRISING:
+    if die.rolls * min(die.chances) < coins.TOO_SURPRISING:
         detail = "heads are so rare that none at all would pass"
         return Finding(claim, Verdict.VACUOUS, scope, detail)
     detail = "the right rate early and late, and no dependence across requests, runs or seeds"

@@ -3,12 +3,12 @@
 import math
 from typing import Any, NamedTuple
 
-from lutui import progress
 from lutui.algorithms import algorithm_named
 from lutui.algorithms.pred import Pred
-from lutui.engine.twin import Endless
+from lutui.engine.reference import Endless
 from lutui.runs.recording import recorded
 from lutui.runs.scenario import Scenario
+from lutui.support import progress
 from verifier.subject import Subject
 
 SINGLY = 64  # Lists are compared after each of so many requests, and then ever more rarely.
@@ -19,7 +19,7 @@ class Match(NamedTuple):
     difference: str | None = None  # on the last of them
 
 
-def against_twin(
+def against_reference(
     subject: Subject, scenario: Scenario, budget: float, most: float = math.inf
 ) -> Match:
     """Run the engine and the naive twin side by side, for `most` requests or `budget` items."""
@@ -32,8 +32,8 @@ def against_twin(
     assert trace.to is not None and trace.coins is not None
     runner: Any = scenario.start(subject.tested)
     pred, coins, whole = scenario.start(Pred()), scenario.coins(), scenario.prediction.batch
-    faces = trace.coins if algorithm.uses_eps_coin else runner.roll(coins, 0, length)
-    items, to, faces = trace.requests.tolist(), trace.to.tolist(), faces.tolist()
+    outcomes = trace.coins if algorithm.uses_eps_coin else runner.roll(coins, 0, length)
+    items, to, outcomes = trace.requests.tolist(), trace.to.tolist(), outcomes.tolist()
     pred_swaps = whole.part(0, length).pred_swaps().tolist()
     owners = ["its", *(f"{algorithm_named(spec).display.label}'s" for spec in algorithm.steers_by)]
     start = 0
@@ -44,13 +44,13 @@ def against_twin(
             costs = [charges.access.tolist(), charges.paid_swaps.tolist()]
             costs += [pred.serve(batch, coins).totals.tolist()] if algorithm.uses_pred else []
             for t, ours in enumerate(zip(*costs, strict=True), start):
-                budget -= twin.work(faces[t], ours[1]) + n * pred_swaps[t] * algorithm.uses_pred
+                budget -= twin.work(outcomes[t], ours[1]) + n * pred_swaps[t] * algorithm.uses_pred
                 if budget < 0:
                     return Match(t)
                 before = _totals(twin)
                 try:
                     order = trace.orders[t].tolist() if t in trace.orders else None
-                    twin.request(items[t], faces[t], to[t], order)
+                    twin.request(items[t], outcomes[t], to[t], order)
                 except Endless:
                     return Match(t + 1, "the pseudocode's repairs do not end")
                 for what, own, old, new in zip(_COSTS, ours, before, _totals(twin), strict=False):

@@ -9,13 +9,13 @@ from lutui.engine.claims import (
     Claim,
 )
 from lutui.engine.trace import Trace
-from lutui.errors import TooLarge
 from lutui.runs.recording import recorded
 from lutui.runs.scenario import Scenario
-from lutui.verdicts import Finding, Verdict
-from verifier.checks import grounds, lazy_step
+from lutui.support.errors import TooLarge
+from verifier.checks import lazy_step, supporting
 from verifier.checks.estimate import FALSE_ALARM
 from verifier.checks.totals import PaidRatios
+from verifier.report import Finding, Verdict
 from verifier.subject import Subject
 
 
@@ -23,7 +23,7 @@ class Place(NamedTuple):
     """Where a claim failed, or came closest to it."""
 
     requests: int  # up to and including that one
-    face: int | None = None  # None if the claim is about all the coins, not these
+    outcome: int | None = None  # None if the claim is about all the coins, not these
 
 
 @dataclass
@@ -60,8 +60,8 @@ class CheckedTrace:
             self.reached[ground.id] = requests
             return
         scope, place = f"{requests:,} requests", Place(requests)
-        if ground is grounds.DEFINITION:
-            place = place._replace(face=self.scenario.coins().heads_at(requests - 1))
+        if ground is supporting.DEFINITION:
+            place = place._replace(outcome=self.scenario.coins().heads_at(requests - 1))
         elif not requests:
             scope, place = f"false alarm under {FALSE_ALARM:g}", Place(1)
         self.add(Finding(ground, Verdict.REFUTED, scope, fault), place)
@@ -75,15 +75,15 @@ class CheckedTrace:
         return finding
 
     def _up_to(self, finding: Finding) -> Trace:
-        stop, face = self.places[finding.claim.id]
-        if finding.claim.id == grounds.LAZY_STEP.id:
+        stop, outcome = self.places[finding.claim.id]
+        if finding.claim.id == supporting.LAZY_STEP.id:
             trace = lazy_step.with_raw_moves(self.subject, self.scenario, stop)
         else:
             trace = recorded(self.scenario, stop)
-        if face is None or trace.coins is None:
+        if outcome is None or trace.coins is None:
             trace = replace(trace, coins=None)
         elif self.subject.algorithm.uses_eps_coin:
-            trace.coins[-1] = face
+            trace.coins[-1] = outcome
         holds = finding.verdict is not Verdict.REFUTED
         return self.subject.witness(
             trace, finding.claim.id, finding.detail, self.scenario.seed, holds

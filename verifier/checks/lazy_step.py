@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from lutui import progress
 from lutui.engine.batch import single
-from lutui.engine.machine.columns import Column, find, get, item_column, put, rotate
-from lutui.engine.machine.kernels import fast, work_of
+from lutui.engine.compiled import fast, work_of
+from lutui.engine.compiled.columns import Column, find, get, item_column, put, rotate
 from lutui.engine.rule import Memory, RuleRunner
 from lutui.engine.trace import Trace
-from lutui.errors import TooLarge
 from lutui.runs.recording import MAX_POSITIONS, recorded
 from lutui.runs.scenario import Scenario
+from lutui.support import progress
+from lutui.support.errors import TooLarge
 from verifier.subject import Subject
 
 

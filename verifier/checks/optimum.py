@@ -4,7 +4,7 @@ import math
 from itertools import combinations, permutations
 
 from lutui.engine.trace import Trace
-from lutui.errors import CrossedBracket
+from lutui.support.errors import CrossedBracket
 from verifier.checks.totals import Totals
 
 BRUTE_ITEMS, BRUTE_REQUESTS = 4, 40

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from lutui import progress
 from lutui.engine.batch import Batch
-from lutui.engine.claims import Claim, Conformance, Facts, StepBound
-from lutui.engine.moves import HEADING, Log, LogFull, Plays, plays_of, rows_of
-from lutui.engine.recount import row_of
+from lutui.engine.claims import Claim, Conformance, Metrics, StepBound
+from lutui.engine.log_checker import row_of
+from lutui.engine.moves import HEADING, Branches, Log, LogFull, branches_in, rows_of
 from lutui.runs.scenario import Scenario
+from lutui.support import progress
 from verifier.subject import Subject
 
 T = TypeVar("T")
@@ -23,9 +23,9 @@ class Call(NamedTuple):
     share: float  # of the bound
     broken: bool
     where: int  # the request's index, or a search's step
-    face: int
+    outcome: int
     text: str
-    facts: Facts = None
+    facts: Metrics = None
 
 
 class ClosestCalls:
@@ -36,13 +36,13 @@ class ClosestCalls:
         self.calls: dict[str, Call] = {}
         self.broken = False
 
-    def weigh(self, facts: Facts, plays: Plays, asked: Batch | None = None) -> None:
+    def weigh(self, facts: Metrics, plays: Branches, asked: Batch | None = None) -> None:
         """`asked` has the requests, if the algorithm logs what PRED does on them."""
 
         def fault_on(mask: Any, says: Any) -> None:
             if mask.any():
                 play = int(mask.argmax())
-                self.fault(plays.t[play], plays.face[play], says(row_of(facts, play), play))
+                self.fault(plays.t[play], plays.outcome[play], says(row_of(facts, play), play))
 
         if facts.illegal.any():  # nothing is known from there on
             fault_on(facts.illegal, lambda *_: "a move broke the rules of list update")
@@ -65,21 +65,23 @@ class ClosestCalls:
                 for rule in claim.requirements:
                     fault_on(rule.broken(facts), lambda row, _, says=rule.says: says(row))
 
-    def _weigh(self, bound: StepBound, facts: Facts, plays: Plays) -> None:
+    def _weigh(self, bound: StepBound, facts: Metrics, plays: Branches) -> None:
         for inequality in bound.inequalities:
             left, right = np.broadcast_arrays(*inequality.sides(facts))
             failing = ~(left <= right)  # so that "not a number" fails
             broken = bool(failing.any())
             shares = np.divide(left, right, out=np.where(failing, np.inf, 0), where=right > 0)
             play = int((failing if broken else shares).argmax())
-            call = Call(float(shares[play]), broken, int(plays.t[play]), int(plays.face[play]), "")
+            call = Call(
+                float(shares[play]), broken, int(plays.t[play]), int(plays.outcome[play]), ""
+            )
             if self._is_closer(bound.id, call):
                 row = row_of(facts, play)
                 self._keep(bound.id, call._replace(text=inequality.with_numbers(row), facts=row))
 
-    def fault(self, where: int, face: int, text: str) -> None:
+    def fault(self, where: int, outcome: int, text: str) -> None:
         """The moves are not what they should be."""
-        call = Call(np.inf, True, int(where), int(face), text)
+        call = Call(np.inf, True, int(where), int(outcome), text)
         if self._is_closer(Conformance.ID, call):
             self._keep(Conformance.ID, call)
 
@@ -106,24 +108,24 @@ class CheckedSteps:
         self._logging, self._serving, self._expecting = (
             scenario.start_built_in(subject.tested) for _ in range(3)
         )
-        self._recount = subject.algorithm.verification.log_checker(scenario.trace.n, scenario.k)
+        self._log_checker = subject.algorithm.verification.log_checker(scenario.trace.n, scenario.k)
         self._whole = scenario.batch_for(subject.tested)
 
     def run(self) -> Self:
         with progress.task("Checking each step", self._whole.effort(scanning=True)) as advance:
-            for batch in self._whole.chunks(max(self._recount.n, 2**10)):
+            for batch in self._whole.chunks(max(self._log_checker.n, 2**10)):
                 self._follow(batch, advance)
                 if self.closest.broken:
                     break
         return self
 
     def _follow(self, batch: Batch, advance: progress.Advance) -> None:
-        costs, faces = [], []
+        costs, outcomes = [], []
         formula = self._from_the_engine(batch, lambda: self._expecting.expected_costs(batch))
         logs = self._logging.logs(batch, self._coins)
         while (log := self._from_the_engine(batch, lambda: next(logs, None))) is not None:
-            plays = plays_of(log)
-            facts = self._recount.read(log, self._items[plays.t])
+            plays = branches_in(log)
+            facts = self._log_checker.read(log, self._items[plays.t])
             done = self._whole.part(self.requests, int(plays.t[-1]) + 1)
             self.closest.weigh(facts, plays, done if self._subject.algorithm.steers_by else None)
             if formula is not None:
@@ -132,32 +134,32 @@ class CheckedSteps:
             self.requests += done.size
             advance(done.effort(scanning=True))
             costs.append(facts.cost[plays.fell == 1])
-            faces.append(plays.face[plays.fell == 1])
+            outcomes.append(plays.outcome[plays.fell == 1])
             if self.closest.broken:
                 return
         if not self.closest.broken:
-            self._compare_with_a_run(batch, np.concatenate(costs), np.concatenate(faces))
+            self._compare_with_a_run(batch, np.concatenate(costs), np.concatenate(outcomes))
 
-    def _compare_with_the_formula(self, promised: Any, facts: Facts, plays: Plays) -> None:
+    def _compare_with_the_formula(self, promised: Any, facts: Metrics, plays: Branches) -> None:
         claim = self._subject.claims.get(Conformance.ID)
         if isinstance(claim, Conformance) and claim.expected_cost and not self.closest.broken:
             due = claim.expected_cost(facts)
             for play in np.flatnonzero(~np.isclose(promised, due, rtol=1e-9, atol=0))[:1]:
                 text = f"its formula expects {promised[play]:,g}, and its moves {due[play]:,g}"
-                self.closest.fault(plays.t[play], plays.face[play], text)
+                self.closest.fault(plays.t[play], plays.outcome[play], text)
 
-    def _compare_with_a_run(self, batch: Batch, costs: Any, faces: Any) -> None:
+    def _compare_with_a_run(self, batch: Batch, costs: Any, outcomes: Any) -> None:
         """Runs and totals use the engine's loop over a batch, which logs nothing."""
         charges = self._from_the_engine(batch, lambda: self._serving.serve(batch, self._coins))
         if charges is not None and len(wrong := np.flatnonzero(charges.totals != costs)):
             t = wrong[0]
             text = f"it was charged {charges.totals[t]:,} for what cost {costs[t]:,}"
-            self.closest.fault(batch.first + t, faces[t], text)
+            self.closest.fault(batch.first + t, outcomes[t], text)
         orders = self._from_the_engine(batch, self._serving.orders) or []
         for which, order in enumerate(orders):
-            if not np.array_equal(order, self._recount.order(which)):
+            if not np.array_equal(order, self._log_checker.order(which)):
                 text = "by then its lists did not follow from its moves"
-                self.closest.fault(self.requests - 1, faces[-1], text)
+                self.closest.fault(self.requests - 1, outcomes[-1], text)
 
     def _from_the_engine(self, batch: Batch, call: Callable[[], T]) -> T | None:
         """A mutant may fail in any way. In lutui's own code, that is a bug to be shown."""
@@ -167,8 +169,8 @@ class CheckedSteps:
         except expected as error:
             self.requests = batch.first + batch.size
             what = "its moves had not ended" if type(error) is LogFull else f"it raised {error!r}"
-            face = self._coins.heads_at(self.requests - 1)
-            self.closest.fault(self.requests - 1, face, f"by then {what}")
+            outcome = self._coins.heads_at(self.requests - 1)
+            self.closest.fault(self.requests - 1, outcome, f"by then {what}")
             return None
 
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from lutui.algorithms.pred import Pred
 from lutui.engine.claims import ROUNDING, Base, CostBound, Setting, compared, number
-from lutui.engine.cost_model import CostModel
+from lutui.engine.settings import CostModel
 from lutui.opt import Bracket
 from lutui.runs.scenario import Scenario
-from lutui.verdicts import Finding, Verdict
 from verifier.checks.estimate import Estimate
+from verifier.report import Finding, Verdict
 from verifier.subject import Subject
 
 WITHIN_ROUNDING = "which is within the rounding of a float"

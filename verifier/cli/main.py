@@ -6,7 +6,7 @@ import click
 
 from lutui.cli import options
 from lutui.cli.source import Source, force, listing, listing_all, source_options
-from lutui.spec import require
+from lutui.support.spec import require
 from verifier.cli.reporting import Job, algorithm, reported, subject_options
 
 DEFAULT_SECONDS = 15
@@ -148,7 +148,7 @@ def worst_case(**settings: Any) -> Job:
 @reported
 def tradeoff(force: bool, workers: int | None, **settings: Any) -> Job:
     """Chart the worst smoothness against the worst robustness found, across ε."""
-    from lutui.cli.outputs import check_outputs
+    from lutui.cli.options import check_outputs
 
     check_outputs(settings["plot"])
     given = {option: value for option, value in settings.items() if value is not None}

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lutui import progress
 from lutui.cli import options
 from lutui.cli.console import print_json
-from lutui.errors import InputError
-from lutui.files import check_folder
+from lutui.support import progress
+from lutui.support.errors import InputError
+from lutui.support.files import check_folder
 
 if TYPE_CHECKING:
-    from lutui.verdicts import Report
+    from verifier.report import Report
 
 Job = Iterator["Report"]  # the report so far, again and again; the last one is final
 
@@ -36,13 +36,14 @@ def reported(command: Callable[..., Job]) -> Callable[..., int]:
     @options.as_json
     @functools.wraps(command)
     def run(out: str, watch: bool, as_json: bool, **settings: Any) -> int:
-        from verifier import output, witnesses
+        from verifier.cli import output
+        from verifier.witnesses import saving
 
         if out != DEFAULT_FOLDER:  # a read-only working folder must not stop a check that holds
             check_folder(out)
         job = command(**settings)
         if watch:
-            from verifier.dashboard import watched
+            from verifier.cli.dashboard import watched
 
             report, finished = watched(job)
         else:
@@ -53,7 +54,7 @@ def reported(command: Callable[..., Job]) -> Callable[..., int]:
             progress.notice("Stopped early; this is what was found so far")
         paths: list[str | None] = [None] * len(report.findings)
         try:
-            report, paths = witnesses.saved(report, out)
+            report, paths = saving.saved(report, out)
         except (OSError, InputError) as error:  # the verdicts still stand
             progress.notice(f"No trace was saved ({error}); give another folder with --out")
         if as_json:

@@ -7,15 +7,15 @@ from itertools import groupby
 from typing import Any
 
 from lutui.engine.claims import Base, Claim, Conformance, CostBound, FairCoin, Setting
-from lutui.text import counted
-from lutui.verdicts import Finding, Verdict
+from lutui.support.text import counted
 from verifier.checks.findings import CheckedTrace
 from verifier.checks.totals import PaidRatios, beyond_reach
+from verifier.report import Finding, Verdict
 from verifier.subject import Subject
 
 
 @dataclass(frozen=True)
-class Reach:
+class Coverage:
     """The cases in which something held, and could have failed."""
 
     cases: int = 0
@@ -23,9 +23,9 @@ class Reach:
     requests: int = 0  # the longest trace, which may be another case
     ks: frozenset[int] = frozenset()
 
-    def __add__(self, other: "Reach") -> "Reach":
+    def __add__(self, other: "Coverage") -> "Coverage":
         longest = max(self.items, other.items), max(self.requests, other.requests)
-        return Reach(self.cases + other.cases, *longest, self.ks | other.ks)
+        return Coverage(self.cases + other.cases, *longest, self.ks | other.ks)
 
     def __str__(self) -> str:
         sizes = f"longest list {self.items:,}, longest trace {self.requests:,}, "
@@ -58,9 +58,9 @@ class Evidence:
     verdicts: Counter[tuple[str, Verdict]] = field(default_factory=Counter)
     closest: dict[str, Finding] = field(default_factory=dict)  # the refutation or closest call
     suspected: dict[str, Finding] = field(default_factory=dict)
-    reach: defaultdict[str, Reach] = field(default_factory=lambda: defaultdict(Reach))
+    reach: defaultdict[str, Coverage] = field(default_factory=lambda: defaultdict(Coverage))
     # Where the claim held although following PRED would have broken it.
-    hard: defaultdict[str, Reach] = field(default_factory=lambda: defaultdict(Reach))
+    hard: defaultdict[str, Coverage] = field(default_factory=lambda: defaultdict(Coverage))
     paid: list[tuple[int, PaidRatios]] = field(default_factory=list)
 
     @property
@@ -75,7 +75,7 @@ class Evidence:
             self.requests += len(checked.scenario.trace)
             self.settings.add((n, k))
         for id, requests in checked.reached.items():
-            self.reach[id] += (reach := Reach(1, n * bool(requests), requests, frozenset([k])))
+            self.reach[id] += (reach := Coverage(1, n * bool(requests), requests, frozenset([k])))
             if id in checked.too_much_for_pred:
                 self.hard[id] += reach
         for id, finding in checked.findings.items():

@@ -10,20 +10,20 @@ import numpy as np
 from lutui.engine.algorithm import Adversary
 from lutui.engine.claims import Base, Conformance, CostBound, FairCoin, Setting, StepBound
 from lutui.engine.trace import Trace, numbered
-from lutui.errors import TooLarge
 from lutui.predictors import PREDICTORS
+from lutui.support.errors import TooLarge
 from lutui.traces import GENERATORS, generate
-from verifier.checks import grounds
+from verifier.checks import supporting
 from verifier.checks.claims import QUICK
 from verifier.fuzz.adversaries import last_item, likelier_tail
-from verifier.fuzz.attack import KS, Attack, Plan
-from verifier.fuzz.patterns import FRONT, SEERS, Block, Pattern, classics, varied
+from verifier.fuzz.cases import KS, CaseGenerator, Plan
+from verifier.fuzz.patterns import CLAIRVOYANT, FRONT, Block, Pattern, classics, varied
 
 LONGEST_LIST, LONGEST_PAID = 20_000, 400
 STEP_KS = range(2, 101)  # the claims about steps are cheap enough to try at all of these
 
 
-def random_trace(attack: Attack, n: int, k: int, m: int, paid: bool = False) -> Trace:
+def random_trace(attack: CaseGenerator, n: int, k: int, m: int, paid: bool = False) -> Trace:
     """Anything goes: how often PRED moves and how often heads come vary from case to case."""
     rng = attack.rng
     requests = rng.integers(n, size=m, dtype=np.int32)
@@ -36,7 +36,7 @@ def random_trace(attack: Attack, n: int, k: int, m: int, paid: bool = False) -> 
     return Trace(numbered(n), requests, to, orders, coins=coins, k=k)
 
 
-def restless_trace(attack: Attack, n: int, k: int, m: int) -> Trace:
+def restless_trace(attack: CaseGenerator, n: int, k: int, m: int) -> Trace:
     """Runs, cycles and sweeps, at every depth of the list, so that every line keeps running."""
     rng, parts, targets = attack.rng, [], []
     length = 0
@@ -59,13 +59,13 @@ def restless_trace(attack: Attack, n: int, k: int, m: int) -> Trace:
 def about_steps(plan: Plan) -> list[str]:
     """The ids of all that is checked on each request, if the algorithm has any such claim."""
     ids = [id for id, claim in plan.claims.items() if isinstance(claim, StepBound | Conformance)]
-    rest = grounds.on_any_trace(plan.subject)
+    rest = supporting.on_any_trace(plan.subject)
     return ids + rest if ids or Conformance.ID in rest else []
 
 
 def about_coins(plan: Plan) -> list[str]:
     ids = [id for id, claim in plan.claims.items() if isinstance(claim, FairCoin)]
-    return ids + [grounds.COINS.id] * (grounds.COINS.id in grounds.of(plan.subject))
+    return ids + [supporting.COINS.id] * (supporting.COINS.id in supporting.of(plan.subject))
 
 
 def highest_ratio(plan: Plan, k: int) -> int:
@@ -76,7 +76,7 @@ def highest_ratio(plan: Plan, k: int) -> int:
     return max((factor for factor in factors if factor <= most), default=2)
 
 
-def small(attack: Attack) -> None:
+def small(attack: CaseGenerator) -> None:
     """The edge cases: a few requests, on a list about as long as 1/ε."""
     k = attack.some_k(5)
     n = attack.plan.n or int(attack.rng.integers(2, min(3 * k + 3, 60)))
@@ -84,17 +84,17 @@ def small(attack: Attack) -> None:
     attack.check(random_trace(attack, n, k, attack.between(1, 25), paid))
 
 
-def random_free(attack: Attack) -> None:
+def random_free(attack: CaseGenerator) -> None:
     n = attack.some_n(k := attack.some_k())
     attack.check(attack.pick(random_trace, restless_trace)(attack, n, k, attack.some_m(n)))
 
 
-def random_paid(attack: Attack) -> None:
+def random_paid(attack: CaseGenerator) -> None:
     n = attack.some_n(k := attack.some_k(), 100)
     attack.check(random_trace(attack, n, k, attack.some_m(n * n // 4 + 1, 1_000), paid=True))
 
 
-def generated(attack: Attack) -> None:
+def generated(attack: CaseGenerator) -> None:
     """Any generator with any predictor."""
     name = attack.pick(*GENERATORS.entries)
     predictor = attack.pick(*PREDICTORS.entries)
@@ -112,12 +112,12 @@ def generated(attack: Attack) -> None:
     attack.check(replace(trace, k=k), predictor)
 
 
-def aiming(aim: Adversary, attack: Attack) -> None:
+def aiming(aim: Adversary, attack: CaseGenerator) -> None:
     n = attack.some_n(k := attack.some_k())
     attack.check(aim(n, k, attack.some_m(n), attack.rng))
 
 
-def lower_bounds(attack: Attack) -> None:
+def lower_bounds(attack: CaseGenerator) -> None:
     k, policy = attack.some_k(), attack.subject.tested
     if attack.plan.n in (None, 2) and attack.rng.random() < 0.2:
         with suppress(TooLarge):
@@ -128,14 +128,14 @@ def lower_bounds(attack: Attack) -> None:
     attack.check(last_item(policy, n, k, min(attack.between(n, 20 * n), 300), seed, depth))
 
 
-def _stuck(attack: Attack, n: int, k: int, m: int, hot: int = 1) -> Trace:
+def _stuck(attack: CaseGenerator, n: int, k: int, m: int, hot: int = 1) -> Trace:
     """The hot items are at PRED's tail, and PRED leaves them there."""
     n, m = attack.plan.n or min(max(n, 2), LONGEST_LIST), min(m, 2 * LONGEST_LIST)
     requests = (n - 1 - attack.rng.integers(min(hot, n), size=m)).astype(np.int32)
     return Trace(numbered(n), requests, np.zeros(m, np.int32), k=k)
 
 
-def bad_prediction(attack: Attack) -> None:
+def bad_prediction(attack: CaseGenerator) -> None:
     """A list long enough to break the bounds on OPT, with its hot items at PRED's tail."""
     first = not attack.made  # each round starts with a small trace that PRED fails on
     k = attack.some_k(2 if first else 10 if attack.subject.compiles else 3)
@@ -153,7 +153,7 @@ def bad_prediction(attack: Attack) -> None:
     attack.check(trace)
 
 
-def every_eps(attack: Attack) -> None:
+def every_eps(attack: CaseGenerator) -> None:
     """At each ε in turn: a prediction that must be followed, and one that must not."""
     k = KS[attack.index // 2 % len(KS)]
     if attack.index % 2:
@@ -164,7 +164,7 @@ def every_eps(attack: Attack) -> None:
         attack.check(Pattern(attack.plan.n or 6 * k + 20, k, blocks[k < 7 :]).trace(400))
 
 
-def steps_at_every_eps(attack: Attack) -> None:
+def steps_at_every_eps(attack: CaseGenerator) -> None:
     k = STEP_KS[attack.index % len(STEP_KS)]
     n, ids = attack.plan.n or 4 * k + 8, about_steps(attack.plan)
     trace = restless_trace(attack, n, k, 200 + 4 * k)
@@ -184,7 +184,7 @@ FAR = (
 )
 
 
-def far(attack: Attack) -> None:
+def far(attack: CaseGenerator) -> None:
     """Thousands of items or tens of thousands of requests, for the bounds on the total."""
     plan, longest = attack.plan, 40_000 if attack.subject.compiles else 5_000
     if attack.index < len(FAR):
@@ -196,7 +196,7 @@ def far(attack: Attack) -> None:
             attack.check(restless_trace(attack, n, attack.some_k(), int(m * plan.scale) + 1))
             return
         pattern = attack.pick(*classics(n, attack.some_k()))
-        pattern = replace(pattern, predictor=attack.pick(None, None, *SEERS))
+        pattern = replace(pattern, predictor=attack.pick(None, None, *CLAIRVOYANT))
         pattern = varied(pattern, attack.rng, paid=False)
     m = min(int(m * plan.scale**2) + 1, 2_000 if plan.subject.mutant else m)
     attack.check(replace(pattern, opening=0, cycles=m // pattern.length + 1).trace(m))
@@ -240,7 +240,7 @@ def bulk_cases(plan: Plan) -> list[Bulk]:
     return cases if about_steps(plan) else []
 
 
-def bulk(attack: Attack) -> None:
+def bulk(attack: CaseGenerator) -> None:
     """A long list or a long trace, for the claims about single steps alone."""
     plan, effort, fixed = attack.plan, QUICK, bulk_cases(attack.plan)
     if attack.index < len(fixed):
@@ -268,22 +268,22 @@ def bulk(attack: Attack) -> None:
     attack.check(trace, predictor, about_steps(plan), effort)
 
 
-def coins(attack: Attack) -> None:
+def coins(attack: CaseGenerator) -> None:
     k = attack.plan.k or KS[attack.index % len(KS)]
     ids = about_coins(attack.plan)
-    if not attack.index and grounds.USERS_COINS.id in grounds.of(attack.subject):
-        ids.append(grounds.USERS_COINS.id)
+    if not attack.index and supporting.USERS_COINS.id in supporting.of(attack.subject):
+        ids.append(supporting.USERS_COINS.id)
     attack.check(_stuck(attack, 2, k, 1), only=ids)
 
 
 SWEPT = (50, 3_000, 100_001)  # items: each is bounded in another way
 
 
-def optimum(attack: Attack) -> None:
+def optimum(attack: CaseGenerator) -> None:
     """Lists short enough for brute force; and sweeps, on which both ends of the bracket meet."""
     if attack.index < len(SWEPT):
         n = SWEPT[attack.index]
         trace = Pattern(n, 2, (Block(share=0, items=min(n, 3_000), at=0, backwards=True),)).trace()
     else:
         trace = random_trace(attack, attack.between(2, 6), 2, attack.between(2, 16))
-    attack.check(trace, only=[grounds.OPT_BRACKET.id])
+    attack.check(trace, only=[supporting.OPT_BRACKET.id])

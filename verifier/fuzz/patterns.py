@@ -12,7 +12,7 @@ from lutui.predictors.prediction import predict
 
 MOST_BLOCKS = 10
 FRONT = 0.0
-SEERS = ("lookahead", "hostile")  # the predictors that help and hurt most
+CLAIRVOYANT = ("lookahead", "hostile")  # the predictors that help and hurt most
 
 
 @dataclass(frozen=True)
@@ -145,7 +145,7 @@ def varied(pattern: Pattern, rng: np.random.Generator, paid: bool) -> Pattern:
     if dice < 0.1:
         return replace(pattern, cycles=count(pattern.cycles), opening=pick(0, at))
     if dice < 0.15:
-        return replace(pattern, predictor=pick(None, None, *SEERS))
+        return replace(pattern, predictor=pick(None, None, *CLAIRVOYANT))
     if dice < 0.25 and len(blocks) > 1:
         del blocks[at]
     elif dice < 0.5 and len(blocks) < MOST_BLOCKS:

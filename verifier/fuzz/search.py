@@ -13,14 +13,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lutui import progress
 from lutui.algorithms.classical import Mtf
 from lutui.algorithms.pred import Pred
 from lutui.engine.claims import Base, CostBound, Setting, on_the_total
 from lutui.engine.trace import Trace
-from lutui.forks import processor_time
 from lutui.predictors.clairvoyant import Lookahead
 from lutui.predictors.prediction import predict
+from lutui.support import progress
+from lutui.support.forks import processor_time
 from verifier.checks.claims import QUICK, totals_of
 from verifier.fuzz.patterns import Pattern, classics, larger, varied
 from verifier.subject import Subject

@@ -7,7 +7,7 @@ import numpy as np
 from lutui.engine.claims import CostBound, Setting, StepBound
 from lutui.engine.trace import Trace
 from verifier.checks.claims import QUICK
-from verifier.fuzz.attack import KS, Attack, Plan
+from verifier.fuzz.cases import KS, CaseGenerator, Plan
 from verifier.fuzz.families import random_trace
 from verifier.fuzz.search import SMALL_LIST, Search
 
@@ -23,7 +23,7 @@ def on_each_request(plan: Plan) -> list[str]:
     ]
 
 
-def climbing(attack: Attack) -> None:
+def climbing(attack: CaseGenerator) -> None:
     """Change a trace a request at a time, keeping each change that gets no further from a bound."""
     claim, n = attack.pick(*on_each_request(attack.plan)), attack.some_n(k := attack.some_k(5), 24)
     best, height = random_trace(attack, n, k, attack.between(8, 40)), -1.0
@@ -44,7 +44,7 @@ def _nudged(trace: Trace, other: Trace, rng: np.random.Generator) -> Trace:
     return replace(trace, **changed)
 
 
-def searching(id: str, attack: Attack) -> None:
+def searching(id: str, attack: CaseGenerator) -> None:
     """The first search is the longest, and starts at the ε where the bound is tightest."""
     plan, bound, first = attack.plan, attack.subject.claims[id], not attack.index
     assert isinstance(bound, CostBound)

@@ -9,20 +9,18 @@ from itertools import islice
 from typing import Any
 
 from lutui.engine.claims import ROUNDING, Base, CostBound, Setting, digits_to_tell_apart, number
-from lutui.engine.cost_model import CostModel
+from lutui.engine.settings import CostModel
 from lutui.engine.trace import Trace
-from lutui.errors import TooLarge
-from lutui.verdicts import Finding, Verdict
+from lutui.support.errors import TooLarge
 from verifier.checks.claims import check_claims
 from verifier.checks.totals import WITHIN_ROUNDING, beyond_reach
-from verifier.shrink import shrink
-from verifier.states.chain import Ratio
+from verifier.report import Finding, Verdict
 from verifier.states.fixed_traces import CycleSearch, Weights, distributions
-from verifier.states.game import Game, game_on
-from verifier.states.graph import Graph, Step, trace_of
-from verifier.states.long_run import Excess, worst_excess
+from verifier.states.graph import Game, Graph, Step, game_on, trace_of
+from verifier.states.long_run import Excess, Ratio, worst_excess
 from verifier.states.space import StateSpace
 from verifier.subject import Subject
+from verifier.witnesses.shrink import shrink
 
 LONGEST_WITNESS = 2**16
 

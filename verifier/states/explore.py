@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lutui import progress
 from lutui.algorithms.pred import PredRunner
 from lutui.engine.batch import Batch, request_at, single
 from lutui.engine.coins import Coins
-from lutui.engine.moves import plays_of
-from lutui.engine.recount import Recount
+from lutui.engine.log_checker import LogChecker
+from lutui.engine.moves import branches_in
 from lutui.engine.runner import Branch, State
 from lutui.engine.trace import numbered
-from lutui.errors import TooLarge
+from lutui.support import progress
+from lutui.support.errors import TooLarge
 from lutui.user.policy import CopiedState, CopiesDiffer, UserPolicy
 from verifier.checks.steps import ClosestCalls, lines_run
 from verifier.states.graph import Graph, Step, staying
@@ -49,12 +49,12 @@ class _Path(NamedTuple):
 class _State(NamedTuple):
     runner: State
     pred: PredRunner
-    recount: Recount | None  # if there are claims about steps
+    log_checker: LogChecker | None  # if there are claims about steps
     path: _Path
 
     def key(self, timed: bool) -> Hashable:
         time = self.path.length if timed else 0
-        return self.runner.key(), self.pred.key(), self.recount and self.recount.key(), time
+        return self.runner.key(), self.pred.key(), self.log_checker and self.log_checker.key(), time
 
 
 class _Edge(NamedTuple):
@@ -86,9 +86,11 @@ class Exploration:
     def _start(self) -> None:
         subject, n, k = self.subject, self.n, self.k
         self.actions = staying(n) if self.blind else self.all_actions
-        recount = subject.algorithm.verification.log_checker(n, k) if self.closest.claims else None
+        log_checker = (
+            subject.algorithm.verification.log_checker(n, k) if self.closest.claims else None
+        )
         runner = subject.tested.first_state(numbered(n), k)
-        self.found = [_State(runner, PredRunner(n), recount, _Path())]
+        self.found = [_State(runner, PredRunner(n), log_checker, _Path())]
         self.edges: list[list[_Edge]] = []  # by state, then action
         self._paths: list[_Path] = []  # of the branches that were checked
         self.expanded = 0
@@ -143,7 +145,7 @@ class Exploration:
         with progress.task("Visiting states") as advance:
             for state in self.found:
                 requests = [self._request(state, action) for action in range(self.actions.size)]
-                every = state.runner.branches_of_each(requests, state.recount is not None)
+                every = state.runner.branches_of_each(requests, state.log_checker is not None)
                 for action, (request, branches) in enumerate(zip(requests, every, strict=True)):
                     self.edges.append([])
                     for branch, successor in self._successors(state, action, request, branches):
@@ -228,18 +230,18 @@ class Exploration:
         time, pred, algorithm, found = request.first, state.pred, self.subject.algorithm, []
         if not self.blind:
             (pred := pred.copy()).serve(request, Coins(2))
-        for face, branch in enumerate(branches):
-            step = action, bool(face) if algorithm.uses_eps_coin else None
+        for outcome, branch in enumerate(branches):
+            step = action, bool(outcome) if algorithm.uses_eps_coin else None
             path = _Path(time + 1, (state.path, step))
-            recount = state.recount and state.recount.copy()
-            if recount is not None and branch.log is not None:
-                facts, plays = recount.read(branch.log, request.items), plays_of(branch.log)
+            log_checker = state.log_checker and state.log_checker.copy()
+            if log_checker is not None and branch.log is not None:
+                facts, plays = log_checker.read(branch.log, request.items), branches_in(branch.log)
                 self._paths.append(path)
                 where = len(self._paths) - 1
                 asked = request._replace(first=where) if algorithm.steers_by else None
                 self.closest.weigh(facts, plays._replace(t=np.array([where])), asked)
                 self.lines |= set(lines_run(branch.log))
-            found.append((branch, _State(branch.state, pred, recount, path)))
+            found.append((branch, _State(branch.state, pred, log_checker, path)))
         return found
 
     def graph(self) -> Graph:
@@ -251,9 +253,9 @@ class Exploration:
         coin, rows = self.subject.algorithm.uses_eps_coin, []
         for edge in edges:
             outcomes: dict[int, tuple[int, int, int]] = {}
-            for face, (number, chance, cost, _) in enumerate(edge):
+            for outcome, (number, chance, cost, _) in enumerate(edge):
                 weight = chance.numerator * (scale // chance.denominator)
-                _, before, paid = outcomes.get(key := face if coin else number, (0, 0, 0))
+                _, before, paid = outcomes.get(key := outcome if coin else number, (0, 0, 0))
                 outcomes[key] = number, before + weight, paid + weight * cost
             rows.append(list(outcomes.values()))
         width = max(map(len, rows), default=1)

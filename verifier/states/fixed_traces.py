@@ -16,14 +16,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lutui import progress
 from lutui.engine.claims import Base
-from lutui.engine.cost_model import CostModel
-from lutui.errors import TooLarge
-from verifier.states.chain import Chain, Ratio
-from verifier.states.game import Game, game_on
-from verifier.states.graph import Graph, Step, orders_of, shuffles
-from verifier.states.long_run import LongRun, worst_long_run
+from lutui.engine.settings import CostModel
+from lutui.support import progress
+from lutui.support.errors import TooLarge
+from verifier.states.graph import Game, Graph, Step, game_on, orders_of, shuffles
+from verifier.states.long_run import Chain, LongRun, Ratio, worst_long_run
 
 MAX_EDGES, MAX_WORK, MAX_SCALE = 100_000, 3_000_000, 10**9
 SEARCHED_STEPS = 400_000

@@ -13,20 +13,18 @@ from typing import Any
 
 import numpy as np
 
-from lutui import progress
 from lutui.engine.claims import ROBUSTNESS, ROUNDING, Base, Claim, CostBound, compared, number
 from lutui.engine.trace import numbered
-from lutui.errors import TooLarge
-from lutui.spec import as_fraction
+from lutui.support import progress
+from lutui.support.errors import TooLarge
+from lutui.support.spec import as_fraction
 from lutui.user.policy import CopiedState, UserPolicy
-from lutui.verdicts import Finding, Report, Table, Verdict
-from verifier.states.chain import Values
+from verifier.report import Finding, Report, Table, Verdict
 from verifier.states.cost_bounds import Judge
 from verifier.states.explore import Exploration
 from verifier.states.fixed_traces import Weights
-from verifier.states.game import Game, game_on
-from verifier.states.graph import orders_of, spelled
-from verifier.states.long_run import clearly_gaining, gaining
+from verifier.states.graph import Game, game_on, orders_of, spelled
+from verifier.states.long_run import Values, clearly_gaining, gaining
 from verifier.subject import Subject
 
 

@@ -3,12 +3,12 @@
 from functools import cached_property
 
 from lutui.engine.claims import Base
-from lutui.errors import TooLarge
-from lutui.spec import require
+from lutui.support.errors import TooLarge
+from lutui.support.spec import require
 from verifier.states.explore import Exploration
 from verifier.states.graph import MAX_EDGES, Graph, actions_on, require_room
-from verifier.states.packed.search import PackedSearch
-from verifier.states.packed.table import MAX_ITEMS
+from verifier.states.packed import PackedSearch
+from verifier.states.packed_kernels import MAX_ITEMS
 from verifier.subject import Subject
 
 Search = PackedSearch | Exploration

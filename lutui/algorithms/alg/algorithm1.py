@@ -3,8 +3,11 @@
 Throughout, `x` is the requested item's position in ALG's list, and k = 1/ε.
 """
 
-from lutui.algorithms.alg.lines import FOLLOW, REPAIR_I, REPAIR_II, RESCUE
 from lutui.algorithms.alg.lists import (
+    FOLLOW,
+    REPAIR_I,
+    REPAIR_II,
+    RESCUE,
     Lists,
     breaks_i,
     breaks_ii,
@@ -12,8 +15,7 @@ from lutui.algorithms.alg.lists import (
     mtf_moves,
     pred_moves,
 )
-from lutui.engine.machine.columns import find, get, last_below
-from lutui.engine.machine.kernels import jitable
+from lutui.engine.compiled.columns import find, get, jitable, last_below
 from lutui.engine.moves import ACCESS, Log, record
 
 

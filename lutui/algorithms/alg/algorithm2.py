@@ -1,10 +1,16 @@
 """Algorithm 2: ALG's answer to each swap that PRED pays for."""
 
-from lutui.algorithms.alg.lines import ORDER_JPQ, ORDER_JQP, SWAP_QJ
-from lutui.algorithms.alg.lists import Lists, breaks_i, move, pred_swaps
+from lutui.algorithms.alg.lists import (
+    ORDER_JPQ,
+    ORDER_JQP,
+    SWAP_QJ,
+    Lists,
+    breaks_i,
+    move,
+    pred_swaps,
+)
+from lutui.engine.compiled.columns import get, jitable, put
 from lutui.engine.lazy import Dropped, first_moved, origin
-from lutui.engine.machine.columns import get, put
-from lutui.engine.machine.kernels import jitable
 from lutui.engine.moves import Log
 
 

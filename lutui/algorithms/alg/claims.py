@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from lutui.algorithms.alg.lines import LINES, REPAIR_I, REPAIR_II
-from lutui.algorithms.alg.recount import AlgFacts
+from lutui.algorithms.alg.lists import LINES, REPAIR_I, REPAIR_II
+from lutui.algorithms.alg.log_checker import AlgMetrics
 from lutui.engine import claims
 from lutui.engine.claims import (
     CostBound,
@@ -18,7 +18,7 @@ from lutui.engine.claims import (
     in_the_partial_model,
     on_every_step,
 )
-from lutui.engine.machine.kernels import jitable
+from lutui.engine.compiled.columns import jitable
 
 
 def on_a_short_list(setting: Setting) -> str | None:
@@ -40,12 +40,12 @@ def _after(line: int) -> str:
     return "Algorithm 2" if LINES[line].after_paid_swap else f"line {LINES[line].label}"
 
 
-def _i_with_numbers(f: AlgFacts) -> str:
+def _i_with_numbers(f: AlgMetrics) -> str:
     sign = "<" if f.k * f.i_inv < f.i_x else "≥"
     return f"I: |INV| = {f.i_inv} {sign} ε·x = {f.i_x}/{f.k}, after {_after(f.i_after)}"
 
 
-def _ii_with_numbers(f: AlgFacts) -> str:
+def _ii_with_numbers(f: AlgMetrics) -> str:
     sign = "≤" if f.ii_x <= f.k * f.ii_z else ">"
     return f"II: ε·x = {f.ii_x}/{f.k} {sign} z = {f.ii_z}, after {_after(f.ii_after)}"
 
@@ -106,7 +106,7 @@ def _of_alg(bound: CostBound, **more: Any) -> CostBound:
     return replace(bound, left="E[ALG]", statement=f"E[ALG] ≤ {bound.right}", **more)
 
 
-def _departure(f: AlgFacts) -> str:
+def _departure(f: AlgMetrics) -> str:
     if f.due_source:
         due = f"from {f.due_source:,} to {f.due_target:,}"
         return f"{LINES[f.due_line].name} should have moved an item {due}"

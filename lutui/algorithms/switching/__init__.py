@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lutui.algorithms.switching import hedge, thrifty
-from lutui.algorithms.switching.adversaries import ADVERSARIES
 from lutui.algorithms.switching.arithmetic import HEDGE_ARITHMETIC, THRIFTY_ARITHMETIC
+from lutui.algorithms.switching.attacks import ADVERSARIES, HEDGE_MUTANTS, THRIFTY_MUTANTS
 from lutui.algorithms.switching.claims import HEDGE_CLAIMS, THRIFTY_CLAIMS
-from lutui.algorithms.switching.mutants import HEDGE_MUTANTS, THRIFTY_MUTANTS
-from lutui.algorithms.switching.recount import SwitchRecount
+from lutui.algorithms.switching.log_checker import SwitchingLogChecker
 from lutui.engine.algorithm import ALGORITHMS, Algorithm, Display, Uses, Verification
 from lutui.engine.runner import Runner
 
-_ROLE, _STORIES = "PRED's list or MTF's", "lutui.algorithms.switching.story"
-_CHECKS = Verification(SwitchRecount, adversaries=ADVERSARIES, finite=False)
+_ROLE, _STORIES = "PRED's list or MTF's", "lutui.replay.switching_story"
+_CHECKS = Verification(SwitchingLogChecker, adversaries=ADVERSARIES, finite=False)
 
 
 @ALGORITHMS.add("thrifty")

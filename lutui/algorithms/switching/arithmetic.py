@@ -12,19 +12,19 @@ import numpy as np
 
 from lutui.algorithms.switching.claims import H1, H2, t1
 from lutui.algorithms.switching.hedge import UNIT, Q, next_chance
-from lutui.algorithms.switching.lists import AWAY, Prospect
+from lutui.algorithms.switching.lists import AWAY, RequestEffect
 from lutui.algorithms.switching.thrifty import (
     FUNDS,
     LEAD,
     MARGIN,
     SAVINGS,
     STAKE,
-    can_go_away,
-    must_go_home,
+    update_margin,
+    update_savings,
 )
 from lutui.engine.claims import Arithmetic, Inequality
-from lutui.engine.machine.columns import Column, get, put
-from lutui.engine.machine.kernels import fast
+from lutui.engine.compiled import fast
+from lutui.engine.compiled.columns import Column, get, put
 
 KS = (2, 3, 5, 10)
 MOST = 6  # for p, z and the distances
@@ -64,18 +64,18 @@ def _thrifty_steps() -> Iterator[Numbers]:
             before = accounts[len(home) * (d != next_d) :].copy()  # at home, d plays no part
             before[:, SAVINGS] += k * d * before[:, AWAY]
             after, paid = before.copy(), np.zeros(len(before), np.int64)
-            fast(_thrifty, len(paid))(after.reshape(-1), k, Prospect(0, p, z, d, next_d), paid)
+            fast(_thrifty, len(paid))(after.reshape(-1), k, RequestEffect(0, p, z, d, next_d), paid)
             yield Numbers(k, p, z, d, next_d, 0, 0, before, after, paid)
 
 
-def _thrifty(accounts: Column, k: int, request: Prospect, paid: Column) -> None:
+def _thrifty(accounts: Column, k: int, request: RequestEffect, paid: Column) -> None:
     for row in range(len(paid)):
         account, cost = accounts[FUNDS * row : FUNDS * (row + 1)], 0
-        if must_go_home(account, k, request, None):
+        if update_margin(account, k, request, None):
             put(account, AWAY, 0)
             cost += request.d
         cost += request.z if get(account, AWAY) else request.y
-        if can_go_away(account, k, request, None):
+        if update_savings(account, k, request, None):
             put(account, AWAY, 1)
             cost += request.next_d
         put(paid, row, cost)
@@ -133,7 +133,7 @@ def _hedge_steps() -> Iterator[Numbers]:
 
 def _hedge(k: int, p: Column, z: Column, d: Column, next_d: Column, far: Column, q: Column) -> None:
     for i in range(len(q)):
-        request = Prospect(0, get(p, i), get(z, i), get(d, i), get(next_d, i))
+        request = RequestEffect(0, get(p, i), get(z, i), get(d, i), get(next_d, i))
         put(q, i, next_chance(get(q, i), get(far, i), k, request, None))
 
 

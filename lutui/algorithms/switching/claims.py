@@ -10,7 +10,7 @@ import numpy as np
 
 from lutui.algorithms.switching.hedge import CHANCE, FARTHEST, UNIT, Q, expected_cost
 from lutui.algorithms.switching.lists import AWAY, DISTANCE
-from lutui.algorithms.switching.recount import SwitchFacts
+from lutui.algorithms.switching.log_checker import SwitchingMetrics
 from lutui.algorithms.switching.thrifty import LEAD, MARGIN, SAVINGS, STAKE
 from lutui.engine.claims import (
     Base,
@@ -68,15 +68,15 @@ def _totals(left: str, free: Factor, paid: Factor) -> list[CostBound]:
     ]
 
 
-def _after(f: SwitchFacts, variable: int) -> Any:
+def _after(f: SwitchingMetrics, variable: int) -> Any:
     return np.asarray(f.after)[..., variable]
 
 
-def _before(f: SwitchFacts, variable: int) -> Any:
+def _before(f: SwitchingMetrics, variable: int) -> Any:
     return np.asarray(f.before)[..., variable]
 
 
-def _must(what: str, holds: Callable[[SwitchFacts], Any]) -> Requirement:
+def _must(what: str, holds: Callable[[SwitchingMetrics], Any]) -> Requirement:
     return Requirement(lambda f: ~holds(f), lambda f: f"it is not true that {what}")
 
 
@@ -93,7 +93,7 @@ _KEEPS_TO_A_LIST = (
 # Thrifty. Savings, stake and margin are times k.
 
 
-def savings(f: SwitchFacts) -> Any:
+def savings(f: SwitchingMetrics) -> Any:
     return f.pred + f.k * (f.pred - f.total)
 
 
@@ -135,7 +135,7 @@ T2 = on_every_step(
 )
 
 
-def _follows_thriftys_table(f: SwitchFacts) -> Any:
+def _follows_thriftys_table(f: SwitchingMetrics) -> Any:
     """Its lines again, from recounted numbers and on whole columns."""
     k, was_away = f.k, _before(f, AWAY) == 1
     margin = np.minimum(_before(f, STAKE), _before(f, MARGIN) + k * (f.p - f.z - f.next_d + f.d))
@@ -173,26 +173,26 @@ THRIFTY_CLAIMS = (
 TOLERANCE = 1e-11  # of 1 + D + p + z on each request, for q is a float
 
 
-def _chances(f: SwitchFacts) -> tuple[Any, Any]:
+def _chances(f: SwitchingMetrics) -> tuple[Any, Any]:
     return _before(f, Q) / UNIT, _after(f, Q) / UNIT
 
 
-def _slack(f: SwitchFacts) -> Any:
+def _slack(f: SwitchingMetrics) -> Any:
     return TOLERANCE * (1 + f.next_farthest + f.p + f.z)
 
 
-def _with_potential(f: SwitchFacts, potential: Callable[[Any, Any], Any]) -> Any:
+def _with_potential(f: SwitchingMetrics, potential: Callable[[Any, Any], Any]) -> Any:
     q, next_q = _chances(f)
     grown = potential(next_q, f.next_farthest) - potential(np.maximum(q, 0.25 / f.k), f.farthest)
     return expected_cost(q, next_q, f.d, f.p - 1, f.z - 1) + grown
 
 
-def _h1(f: SwitchFacts) -> tuple[Any, Any]:
+def _h1(f: SwitchingMetrics) -> tuple[Any, Any]:
     right = f.p - 1 + 0.25 / f.k * (f.z - 1 + 2 * (f.next_farthest - f.farthest))
     return _with_potential(f, lambda q, far: 2 * q * far), right + _slack(f)
 
 
-def _h2(f: SwitchFacts) -> tuple[Any, Any]:
+def _h2(f: SwitchingMetrics) -> tuple[Any, Any]:
     right = 5 * (f.z - 1) + (10 + 3 * np.log(4 * f.k)) * (f.next_farthest - f.farthest)
     with np.errstate(all="ignore"):  # a q of 0 fails as it should
         return _with_potential(f, lambda q, far: -3 * far * np.log(q)), right + _slack(f)
@@ -204,7 +204,7 @@ H2 = on_every_step(
 )
 
 
-def _follows_hedges_table(f: SwitchFacts) -> Any:
+def _follows_hedges_table(f: SwitchingMetrics) -> Any:
     """Its lines again, from recounted numbers and on whole columns."""
     (q, next_q), far, was_away = _chances(f), f.farthest, _before(f, AWAY) == 1
     u, chance = f.p - f.z - 2 * (f.next_farthest - far), _after(f, CHANCE) / UNIT

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from lutui.algorithms.switching.lists import (
     AWAY,
     DISTANCE,
-    Prospect,
+    RequestEffect,
     SwitchingRunner,
     TwoLists,
     change_list,
@@ -25,9 +25,9 @@ from lutui.algorithms.switching.lists import (
 )
 from lutui.engine.algorithm import Line
 from lutui.engine.batch import Batch
-from lutui.engine.coins import DRAWS, Coins, Faces
-from lutui.engine.machine.columns import Column, get, put
-from lutui.engine.machine.kernels import fast, jitable, work_of
+from lutui.engine.coins import DRAWS, Coins, Outcomes
+from lutui.engine.compiled import fast, work_of
+from lutui.engine.compiled.columns import Column, get, jitable, put
 from lutui.engine.moves import FIRST_OWN_LINE, Log, note
 
 VARIABLES = ("away", "d", "D", "g", "u", "q", "chance")
@@ -73,7 +73,7 @@ def serve_request(lists: TwoLists, batch: Batch, t: int, draw: int, log: Log | N
 
 
 @jitable
-def next_chance(q: float, farthest: int, k: int, request: Prospect, log: Log | None) -> float:
+def next_chance(q: float, farthest: int, k: int, request: RequestEffect, log: Log | None) -> float:
     """Lines 1 to 3, with D as `farthest`."""
     g = max(0, request.next_d - farthest)
     u = request.s + request.y - request.z - 2 * g
@@ -114,19 +114,19 @@ class HedgeRunner(SwitchingRunner):
         super().__init__(two_lists(n, k, numbers=FARTHEST + 1, reals=2))
         self.randomized = True
 
-    def roll(self, coins: Coins, start: int, stop: int) -> Faces:
+    def roll(self, coins: Coins, start: int, stop: int) -> Outcomes:
         return coins.draws(start, stop)
 
-    def die(self, face: int) -> Faces:
-        return np.array([face], np.int64)
+    def die(self, outcome: int) -> Outcomes:
+        return np.array([outcome], np.int64)
 
-    def tried_faces(self) -> Faces:
+    def tried_outcomes(self) -> Outcomes:
         return np.zeros(int(self.n <= TRY_CHANGES_UP_TO), np.int64)
 
-    def faces_for(self, request: Batch) -> Iterator[tuple[int, Fraction]]:
+    def outcomes_for(self, request: Batch) -> Iterator[tuple[int, Fraction]]:
         (tried := self.copy()).play(request, self.die(0))
         chance = Fraction(tried.state.reals.item(_CHANCE))
-        return (face for face in ((DRAWS - 1, 1 - chance), (0, chance)) if face[1])
+        return (outcome for outcome in ((DRAWS - 1, 1 - chance), (0, chance)) if outcome[1])
 
     def expected_costs(self, batch: Batch) -> NDArray[np.float64]:
         """q does not depend on the coins, so one run gives them."""

@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 
 from lutui.engine.algorithm import Line
 from lutui.engine.batch import Batch, request_at
-from lutui.engine.lazy import Dropped, first_moved, origin
-from lutui.engine.machine.columns import (
+from lutui.engine.compiled.columns import (
     Column,
     blocks,
     column,
@@ -22,6 +21,7 @@ from lutui.engine.machine.columns import (
     find,
     get,
     item_column,
+    jitable,
     load,
     positions,
     put,
@@ -29,7 +29,7 @@ from lutui.engine.machine.columns import (
     store,
     within,
 )
-from lutui.engine.machine.kernels import jitable
+from lutui.engine.lazy import Dropped, first_moved, origin
 from lutui.engine.moves import (
     ACCESS,
     FREE_MOVE,
@@ -80,7 +80,7 @@ def two_lists(n: int, k: int, numbers: int, reals: int = 0) -> TwoLists:
     return TwoLists(n, k, item_column(n), y, *kept, *(item_column(n) for _ in range(3)))
 
 
-class Prospect(NamedTuple):
+class RequestEffect(NamedTuple):
     """What a request will do to the two lists."""
 
     s: int  # PRED's paid swaps
@@ -91,7 +91,7 @@ class Prospect(NamedTuple):
 
 
 @jitable
-def look_ahead(lists: TwoLists, batch: Batch, t: int) -> Prospect:
+def look_ahead(lists: TwoLists, batch: Batch, t: int) -> RequestEffect:
     """Changes neither list."""
     item, dropped, to = request_at(batch, t)
     z, d = find(lists.item, item), get(lists.numbers, DISTANCE)
@@ -99,7 +99,7 @@ def look_ahead(lists: TwoLists, batch: Batch, t: int) -> Prospect:
     for start in blocks(0, z):
         in_both += count((load(lists.y, start) < y) & (positions(lists.y, start) < z))
     s, change = _paid_swaps(lists, dropped, to) if len(dropped) else (0, 0)
-    return Prospect(s, y, z, d, d + change + (to - 1) - (y + z - 2 - 2 * in_both))
+    return RequestEffect(s, y, z, d, d + change + (to - 1) - (y + z - 2 - 2 * in_both))
 
 
 @jitable
@@ -121,11 +121,11 @@ def _paid_swaps(lists: TwoLists, dropped: Dropped, to: int) -> tuple[int, int]:
 
 @jitable
 def serve(
-    lists: TwoLists, batch: Batch, t: int, prospect: Prospect, log: Log | None
+    lists: TwoLists, batch: Batch, t: int, effect: RequestEffect, log: Log | None
 ) -> tuple[int, int]:
     """Both lists serve the request. Returns the access cost and paid swaps of the chosen one."""
     item, dropped, to = request_at(batch, t)
-    away, y, z = get(lists.numbers, AWAY), prospect.y, prospect.z
+    away, y, z = get(lists.numbers, AWAY), effect.y, effect.z
     if len(dropped):
         _pred_pays(lists, dropped, to, not away, log)
     access, target = (z, 1) if away else (y, to)
@@ -139,8 +139,8 @@ def serve(
     reinsert(lists.y, z, 1, to)
     if target < access:
         record(log, FREE_MOVE, item, access, target, 0)
-    put(lists.numbers, DISTANCE, prospect.next_d)
-    return access, 0 if away else prospect.s
+    put(lists.numbers, DISTANCE, effect.next_d)
+    return access, 0 if away else effect.s
 
 
 @jitable

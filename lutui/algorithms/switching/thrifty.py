@@ -10,7 +10,7 @@ from typing import Any
 from lutui.algorithms.switching.lists import (
     AWAY,
     DISTANCE,
-    Prospect,
+    RequestEffect,
     SwitchingRunner,
     TwoLists,
     change_list,
@@ -21,15 +21,14 @@ from lutui.algorithms.switching.lists import (
 )
 from lutui.engine.algorithm import Line
 from lutui.engine.batch import Batch, Charges
-from lutui.engine.coins import Faces
-from lutui.engine.machine.columns import Column, get, put
-from lutui.engine.machine.kernels import jitable
+from lutui.engine.coins import Outcomes
+from lutui.engine.compiled.columns import Column, get, jitable, put
 from lutui.engine.moves import (
     FIRST_OWN_LINE,
     Log,
     note,
 )
-from lutui.errors import TooLarge
+from lutui.support.errors import TooLarge
 
 VARIABLES = ("away", "d", "savings", "lead", "stake", "margin", "funds")
 SAVINGS, LEAD, STAKE, MARGIN, FUNDS = range(2, 7)
@@ -47,20 +46,20 @@ LINES = {
 
 
 @jitable
-def serve_request(lists: TwoLists, batch: Batch, t: int, face: int, log: Log | None) -> Any:
+def serve_request(lists: TwoLists, batch: Batch, t: int, outcome: int, log: Log | None) -> Any:
     request, swaps = look_ahead(lists, batch, t), 0
-    if must_go_home(lists.numbers, lists.k, request, log):
+    if update_margin(lists.numbers, lists.k, request, log):
         swaps += change_list(lists, GO_HOME, log)
         note(log, GO_HOME, AWAY, 0)
     access, paid = serve(lists, batch, t, request, log)  # line 2
-    if can_go_away(lists.numbers, lists.k, request, log):
+    if update_savings(lists.numbers, lists.k, request, log):
         swaps += change_list(lists, GO_AWAY, log)
         note(log, GO_AWAY, AWAY, 1)
     return access, swaps + paid
 
 
 @jitable
-def must_go_home(account: Column, k: int, request: Prospect, log: Log | None) -> bool:
+def update_margin(account: Column, k: int, request: RequestEffect, log: Log | None) -> bool:
     """Lines 1 and 1.1, but for the change of list."""
     s, y, z, d, next_d = request
     if not get(account, AWAY):
@@ -75,7 +74,7 @@ def must_go_home(account: Column, k: int, request: Prospect, log: Log | None) ->
 
 
 @jitable
-def can_go_away(account: Column, k: int, request: Prospect, log: Log | None) -> bool:
+def update_savings(account: Column, k: int, request: RequestEffect, log: Log | None) -> bool:
     """The savings from line 2, and lines 3 and 3.1 but for the change of list."""
     s, y, z, _, next_d = request
     p, away = s + y, get(account, AWAY)
@@ -108,11 +107,11 @@ class ThriftyRunner(SwitchingRunner):
     def __init__(self, n: int, k: int) -> None:
         super().__init__(two_lists(n, k, numbers=FUNDS))
 
-    def play(self, batch: Batch, faces: Faces) -> Charges:
+    def play(self, batch: Batch, outcomes: Outcomes) -> Charges:
         _, d, savings, lead, *_ = self.state.numbers.tolist()
         if max(savings, self.state.k * max(lead, 3 * d)) > 2**61:
             raise TooLarge("thrifty's savings no longer fit 64 bits; use a larger --eps")
-        return super().play(batch, faces)
+        return super().play(batch, outcomes)
 
     def rows_for(self, batch: Batch) -> int:
         return super().rows_for(batch) + len(LINES)

@@ -5,9 +5,9 @@ from functools import cached_property
 from lutui.advice.runs import spell
 from lutui.advice.search import ALGORITHMS, TITLES, SearchRun, SortedArray, search
 from lutui.app.advice.view import ADVICE, ALG, TRUTH, Knob, ProblemView, clamp, cycled, spread
-from lutui.canvas import FAINT, MUTED, Canvas
-from lutui.chart import Axis, Curve, draw_chart
-from lutui.text import visible
+from lutui.render.canvas import FAINT, MUTED, Canvas
+from lutui.render.chart import Axis, Curve, draw_chart
+from lutui.support.text import visible
 
 RULES = {
     "1": "Probe the predicted position p. If r is not there, halve the side it is on.",

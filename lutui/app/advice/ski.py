@@ -17,8 +17,8 @@ from lutui.app.advice.view import (
     spread,
     turned,
 )
-from lutui.canvas import MUTED, Canvas
-from lutui.chart import Axis, Curve, draw_chart
+from lutui.render.canvas import MUTED, Canvas
+from lutui.render.chart import Axis, Curve, draw_chart
 
 RULES = {
     "2": "If p ≥ B, buy on day 1. Otherwise never buy.",

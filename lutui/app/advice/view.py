@@ -7,7 +7,7 @@ from math import ceil, floor
 from typing import Any, NamedTuple
 
 from lutui.advice.runs import AdviceRun, Number
-from lutui.canvas import Canvas
+from lutui.render.canvas import Canvas
 
 ADVICE = "$text-warning"  # the prediction
 TRUTH = "$text-success"  # what is really so, and OPT

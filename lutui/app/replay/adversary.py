@@ -6,10 +6,10 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
-from lutui.app.canvas import MUTED, Canvas
-from lutui.app.model.run import Play
-from lutui.app.replay.panel import View, ViewPart
-from lutui.engine.story import PRED, Moment
+from lutui.app.replay.view import View, ViewPart
+from lutui.app.widgets import MUTED, Canvas
+from lutui.replay.frames import PRED, Cursor
+from lutui.replay.run import Play
 
 COINS = {None: "toss it", True: "● heads", False: "○ tails"}
 
@@ -45,7 +45,7 @@ class Adversary(ViewPart, can_focus=True):
 
     def _move(self, view: View) -> tuple[int, int]:
         """Where the request in hand will leave the item in PRED, and the position aimed at."""
-        source = Moment(view.moment.episode).board.position(PRED, view.selected or 0)
+        source = Cursor(view.cursor.episode).board.position(PRED, view.selected or 0)
         return source, max(1, min(self._to or source, source))
 
     def _play(self, view: View) -> tuple[Play, str]:
@@ -53,7 +53,7 @@ class Adversary(ViewPart, can_focus=True):
         item, (source, to) = view.selected or 0, self._move(view)
         swaps = source - to - 1  # those in between pay to pass; the requested item passes for free
         if self.paid and swaps > 0:
-            name = view.name(Moment(view.moment.episode).board.item(PRED, to), 8)
+            name = view.name(Cursor(view.cursor.episode).board.item(PRED, to), 8)
             words = f"{name} {to:,} → {source:,}, ${swaps:,}"
             return Play(item, source - 1, self.heads, (to,)), words
         words = f"{source:,} → {to:,}" if to < source else f"stays at {source:,}"
@@ -63,7 +63,7 @@ class Adversary(ViewPart, can_focus=True):
         if view.selected is None:
             return
         fields = (
-            (f"Request {view.moment.number + 1:,}", view.name(view.selected, canvas.width // 7)),
+            (f"Request {view.cursor.number + 1:,}", view.name(view.selected, canvas.width // 7)),
             ("PRED", self._play(view)[1]),
             ("Coin", COINS[self.heads]),
         )
@@ -83,8 +83,8 @@ class Adversary(ViewPart, can_focus=True):
         self.redraw()
 
     def action_coin(self) -> None:
-        faces = list(COINS)
-        self.heads = faces[(faces.index(self.heads) + 1) % len(faces)]
+        outcomes = list(COINS)
+        self.heads = outcomes[(outcomes.index(self.heads) + 1) % len(outcomes)]
         self.redraw()
 
     def action_serve(self) -> None:

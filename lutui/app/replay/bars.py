@@ -9,12 +9,13 @@ from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
-from lutui.app.canvas import FAINT, MUTED, Canvas
-from lutui.app.replay.panel import FREE, RED, STAR, View, ViewPart
-from lutui.engine.cost_model import CostModel
-from lutui.engine.story import PRED, QUOTE, short
+from lutui.app.replay.view import FREE, RED, STAR, View, ViewPart
+from lutui.app.widgets import FAINT, MUTED, Canvas
+from lutui.engine.settings import CostModel
 from lutui.predictors import OWN_PREDICTION
-from lutui.text import counted, visible
+from lutui.replay.frames import PRED
+from lutui.replay.story import QUOTE, short
+from lutui.support.text import counted, visible
 
 COINS = {True: ("● heads", f"bold {FREE}"), False: ("○ tails", "")}
 SAME_COST = 0.02  # the timeline takes costs within this share of each other as level
@@ -73,11 +74,11 @@ class Sentence(Prose):
     keys: str | None = None  # of a mode in which the arrows do not step
 
     def show(self, view: View) -> None:
-        moment = view.moment
-        parts = enumerate(moment.sentence.split(QUOTE))
+        cursor = view.cursor
+        parts = enumerate(cursor.sentence.split(QUOTE))
         text = Content.assemble(*((text, f"bold {STAR}" * (i % 2)) for i, text in parts))
-        hint = "" if moment.number else self.keys or "→ steps, space plays, ? explains."
-        if view.run.ends_at(moment) and view.run.scene.next and not self.keys:
+        hint = "" if cursor.number else self.keys or "→ steps, space plays, ? explains."
+        if view.run.ends_at(cursor) and view.run.scene.next and not self.keys:
             hint = "→ opens the next scene."
         self.say(Content.assemble(text, " ", (hint, "bold $text-warning")))
 
@@ -88,7 +89,7 @@ class Caption(Prose):
     def show(self, view: View) -> None:
         run = view.run
         alarms = "\n".join(run.alarms())
-        note, aside = run.note(view.moment.number), run.note_was_for
+        note, aside = run.note(view.cursor.number), run.note_was_for
         text = Content.assemble(note, (f" (Written for {aside}.)" * bool(note and aside), "italic"))
         self.set_class(alarms.startswith("×"), "-alarm")
         self.say(Content("\n").join(line for line in (Content(alarms), text) if line))
@@ -98,18 +99,18 @@ class Requests(ViewPart):
     """The problem's input: the requests that are over, the one in hand, and those to come."""
 
     def paint(self, canvas: Canvas, view: View) -> None:
-        moment, requests = view.moment, view.run.trace.requests
+        cursor, requests = view.cursor, view.run.trace.requests
         left, right = canvas.put(0, 0, "Requests", "bold") + 2, canvas.width
-        if moment.story.toss is not None:
+        if cursor.story.toss is not None:
             right = canvas.width - 14
-            if moment.coin is not None:
+            if cursor.coin is not None:
                 canvas.put(right + 2, 0, "coin", MUTED)
-                canvas.put(right + 7, 0, *COINS[moment.coin])
+                canvas.put(right + 7, 0, *COINS[cursor.coin])
 
         def name(index: int) -> str:
             return view.name(int(requests[index]), 14)
 
-        now = moment.number - 1
+        now = cursor.number - 1
         first, used = max(now, 0), 0
         while first > 0 and (used := used + cell_len(name(first - 1)) + 1) < (right - left) // 3:
             first -= 1
@@ -137,9 +138,9 @@ class Timeline(ViewPart):
         canvas.put(0, 0, self.transport, "bold" if self.transport.startswith("▶") else MUTED)
         total = f"/{size:,}"
         end = canvas.put_right(canvas.width, 0, total, MUTED)
-        canvas.put_right(end, 0, f"{view.moment.number:,}", "bold")
+        canvas.put_right(end, 0, f"{view.cursor.number:,}", "bold")
         stop = end - len(total) - 1
-        compared = PRED in run.lists and run.star != PRED
+        compared = PRED in run.lists and run.primary != PRED
         if compared and canvas.width >= 70:
             stop = canvas.put_right(stop, 0, " ▴▾ over/under PRED", MUTED) - 1
         self.bar = range(15, max(stop, 17))
@@ -156,9 +157,9 @@ class Timeline(ViewPart):
             return start + round(number * last / size)
 
         canvas.put(start, 0, "─" * len(self.bar), FAINT)
-        canvas.put(start, 0, "━" * (column(view.moment.number) - start), STAR)
+        canvas.put(start, 0, "━" * (column(view.cursor.number) - start), STAR)
         if compared:  # each column by the requests that end in it
-            own, pred = run.tracks[run.star], run.tracks[PRED]
+            own, pred = run.tracks[run.primary], run.tracks[PRED]
             ends = np.unique(np.linspace(0, size, min(size, last) + 1).round().astype(np.int64))
             ends = ends[ends <= min(own.indexed, pred.indexed)]
             excess = np.diff(own.totals[ends]) / np.diff(pred.totals[ends]) - 1
@@ -167,7 +168,7 @@ class Timeline(ViewPart):
                     canvas.put(column(number), 0, *(("▴", RED) if share > 0 else ("▾", FREE)))
         if run.witness is not None and not run.witness.holds:
             canvas.put(column(min(run.witness.request, size)), 0, "×", f"bold {RED}")
-        canvas.put(column(view.moment.number), 0, "█", STAR)
+        canvas.put(column(view.cursor.number), 0, "█", STAR)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         self._pick(event)

@@ -8,19 +8,18 @@ from pathlib import Path
 from textual.app import ComposeResult
 from textual.widgets import Footer
 
-from lutui.app.model import travel
-from lutui.app.model.run import Run
 from lutui.app.playback import PlaybackScreen
 from lutui.app.replay.adversary import Adversary
 from lutui.app.replay.bars import Caption, Heading, Requests, Sentence, Timeline
-from lutui.app.replay.desk import PANELS, TURNS, Desk, as_many_as_fit
-from lutui.app.replay.grid import BARE, TITLED
-from lutui.app.replay.panel import View, ViewPart
-from lutui.app.replay.stage import Stage
+from lutui.app.replay.panels import PANELS, TURNS, PanelArea, as_many_as_fit
+from lutui.app.replay.stage import BARE, TITLED, Stage
+from lutui.app.replay.view import View, ViewPart
 from lutui.app.worker import Worker, tell
-from lutui.engine.story import Moment
+from lutui.replay import travel
+from lutui.replay.frames import Cursor
+from lutui.replay.run import Run
 
-Trip = Callable[[Run, Moment], Moment]
+Trip = Callable[[Run, Cursor], Cursor]
 
 BY_REQUEST = 10  # from this speed on, play counts requests instead of lines
 PATIENCE = 0.05  # seconds that a key waits for its moment before the screen carries on without it
@@ -41,14 +40,18 @@ class Player(PlaybackScreen):
         super().__init__()
         self.view: View | None = None
         self.loader, self._seeker, self._indexer = Worker(self), Worker(self), Worker(self)
-        self._stage, self._desk, self._timeline = Stage(), Desk(), Timeline()
+        self._stage, self._panel_area, self._timeline = Stage(), PanelArea(), Timeline()
         self._trips: list[Trip] = []  # asked for while the seeker was busy
         self.chosen_panels: tuple[str, ...] | None = None  # until the scene asks for others
         self._cued_panels: tuple[str, ...] | None = None
 
     def compose(self) -> ComposeResult:
         yield from (Heading(), Caption(), Requests(), self._stage, Adversary(), Sentence())
-        yield from (self._desk, self._timeline, Footer(compact=True, show_command_palette=False))
+        yield from (
+            self._panel_area,
+            self._timeline,
+            Footer(compact=True, show_command_palette=False),
+        )
 
     def on_mount(self) -> None:
         self._prose = self.query_one(Caption), self.query_one(Sentence)
@@ -65,7 +68,7 @@ class Player(PlaybackScreen):
 
     @property
     def _workers(self) -> tuple[Worker, ...]:
-        return self.loader, self._seeker, self._indexer, self._desk.worker
+        return self.loader, self._seeker, self._indexer, self._panel_area.worker
 
     @property
     def busy(self) -> bool:
@@ -75,7 +78,7 @@ class Player(PlaybackScreen):
         status = next((worker.status or "" for worker in self._workers if worker.slow), "")
         if status != self._timeline.status:
             self._timeline.status, self._stage.waiting = status, status and f"{status}…"
-            for part in self._timeline, self._desk if self.view else self._stage:
+            for part in self._timeline, self._panel_area if self.view else self._stage:
                 part.redraw()
 
     @property
@@ -86,14 +89,14 @@ class Player(PlaybackScreen):
     def show_transport(self) -> None:
         self._timeline.transport = self.transport
         self._timeline.redraw()
-        self._desk.keep_up(self.playing)
+        self._panel_area.keep_up(self.playing)
 
     def show(self, view: View) -> None:
         self.view = view = replace(view, panels=self._panels(view))
         for part in self._parts:
             part.show(view)
         self._share_the_rows(view)
-        self._desk.keep_up(self.playing)
+        self._panel_area.keep_up(self.playing)
 
     def update(self) -> None:
         if self.view is not None:
@@ -101,7 +104,7 @@ class Player(PlaybackScreen):
 
     def _panels(self, view: View) -> tuple[str, ...]:
         """The user's choice or the scene's, whichever came last; or else what suits the size."""
-        cued = view.run.cue(view.moment.number).panels
+        cued = view.run.cue(view.cursor.number).panels
         if cued != self._cued_panels:
             self._cued_panels, self.chosen_panels = cued, None
         width, height = self.app.size
@@ -122,9 +125,9 @@ class Player(PlaybackScreen):
                 *(BARE * min(lists, most) + overview for most in (4, 3)),
             )
         )
-        wanted = self._desk.rows_wanted(view, width)
+        wanted = self._panel_area.rows_wanted(view, width)
         rows = min(wanted, max(roomy, min(four, USUAL_PANEL_ROWS), min(three, FEWEST_PANEL_ROWS)))
-        self._desk.display, self._desk.styles.height = rows > 1, max(rows, 0)
+        self._panel_area.display, self._panel_area.styles.height = rows > 1, max(rows, 0)
 
     def choose_panels(self, names: tuple[str, ...]) -> None:
         self.chosen_panels = names
@@ -147,18 +150,18 @@ class Player(PlaybackScreen):
     def action_plot(self) -> None:
         if self.view is not None:
             shown = "plot" in self.view.panels
-            self._desk.relative ^= shown
+            self._panel_area.relative ^= shown
             self.choose_panels(self.view.panels if shown else ("code", "plot"))
 
-    def begin(self, run: Run, moment: Moment) -> None:
+    def begin(self, run: Run, cursor: Cursor) -> None:
         """Show another run."""
         old = self.view
         self._seeker.cancel()
         self._trips.clear()
         same_items = old is not None and old.run.trace.names is run.trace.names
-        if not same_items and run.cue(moment.number).panels is not None:
+        if not same_items and run.cue(cursor.number).panels is not None:
             self.chosen_panels = None
-        self.show(View(run, moment, old.selected if old and same_items else None))
+        self.show(View(run, cursor, old.selected if old and same_items else None))
 
         def index() -> None:
             self._stage.painted.wait(1)  # a compile would hold up the first frame
@@ -179,11 +182,11 @@ class Player(PlaybackScreen):
             return
         trips, self._trips, start = self._trips, [], self.view
 
-        def arrive() -> Moment:
-            moment = start.moment
+        def arrive() -> Cursor:
+            cursor = start.cursor
             for trip in trips:
-                moment = trip(start.run, moment)
-            return moment
+                cursor = trip(start.run, cursor)
+            return cursor
 
         patience = 0 if self.playing else PATIENCE
         self._seeker.start("Seeking", arrive, self._arrived, self._stopped, patience)
@@ -193,21 +196,21 @@ class Player(PlaybackScreen):
         self._trips.clear()
         tell(self, why)
 
-    def _arrived(self, moment: Moment) -> None:
+    def _arrived(self, cursor: Cursor) -> None:
         assert self.view is not None
-        old = self.view.moment
-        if moment is not old:
-            self.show(replace(self.view, moment=moment))
+        old = self.view.cursor
+        if cursor is not old:
+            self.show(replace(self.view, cursor=cursor))
             if not (self.playing and self.speed >= BY_REQUEST):
-                near = moment.episode is old.episode and abs(moment.index - old.index) <= 1
+                near = cursor.episode is old.episode and abs(cursor.index - old.index) <= 1
                 seconds = min(0.5, 0.7 / self.speed) if self.playing else 0.35
-                self._stage.travel_from(old.board if near else moment.before, seconds)
+                self._stage.travel_from(old.board if near else cursor.before, seconds)
         self._set_off()
 
     @property
     def at_end(self) -> bool:
         view = self.view
-        return view is not None and view.run.ends_at(view.moment) and not self._seeker.status
+        return view is not None and view.run.ends_at(view.cursor) and not self._seeker.status
 
     def advance(self, steps: int) -> bool:
         if self.view is None or (steps > 0 and self.at_end):
@@ -245,10 +248,10 @@ class Player(PlaybackScreen):
 
     def action_select(self, way: int) -> None:
         if (view := self.view) is not None:
-            board, item, star = view.moment.board, view.inspected, view.run.star
+            board, item, primary = view.cursor.board, view.inspected, view.run.primary
             step = way * (view.selected is not None)
-            at = 1 if item is None else board.position(star, item) + step
-            self.select(board.item(star, (at - 1) % view.run.trace.n + 1))
+            at = 1 if item is None else board.position(primary, item) + step
+            self.select(board.item(primary, (at - 1) % view.run.trace.n + 1))
 
     def on_stage_wheeled(self, event: Stage.Wheeled) -> None:
         self.action_select(event.way)

@@ -7,19 +7,20 @@ from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from lutui import progress, traces
+from lutui import traces
 from lutui.algorithms import ALGORITHMS
 from lutui.app.dialogs import Ask, Suggestion, among, ask, ask_where_to_save, files
-from lutui.app.model.run import Run, Setup, Unsaved, announced, course
 from lutui.app.worker import tell
-from lutui.engine.story import RAW
 from lutui.engine.trace import UNSET, Cue
-from lutui.errors import InputError
-from lutui.files import check_outputs
 from lutui.predictors import OWN_PREDICTION, PREDICTORS
-from lutui.read_options import parse_flags
-from lutui.spec import require, split_specs
-from lutui.text import visible
+from lutui.replay.frames import RAW
+from lutui.replay.run import Run, Setup, Unsaved, announced, course
+from lutui.support import progress
+from lutui.support.errors import InputError
+from lutui.support.files import check_outputs
+from lutui.support.read_options import parse_flags
+from lutui.support.spec import require, split_specs
+from lutui.support.text import visible
 
 if TYPE_CHECKING:
     from lutui.app.replay.screen import ReplayScreen
@@ -109,9 +110,9 @@ def _setup(text: str, run: Run) -> Setup:
 
 def _cast_as(run: Run, setup: Setup) -> Setup:
     """The algorithms stay, unless they were only a scene's."""
-    chosen = run.star != run.scene.algorithm or run.star == run.setup.algorithm
+    chosen = run.primary != run.scene.algorithm or run.primary == run.setup.algorithm
     rivals = tuple(spec for spec in run.rivals if spec not in run.scene.rivals)
-    return replace(setup, algorithm=run.star if chosen else None, rivals=rivals)
+    return replace(setup, algorithm=run.primary if chosen else None, rivals=rivals)
 
 
 def predictor(screen: "ReplayScreen", run: Run) -> None:
@@ -149,12 +150,12 @@ def _fixed_coins(run: Run) -> str:
 
 def algorithm(screen: "ReplayScreen", run: Run) -> None:
     hint = "Choose one to put on stage, or type your own: mine.py:Name."
-    dialog = Ask("Algorithm", hint, among(ALGORITHMS.describe()), lit=run.star)
+    dialog = Ask("Algorithm", hint, among(ALGORITHMS.describe()), lit=run.primary)
     _ask(screen, dialog, lambda spec: screen.change(lambda run: run.with_algorithm(spec)))
 
 
 def rivals(screen: "ReplayScreen", run: Run) -> None:
-    on_stage = run.star, *run.algorithm.steers_by
+    on_stage = run.primary, *run.algorithm.steers_by
     built_in = {spec: about for spec, about in ALGORITHMS.describe() if spec not in on_stage}
     raw = {RAW: "The predictor's own list, which lazy PRED trails."}
     shown = dict.fromkeys(run.rivals, "Shown: choose it to hide it.")
@@ -176,7 +177,7 @@ def rivals(screen: "ReplayScreen", run: Run) -> None:
 
 def note(screen: "ReplayScreen", run: Run) -> None:
     assert screen.view is not None
-    number, selected = screen.view.moment.number, screen.view.selected
+    number, selected = screen.view.cursor.number, screen.view.selected
     watch = None if selected is None else run.trace.names[selected]
 
     def write(text: str) -> None:

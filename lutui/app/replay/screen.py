@@ -1,4 +1,4 @@
-"""The replay screen: opening a run, and every way to change it."""
+"""The replay screen: its keys, opening a run, and every way to change it."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,19 +9,91 @@ from textual.binding import ActiveBinding, Binding, BindingType
 from textual.content import Content
 from textual.widgets import Footer
 
-from lutui.app.model.run import Run, Setup
 from lutui.app.replay.adversary import Adversary
 from lutui.app.replay.bars import Sentence
-from lutui.app.replay.keys import GROUPS, footer_keys
 from lutui.app.replay.player import Player
 from lutui.app.replay.stage import Stage
 from lutui.app.shell import Shell
 from lutui.app.worker import tell
-from lutui.engine.story import Moment
 from lutui.engine.trace import Trace
+from lutui.replay.frames import Cursor
+from lutui.replay.run import Run, Setup
+
+_FOOTER = {  # the keys that it lists, from each width on
+    0: ("right", "tab", "s", "a", "V", "l", "question_mark", "q", "escape"),
+    90: ("space",),
+    115: ("o", "A"),
+    190: ("right_square_bracket", "plus", "r", "k", "w"),
+}
+
+
+def footer_keys(width: int) -> set[str]:
+    return {key for least, keys in _FOOTER.items() if width >= least for key in keys}
+
+
+def _key(keys: str, action: str, name: str, about: str, display: str | None = None) -> Binding:
+    return Binding(keys, action, name, tooltip=about, key_display=display)
+
+
+_PANELS = "pseudocode", "costs", "bounds", "plot", "item's details", "odds of being last"
+
+GROUPS = {
+    "Travel": [
+        _key("space", "play", "Play", "Play or pause"),
+        _key("right", "step(1)", "Step", "One line of the pseudocode on", "→"),
+        _key("left", "step(-1)", "Step back", "One line back"),
+        _key("full_stop,shift+right", "swap(1)", "Next swap", "One swap on", "."),
+        _key("comma,shift+left", "swap(-1)", "Previous swap", "One swap back", ","),
+        _key("right_square_bracket,pagedown", "request(1)", "Next request", "One request on", "]"),
+        _key(
+            "left_square_bracket,pageup", "request(-1)", "Previous request", "One request back", "["
+        ),
+        _key("plus,equals_sign", "speed(1)", "Faster", "Play faster", "+"),
+        _key("minus", "speed(-1)", "Slower", "Play slower", "-"),
+        _key("home", "rewind(False)", "Start", "Go to the start"),
+        _key("end", "rewind(True)", "End", "Go to the end"),
+        _key("g", "ask('go_to')", "Go to request", "Go to a request by its number"),
+        _key("n", "jump('repair', 1)", "Next paid swap", "The algorithm's next paid swap"),
+        _key("N", "jump('repair', -1)", "Previous paid swap", "The previous such swap"),
+        _key("h", "jump('heads', 1)", "Next heads", "The next coin that falls heads"),
+        _key("H", "jump('heads', -1)", "Previous heads", "The previous such coin"),
+        _key("c", "jump('call', 1)", "Closest call ahead", "The later request nearest its bound"),
+        _key("C", "jump('call', -1)", "Closest call behind", "The earlier such request"),
+    ],
+    "Look": [
+        _key("tab", "panels", "Panels", "The panels in turn, beside the pseudocode"),
+        _key("z", "lecture_view", "Lecture view", "No panels, or as many as fit"),
+        *(
+            _key(str(number), f"panel({number})", f"Panel: {name}", f"Show or hide the {name}")
+            for number, name in enumerate(_PANELS, 1)
+        ),
+        _key("v", "plot", "Plot totals or ratios", "Plot costs, or costs over PRED's"),
+        _key("down", "select(1)", "Select next item", "Select the next item"),
+        _key("up", "select(-1)", "Select previous item", "Select the previous item"),
+        _key("slash", "ask('find')", "Find item", "Select an item by its name", "/"),
+        _key("V", "verify", "Verify", "Check the algorithm's claims on this trace"),
+        _key("x", "deselect", "Deselect", "Follow the action again"),
+    ],
+    "Change": [
+        _key("s", "ask('scenes')", "Scenes", "Open a scene of the course"),
+        _key("o", "ask('source')", "Open", "Open a file, a sample or a generator"),
+        _key("A", "ask('algorithm')", "Algorithm", "Put another algorithm on stage"),
+        _key("r", "ask('rivals')", "Rivals", "Show or hide other algorithms"),
+        _key("a", "adversary", "Adversary", "Pick the next request, PRED's move and the coin"),
+        _key("u", "restore", "Restore", "Go back to the trace as it was"),
+        _key("p", "ask('predictor')", "Predictor", "Choose the predictor"),
+        _key("e", "ask('eps')", "Epsilon", "Change ε"),
+        _key("d", "ask('seed')", "Seed", "Change the seed"),
+        _key("m", "cost_model", "Cost model", "Switch between the full and partial models"),
+        _key("k", "ask('note')", "Caption", "Write a caption for this request"),
+        _key("w", "ask('save')", "Save", "Save this run as a trace, with its captions"),
+        _key("question_mark,f1", "help", "Help", "What the screen means, and every key", "?"),
+    ],
+}
+
 
 PATIENCE = 0.15  # seconds: a quick load then needs no frame of its own
-Place = tuple[Run, Moment]
+Place = tuple[Run, Cursor]
 
 PROBLEM = (
     "The problem",
@@ -66,8 +138,8 @@ class ReplayScreen(Player, inherit_bindings=False):
             def there() -> Place:
                 run = changed(view.run)
                 if run.tracks is view.run.tracks and run.cost_model is view.run.cost_model:
-                    return run, view.moment
-                return run, run.at(view.moment.number)
+                    return run, view.cursor
+                return run, run.at(view.cursor.number)
 
             self._load(there, self._original)
 
@@ -75,9 +147,9 @@ class ReplayScreen(Player, inherit_bindings=False):
         self, work: Callable[[], Place], original: Place | None = None, play: bool = False
     ) -> None:
         def prepared() -> Place:
-            run, moment = work()
+            run, cursor = work()
             _ = run.name_width
-            return run, moment
+            return run, cursor
 
         def loaded(place: Place) -> None:
             self._original = original
@@ -143,17 +215,17 @@ class ReplayScreen(Player, inherit_bindings=False):
             self.select(None)
         elif (view := self.view) is not None:
             self.playing = False
-            last = view.moment.board.item(view.run.star, view.run.trace.n)
+            last = view.cursor.board.item(view.run.primary, view.run.trace.n)
             self.select(last if view.selected is None else view.selected)
-            self.go(lambda run, moment: Moment(moment.episode))
+            self.go(lambda run, cursor: Cursor(cursor.episode))
 
     def on_adversary_chose(self, event: Adversary.Chose) -> None:
         assert self.view is not None
-        run, now = self.view.run, self.view.moment
+        run, now = self.view.run, self.view.cursor
 
         def serve() -> Place:
             played = run.with_request(now.number, event.play)
-            return played, Moment(played.episode(now.number + 1), 0)
+            return played, Cursor(played.episode(now.number + 1), 0)
 
         lost = run.unsaved.within(range(now.number + 1, len(run.trace) + 1))
         second_try = len(lost.requests) == 1 and not lost.notes
@@ -181,7 +253,7 @@ class ReplayScreen(Player, inherit_bindings=False):
     def action_help(self) -> None:
         from lutui.app.help import Help
 
-        paragraphs = PROBLEM, *(self.view.moment.story.about() if self.view else ()), MARKS
+        paragraphs = PROBLEM, *(self.view.cursor.story.about() if self.view else ()), MARKS
         parts = (Content.assemble((title, "bold"), f"\n{text}\n") for title, text in paragraphs)
         self.app.push_screen(Help(Content("\n").join(parts), GROUPS))
 

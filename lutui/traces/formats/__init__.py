@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from lutui.engine.trace import Trace
-from lutui.read_options import PREDICTIONS, ReadOptions
+from lutui.support.read_options import PREDICTIONS, ReadOptions
 from lutui.traces.formats import (
     json_records,
     log,
@@ -18,8 +18,7 @@ from lutui.traces.formats import (
 )
 from lutui.traces.keys import KeyBatch
 from lutui.traces.report import ReadReport
-from lutui.traces.stream import Stream
-from lutui.traces.text import Text
+from lutui.traces.text import Stream, Text
 
 Content = TypeVar("Content", Stream, Text)
 

@@ -7,10 +7,10 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
-from lutui.errors import InputError
-from lutui.read_options import ReadOptions
-from lutui.spec import require
-from lutui.text import shell_command
+from lutui.support.errors import InputError
+from lutui.support.read_options import ReadOptions
+from lutui.support.spec import require
+from lutui.support.text import shell_command
 from lutui.traces import limits
 from lutui.traces.columns import Columns
 from lutui.traces.keys import KeyBatch, Skip

@@ -6,8 +6,8 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
-from lutui.read_options import ReadOptions
-from lutui.spec import require
+from lutui.support.read_options import ReadOptions
+from lutui.support.spec import require
 from lutui.traces.columns import column_names
 from lutui.traces.keys import KeyBatch, Skip
 from lutui.traces.report import ReadReport

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lutui.engine.trace import UNSET, Probabilities, Trace
-from lutui.errors import InputError
-from lutui.read_options import ReadOptions
-from lutui.spec import require
+from lutui.support.errors import InputError
+from lutui.support.read_options import ReadOptions
+from lutui.support.spec import require
 from lutui.traces import limits
 from lutui.traces.formats.json_records import parse_object
 from lutui.traces.formats.native_keys import (

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from dataclasses import MISSING, dataclass, fields
 from typing import Any
 
-from lutui.engine.epsilon import parse_eps
+from lutui.engine.settings import parse_eps
 from lutui.engine.trace import Cue, Scene, Witness
-from lutui.errors import InputError
-from lutui.spec import require, whole_number
-from lutui.text import visible
+from lutui.support.errors import InputError
+from lutui.support.spec import require, whole_number
+from lutui.support.text import visible
 from lutui.traces import limits
 
 FORMAT = "lutui-trace"

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lutui import progress
 from lutui.engine.trace import UNSET, Cue, Trace
-from lutui.files import PathLike, writing
+from lutui.support import progress
+from lutui.support.files import PathLike, writing
 from lutui.traces.formats.native_keys import FORMAT, VERSION
 
 _STEP = 1 << 16  # requests

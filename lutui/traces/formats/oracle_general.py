@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lutui.read_options import ReadOptions
-from lutui.spec import require
+from lutui.support.read_options import ReadOptions
+from lutui.support.spec import require
 from lutui.traces.keys import KeyBatch
 from lutui.traces.report import ReadReport
-from lutui.traces.stream import Stream
+from lutui.traces.text import Stream
 
 _RECORD = np.dtype([("time", "<u4"), ("id", "<u8"), ("size", "<u4"), ("next", "<i8")])
 

@@ -5,16 +5,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, BinaryIO
 
-from lutui import progress
-from lutui.errors import InputError
-from lutui.read_options import ReadOptions
-from lutui.spec import require
+from lutui.support import progress
+from lutui.support.errors import InputError
+from lutui.support.read_options import ReadOptions
+from lutui.support.spec import require
 from lutui.traces import limits
 from lutui.traces.columns import Columns
 from lutui.traces.keys import KeyBatch, Skip
 from lutui.traces.report import ReadReport
-from lutui.traces.stream import Stream
-from lutui.traces.text import SAMPLE
+from lutui.traces.text import SAMPLE, Stream
 
 if TYPE_CHECKING:
     import polars as pl

@@ -3,11 +3,11 @@
 import numpy as np
 
 from lutui.engine.trace import Trace
-from lutui.read_options import ReadOptions
-from lutui.spec import require
+from lutui.support.read_options import ReadOptions
+from lutui.support.spec import require
 from lutui.traces.keys import check_size
 from lutui.traces.report import ReadReport, ignored_as
-from lutui.traces.stream import Stream
+from lutui.traces.text import Stream
 
 BYTE_NAMES = tuple(chr(byte) if 32 < byte < 127 else f"0x{byte:02x}" for byte in range(256))
 

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lutui.errors import InputError
-from lutui.read_options import ReadOptions
-from lutui.spec import require
-from lutui.text import counted, shell_command
+from lutui.support.errors import InputError
+from lutui.support.read_options import ReadOptions
+from lutui.support.spec import require
+from lutui.support.text import counted, shell_command
 from lutui.traces import limits
 from lutui.traces.columns import Columns, column_names, names_column
 from lutui.traces.keys import KeyBatch, Skip, overlapped

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from lutui.read_options import ReadOptions
-from lutui.spec import require
+from lutui.support.read_options import ReadOptions
+from lutui.support.spec import require
 from lutui.traces import limits
 from lutui.traces.keys import KeyBatch
 from lutui.traces.report import ReadReport

@@ -1,0 +1,1 @@
+"""Drawing, for the commands and the app alike: canvases, charts, tables and image files."""

@@ -1,0 +1,242 @@
+"""Running many tasks: in this process, on every core, or on a Dask cluster.
+
+Worker processes come from loky: `multiprocessing` would run an unguarded script again in every
+worker, and its pools cannot be stopped in the middle of a task.
+"""
+
+import itertools
+import logging
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
+from contextlib import closing, contextmanager
+from functools import partial
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
+
+from lutui.support import progress
+from lutui.support.errors import InputError
+from lutui.support.spec import require, whole_number
+from lutui.support.threads import cores
+
+# After a SIGTERM, loky's helper process tidies up as it should, but would warn of that.
+_QUIET = "ignore:resource_tracker"
+
+REPORT_SECONDS = 0.2  # between a worker's reports of how far its task is
+
+# In a worker:
+_function: Callable[[Any], Any]
+_reports: Any
+
+
+class Pool(NamedTuple):
+    submit: Callable[[Any], Future[Any]]
+    room: int  # how many tasks to keep in flight
+    check: Callable[[], None] = lambda: None  # raises if waiting longer is of no use
+    share: Callable[[Future[Any]], float] = lambda future: 0  # how far an unfinished task is
+
+
+@contextmanager
+def on_processes(function: Callable[[Any], Any], count: int) -> Iterator[Pool]:
+    """Workers start with the first task."""
+    from loky import ProcessPoolExecutor
+    from loky.backend import get_context
+
+    sys.warnoptions += [_QUIET] * (_QUIET not in sys.warnoptions)
+    reports = get_context().SimpleQueue()
+    given = pickle.dumps(function), reports, os.getpid()
+    executor = ProcessPoolExecutor(count, initializer=_start_worker, initargs=given)
+    numbers, new = WeakKeyDictionary[Future[Any], int](), itertools.count()
+    shares: dict[int, float] = {}
+
+    def submit(task: Any) -> Future[Any]:
+        with _deaf_to_ctrl_c():
+            future: Future[Any] = executor.submit(_call, number := next(new), task)
+        numbers[future] = number
+        return future
+
+    def share(future: Future[Any]) -> float:
+        while not reports.empty():
+            shares.update([reports.get()])
+        return shares.get(numbers[future], 0)
+
+    try:
+        yield Pool(submit, 4 * count, share=share)
+    except BrokenExecutor:
+        raise InputError("a worker died; if memory ran out, try fewer --workers") from None
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """A process that starts meanwhile inherits this: the parent does the stopping."""
+    if sys.platform == "win32":  # which has no such mask
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # started later, it would lift the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _start_worker(function: bytes, reports: Any, parent: int) -> None:
+    def end_with_the_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(0)
+
+    global _function, _reports
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.dup2(2, 1)  # what a task prints is no part of the result
+    threading.Thread(target=end_with_the_parent, daemon=True).start()
+    _function, _reports = pickle.loads(function), reports
+
+
+def _call(number: int, task: Any) -> Any:
+    done, told = 0.0, time.monotonic()
+
+    def advance(amount: float) -> None:
+        nonlocal done, told
+        done += amount
+        if time.monotonic() - told > REPORT_SECONDS:
+            told = time.monotonic()
+            _reports.put((number, done))
+
+    with progress.listening(progress.Portion(advance, 1)):
+        return _function(task)
+
+
+CONNECT_SECONDS = 5
+LEAST_IN_FLIGHT = 64  # leaves work for workers that join later
+
+
+@contextmanager
+def on_cluster(function: Callable[[Any], Any], address: str) -> Iterator[Pool]:
+    with _connected(address) as client:
+        from distributed import KilledWorker
+
+        def check() -> None:
+            # A future whose result was on its way when the scheduler stopped would never end.
+            if client.status != "running" or shared.cancelled():
+                raise CancelledError
+
+        def submit(task: Any) -> Future[Any]:
+            # As bytes, because Dask looks for tasks of its own inside tuples and lists.
+            future: Future[Any] = executor.submit(_call_pickled, shared, pickle.dumps(task))
+            return future
+
+        try:
+            threads = sum(client.nthreads().values())
+            if not threads:
+                progress.notice(f"Waiting for workers to join {address}")
+            executor = client.get_executor(pure=False)
+            with warnings.catch_warnings(action="ignore"):  # that a long trace is large
+                shared = client.submit(_load, pickle.dumps(function), pure=False)
+            yield Pool(submit, max(LEAST_IN_FLIGHT, 4 * threads), check)
+        except KilledWorker:
+            raise InputError(f"a task kept killing the workers of {address}") from None
+        except Exception as error:
+            if isinstance(error, CancelledError) or client.status != "running":
+                raise InputError(f"the Dask scheduler at {address} has stopped") from None
+            raise
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[Any]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs the dask extra: pip install distributed") from None
+    require(bool(address.strip()), "give the scheduler's address, as tcp://HOST:8786")
+    with _silenced():
+        try:
+            client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError) as error:
+            raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+        with closing(client):  # which cancels its tasks
+            yield client
+
+
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """Dask logs tracebacks for a lost connection and for cancelled tasks. One line will do."""
+    names = "distributed", "distributed.client", "tornado.application", "asyncio"
+    levels = {logger: logger.level for logger in map(logging.getLogger, names)}
+    for logger in levels:
+        logger.setLevel(logging.CRITICAL + 1)
+    try:
+        yield
+    finally:
+        for logger, level in levels.items():
+            logger.setLevel(level)
+
+
+def _load(function: bytes) -> Any:
+    return pickle.loads(function)
+
+
+def _call_pickled(function: Callable[[Any], Any], task: bytes) -> Any:
+    return function(pickle.loads(task))
+
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+MAX_WORKERS = 1024
+
+
+def run_tasks(
+    function: Callable[[T], R],
+    tasks: Iterable[T],
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    advance: Callable[[T, float], None] = lambda task, share: None,
+) -> Generator[tuple[T, R], None, None]:
+    """Each task with its result, as they finish. `tasks` may be endless.
+
+    `function` must come from a module, not from the running script. It is sent to each worker
+    once, so bind large data to it with `functools.partial`. A task's exception is raised here.
+    Closing the generator (`contextlib.closing`) stops the work at once. `advance` hears of each
+    further share of a task that is done, as far as `function` reports it through a `progress.task`.
+    """
+    require(workers is None or scheduler is None, "give --workers or --scheduler, not both")
+    count = cores() if workers is None else whole_number(workers, "workers", 1, MAX_WORKERS)
+    if scheduler is None and count == 1:
+        for task in tasks:
+            with progress.portion(partial(advance, task), 1):
+                result = function(task)
+            yield task, result
+        return
+    pool = on_processes(function, count) if scheduler is None else on_cluster(function, scheduler)
+    waiting, running = iter(tasks), dict[Future[R], T]()
+    heard = defaultdict[Future[R], float](float)
+    with pool as (submit, room, check, share_of):
+        while True:
+            running |= {submit(task): task for task in islice(waiting, room - len(running))}
+            if not running:
+                return
+            # Windows delivers Ctrl-C only between waits.
+            done = wait(running, timeout=0.2, return_when=FIRST_COMPLETED).done
+            for future, task in running.items():
+                share = 1 if future in done else share_of(future)
+                advance(task, share - heard[future])
+                heard[future] = share
+            # Results go out before a failure does, so that the caller can keep them.
+            for future in sorted(done, key=lambda f: f.cancelled() or f.exception() is not None):
+                del heard[future]
+                yield running.pop(future), future.result()
+            check()

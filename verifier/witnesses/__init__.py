@@ -1,0 +1,1 @@
+"""What happens to a counterexample: it is shrunk, repeated, and saved."""
