@@ -48,7 +48,7 @@ class UserClass:
             if code is None:
                 raise InputError(f"{spec.__name__} needs a method {method}(self, request)")
             path, source, constructor = code.co_filename, None, Constructor(spec.__name__, method)
-            load = partial(Program, path, {spec.__name__: spec})
+            load = partial(serving.handed_over, path, spec)
             if not isolated:
                 return cls(path, source, constructor, load())
             home = sys.modules.get(spec.__module__)

@@ -18,7 +18,8 @@ from lutui.engine.runner import Branch, Runner, State
 from lutui.support.errors import InputError, TooLarge
 from lutui.user.classes import UserClass
 from lutui.user.loading import ClassFailure
-from lutui.user.serving import CoinOverride, CopyingRun, PolicyRun, Script, Snapshot, Transition
+from lutui.user.overrides import CoinOverride, Script
+from lutui.user.serving import CopyingRun, PolicyRun, Snapshot, Transition
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ class UserRunner(Runner):
             if not error.is_assertion:
                 raise
             failure = FailedAssertion.of(error, self.names, coins, self._batches)
-            failure.heads, failure.tosses = run.fallen_coins()
+            failure.heads, failure.tosses = run.coin_outcomes()
             raise failure from error.__cause__
         return charges
 

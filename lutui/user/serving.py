@@ -12,7 +12,7 @@ from functools import partial
 from itertools import chain, count
 from numbers import Real
 from types import CodeType, ModuleType
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import cloudpickle
 import numpy as np
@@ -35,11 +35,11 @@ from lutui.user.loading import (
     import_file,
     seed_generators,
 )
+from lutui.user.overrides import MAX_FOLLOWED_COINS, CoinOverride, Script
 from lutui.user.request import Names, PolicyRequest, Request, nothing_returned
 
 PlainRequest = tuple[int, tuple[int, ...], int]  # the item, PRED's dropped positions, its target
 
-MAX_FOLLOWED_COINS = 64  # in one request
 MAX_OUTCOMES = 2**16  # of one request
 
 
@@ -50,6 +50,11 @@ def import_seeded(path: str, source: bytes) -> Program:
     pairs = zip(before, generator_states(), strict=True)
     pythons, numpys = (after if after != old else None for old, after in pairs)
     return program._replace(seeded=(pythons, numpys))
+
+
+def handed_over(path: str, kind: type) -> Program:
+    """The program for a script's class. Loading it here spares each fork this module's import."""
+    return Program(path, {kind.__name__: kind})
 
 
 def start_seeded(
@@ -104,11 +109,6 @@ def _predictors_toss(coins: Coins, numbers: Iterator[int], chance: Fraction | No
     return coins.toss(chance, f"predictor {next(numbers)}")
 
 
-class CoinOverride(Protocol):
-    def answer(self, chance: Fraction, toss: Callable[[], bool]) -> bool:
-        """How a coin with this chance falls. `toss` gives what the seed would have said."""
-
-
 class PolicyRun:
     def __init__(
         self, program: Program, constructor: Constructor, names: Sequence[str], coins: Coins
@@ -118,7 +118,7 @@ class PolicyRun:
         self.list, self.pred = item_column(len(names)), item_column(len(names))
         self.asked_number = self.asked_pred = self.randomized = False
         self.has_used_generators: Callable[[], bool] = bool
-        self._heads, self._tosses = array("q"), bytearray()  # how its coins have fallen
+        self._heads, self._tosses = array("q"), bytearray()  # its coins' outcomes
         self._logged: list[bytes] = []
 
     def add_item(self, name: str) -> None:
@@ -127,7 +127,7 @@ class PolicyRun:
     def order(self) -> NDArray[Any]:
         return self.list[1 : len(self.names.of) + 1]
 
-    def fallen_coins(self) -> tuple[Sequence[int], str]:
+    def coin_outcomes(self) -> tuple[Sequence[int], str]:
         """The indices of the requests on which it saw heads, and its own coins as 0s and 1s."""
         return self._heads, "".join(map(str, self._tosses))
 
@@ -179,15 +179,15 @@ class PolicyRun:
         """Toss a coin of its own with this chance, or with None the request's ε-coin."""
         self.randomized = True
         if self._override is None:
-            fell = self._seeded_toss(chance)
+            outcome = self._seeded_toss(chance)
         else:
             seeded = partial(self._seeded_toss, chance)
-            fell = self._override.answer(chance or Fraction(1, self.coins.k), seeded)
+            outcome = self._override.answer(chance or Fraction(1, self.coins.k), seeded)
         if chance is not None:
-            self._tosses.append(fell)
-        elif fell:
+            self._tosses.append(outcome)
+        elif outcome:
             self._heads.append(self._index)
-        return fell
+        return outcome
 
     def _seeded_toss(self, chance: Fraction | None) -> bool:
         if chance is None:
@@ -198,22 +198,6 @@ class PolicyRun:
         if (tossed := len(self._tosses)) < len(self.coins.tosses):  # a witness recorded it
             return self.coins.tosses[tossed] == "1"
         return self.coins.toss(chance, f"{self._index} {tossed - self._tossed_before}")
-
-
-class Script:
-    """Answers coins from a list. Past its end they fall false, or fairly if they go on and on."""
-
-    def __init__(self, script: Sequence[bool]) -> None:
-        self.script, self.answers, self.chances = script, list[bool](), list[Fraction]()
-
-    def answer(self, chance: Fraction, toss: Callable[[], bool]) -> bool:
-        if (asked := len(self.answers)) < len(self.script):
-            fell = self.script[asked]
-        else:
-            fell = asked >= MAX_FOLLOWED_COINS and toss()
-        self.answers.append(fell)
-        self.chances.append(chance if fell else 1 - chance)
-        return fell
 
 
 class Transition(NamedTuple):

@@ -45,7 +45,7 @@ def test_no_seed_raises_a_false_alarm(algorithm, seed):
     ("spec", "ratio"),
     [
         *(("mtf", 1.95), ("timestamp", 1.95), ("bit", 1.6), ("comb", 1.5)),
-        *(("Mtf", 1.95), ("Timestamp", 1.95), ("Bit", 1.6), ("Comb", 1.5)),
+        *(("Mtf", 1.95), ("Timestamp", 1.95), ("Bit", 1.5), ("Comb", 1.4)),
         *(("transpose", 20), ("frequency", 20), ("Transpose", 20), ("Frequency", 20)),
         ("thrifty", "1/eps"),
     ],

@@ -37,7 +37,11 @@ SERVING_FAULTS = {
     "wrong outcome": ("algorithms.alg", "outcome == 1", "outcome == 0"),
     "names stay": ("algorithms.alg.lists", "    rotate(lists.item, source, target)", ""),
     "no Algorithm 2": ("algorithms.alg.algorithm2", "if len(dropped) == 0:", "if True:"),
-    "one coin a batch": ("engine.runner", "t, get(outcomes, t), None)", "t, get(outcomes, 0), None)"),
+    "one coin a batch": (
+        "engine.runner",
+        "t, get(outcomes, t), None)",
+        "t, get(outcomes, 0), None)",
+    ),
 }
 
 

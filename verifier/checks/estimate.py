@@ -5,7 +5,6 @@ without the forcing than with it. Weighted so, its cost has the same expectation
 """
 
 import math
-import random
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -26,62 +25,36 @@ from lutui.runs.expectation import (
 from lutui.runs.scenario import Scenario
 from lutui.support import progress
 from lutui.support.errors import TooLarge
+from lutui.user.overrides import MAX_WEIGHT, CoinKind, ImportanceSampler
 from lutui.user.policy import UserPolicy, UserRunner
 from lutui.user.sharing import is_sharing
 
 RARE = 1 / 8  # a kind of face that a run sees less often than this is forced
 FORCED = 1 / 3  # about so many faces are forced in a run
-HEAVIEST = 2.0  # no face is forced that could take a run's weight past this
-
-Kind = tuple[bool, int]  # a coin's less likely face, and the binary exponent of its chance
 
 
 @dataclass
 class Tally:
     """What the runs so far have asked for."""
 
-    runs: Counter[Kind] = field(default_factory=Counter)  # that asked
-    asked: Counter[Kind] = field(default_factory=Counter)
-    seen: set[Kind] = field(default_factory=set)
+    runs: Counter[CoinKind] = field(default_factory=Counter)  # that asked
+    asked: Counter[CoinKind] = field(default_factory=Counter)
+    seen: set[CoinKind] = field(default_factory=set)
 
     @property
     def unseen(self) -> float | None:
         """About the chance of a face that was asked for and never fell."""
         return max((2.0**exponent for _, exponent in self.asked.keys() - self.seen), default=None)
 
-    def raised_chances(self) -> dict[Kind, float]:
+    def raised_chances(self) -> dict[CoinKind, float]:
         each = {kind: self.asked[kind] / self.runs[kind] for kind in self.asked}
         rare = [kind for kind in each if each[kind] * 2.0 ** kind[1] <= RARE]
         return {kind: FORCED / len(rare) / each[kind] for kind in rare}
 
-    def add(self, coins: "WatchedCoins") -> None:
-        self.runs.update(coins.asks.keys())
-        self.asked += coins.asks
+    def add(self, coins: ImportanceSampler) -> None:
+        self.runs.update(coins.asked.keys())
+        self.asked += coins.asked
         self.seen |= coins.seen
-
-
-class WatchedCoins:
-    """Hears one run's coins, and raises the chances of some kinds of face."""
-
-    def __init__(self, label: str, raised: dict[Kind, float]) -> None:
-        self.raised, self.weight = raised, 1.0
-        self.asks, self.seen = Counter[Kind](), set[Kind]()
-        self._dice = random.Random(label if raised else 0)
-
-    def answer(self, chance: Fraction, toss: Callable[[], bool]) -> bool:
-        fell = toss()
-        yes, of = chance.numerator, chance.denominator
-        outcome, natural = 2 * yes <= of, max(min(yes, of - yes) / of, 1e-300)
-        kind = outcome, math.frexp(natural)[1]
-        self.asks[kind] += 1
-        raised = self.raised.get(kind, 0)
-        if raised > natural and self.weight * (1 - natural) / (1 - raised) <= HEAVIEST:
-            if self._dice.random() < (raised - natural) / (1 - natural):
-                fell = outcome
-            self.weight *= natural / raised if fell == outcome else (1 - natural) / (1 - raised)
-        if fell == outcome:
-            self.seen.add(kind)
-        return fell
 
 
 FALSE_ALARM = 1e-9  # the most that any one statistical refutation can be wrong with
@@ -209,7 +182,7 @@ class Estimate:
         Ville's inequality caps the chance of ever getting rich.
         """
         least, first = min(floor, self.cheapest, limit - 1e-6), self.values[0]
-        lowest = np.where(self.forced, first - HEAVIEST * (first - least), least)
+        lowest = np.where(self.forced, first - MAX_WEIGHT * (first - least), least)
         gains = (np.array(self.values) - limit) / (limit - lowest)
         return np.cumsum(np.log1p(_STAKES * gains), axis=1)
 
@@ -230,7 +203,7 @@ class Estimate:
 
     def _run(self, run: int, runner: Any) -> tuple[np.ndarray, float]:
         """Each request's cost, and the run's weight."""
-        watched = WatchedCoins(f"{self.scenario.seed} {run}", self.tally.raised_chances())
+        watched = ImportanceSampler(f"{self.scenario.seed} {run}", self.tally.raised_chances())
         if isinstance(runner, UserRunner):
             runner.override = watched
         costs = []
@@ -239,7 +212,7 @@ class Estimate:
                 costs.append(charges.totals)
                 advance(len(charges.totals))
         if isinstance(runner, UserRunner):
-            watched = cast(WatchedCoins, runner.override)  # as the class's process left it
+            watched = cast(ImportanceSampler, runner.override)  # as the class's process left it
         self.tally.add(watched)
-        self.forced.append(bool(watched.raised))
+        self.forced.append(bool(watched.raised_chances))
         return np.concatenate(costs), watched.weight
