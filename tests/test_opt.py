@@ -9,8 +9,8 @@ from lutui import opt
 from lutui.algorithms import ALGORITHMS
 from lutui.algorithms.pred import Pred
 from lutui.engine.compiled import running
-from lutui.runs.expectation import student_t
 from lutui.runs.scenario import Scenario
+from lutui.support.statistics import student_t
 from tests.strategies import traces
 
 

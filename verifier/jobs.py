@@ -191,7 +191,7 @@ def tradeoff(
 ) -> Job:
     """As `lutui verify tradeoff`."""
     from lutui.render import images
-    from lutui.sweeps.figures import Figure
+    from lutui.render.figure import Figure
     from verifier.fuzz.cases import MAX_K
     from verifier.modes.tradeoff import find_tradeoff
 

@@ -10,7 +10,7 @@ from lutui.engine.claims import Claim
 if TYPE_CHECKING:
     from lutui.advice.runs import AdviceRun
     from lutui.engine.trace import Trace  # which would load NumPy for `lutui advice` and `--help`
-    from lutui.sweeps.figures import Chart
+    from lutui.render.figure import Chart
 
 
 class Verdict(StrEnum):

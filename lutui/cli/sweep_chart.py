@@ -6,8 +6,8 @@ from rich.text import Text
 
 from lutui.render.canvas import Canvas
 from lutui.render.chart import Axis, Curve, draw_plot, legend, letters
+from lutui.render.figure import Chart, Subplot
 from lutui.support.spec import Spec, is_users
-from lutui.sweeps.figures import Chart, Subplot
 
 HEIGHT = 18
 MAX_WIDTH = 110

@@ -21,13 +21,14 @@ from lutui.cli.sweep_chart import draw
 from lutui.cli.sweep_plan import SweepPlan
 from lutui.engine.claims import Base, Setting
 from lutui.render import images
-from lutui.runs.expectation import Interval
+from lutui.render.figure import Chart, Figure
 from lutui.support import progress
 from lutui.support.files import writing
 from lutui.support.spec import require
+from lutui.support.statistics import Interval
 from lutui.support.text import visible
 from lutui.sweeps.choice import Selection, choices, contenders
-from lutui.sweeps.figures import Chart, Figure, method, predictor_label
+from lutui.sweeps.figures import method, predictor_label
 from lutui.sweeps.grid import Point
 from lutui.sweeps.results import Results
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lutui.render.chart import round_ticks
+from lutui.render.figure import Chart, Figure, Subplot
 from lutui.support.files import PathLike, writing
 from lutui.support.spec import require
 from lutui.support.text import visible
-from lutui.sweeps.figures import Chart, Figure, Subplot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -20,14 +20,7 @@ from lutui.engine.runner import estimated_seconds
 from lutui.engine.settings import CostModel, Eps
 from lutui.engine.trace import Trace
 from lutui.opt import Bracket
-from lutui.runs.expectation import (
-    Interval,
-    confidence_interval,
-    expected_cost,
-    require_repeatable,
-    sample_into,
-    shares_of,
-)
+from lutui.runs.expectation import expected_cost, require_repeatable, sample_into, shares_of
 from lutui.runs.scenario import Scenario
 from lutui.support import progress
 from lutui.support.forks import closing_servers
@@ -41,6 +34,7 @@ from lutui.support.spec import (
     split_specs,
     whole_number,
 )
+from lutui.support.statistics import Interval, confidence_interval
 from lutui.support.text import spreadsheet_safe
 from lutui.support.threads import Part, run_parts
 

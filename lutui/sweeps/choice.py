@@ -7,10 +7,11 @@ from typing import Any
 
 from lutui.engine.trace import Trace
 from lutui.predictors import OWN_PREDICTION, PREDICTORS, foresight
-from lutui.runs.expectation import Interval
+from lutui.render.figure import Chart, Figure, Subplot
 from lutui.support.progress import notice
 from lutui.support.spec import require
-from lutui.sweeps.figures import Chart, Figure, Subplot, predictor_label
+from lutui.support.statistics import Interval
+from lutui.sweeps.figures import predictor_label
 from lutui.sweeps.grid import Grid, Point
 from lutui.sweeps.results import Results
 from lutui.user.classes import UserClass

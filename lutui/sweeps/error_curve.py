@@ -9,8 +9,9 @@ from statistics import fmean
 
 from lutui.engine.claims import Base, Setting
 from lutui.predictors import foresight
+from lutui.render.figure import Chart, Figure, Subplot
 from lutui.support.spec import require
-from lutui.sweeps.figures import Chart, Figure, Subplot, predictor_label
+from lutui.sweeps.figures import predictor_label
 from lutui.sweeps.grid import ACCESSES, OPT_LOWER, OPT_UPPER, Grid, Point
 from lutui.sweeps.results import Results, mean_ratio
 

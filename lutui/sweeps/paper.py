@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lutui.predictors import DEFAULT_PREDICTOR
+from lutui.render.figure import Chart, Figure, Subplot
 from lutui.support.spec import expand
-from lutui.sweeps.figures import Chart, Figure, Subplot, against
+from lutui.sweeps.figures import against
 from lutui.sweeps.grid import ACCESSES, Grid, Point
 from lutui.sweeps.results import Results, mean_ratio
 from lutui.traces import GENERATORS

@@ -8,8 +8,8 @@ from typing import IO, Any, Literal
 
 from lutui import __version__
 from lutui.predictors import foresight
-from lutui.runs.expectation import Interval, confidence_interval
 from lutui.support.spec import Spec, require
+from lutui.support.statistics import Interval, confidence_interval
 from lutui.support.text import spreadsheet_safe
 from lutui.sweeps.cells import Cell, Measurement, cell_at
 from lutui.sweeps.grid import Grid, Point

@@ -9,8 +9,8 @@ import pytest
 
 from lutui import __version__
 from lutui.cli.sweep_chart import draw
-from lutui.runs.expectation import Interval
-from lutui.sweeps.figures import Chart, Subplot
+from lutui.render.figure import Chart, Subplot
+from lutui.support.statistics import Interval
 
 SMALL = ["--generate", "zipf:n=8,m=30,s=1,2", "--seeds", 2]
 

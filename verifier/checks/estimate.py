@@ -15,16 +15,11 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from lutui.engine.algorithm import Algorithm
-from lutui.runs.expectation import (
-    Interval,
-    confidence_interval,
-    exact_costs,
-    require_repeatable,
-    sample_costs,
-)
+from lutui.runs.expectation import exact_costs, require_repeatable, sample_costs
 from lutui.runs.scenario import Scenario
 from lutui.support import progress
 from lutui.support.errors import TooLarge
+from lutui.support.statistics import Interval, confidence_interval
 from lutui.user.overrides import MAX_WEIGHT, CoinKind, ImportanceSampler
 from lutui.user.policy import UserPolicy, UserRunner
 from lutui.user.sharing import is_sharing

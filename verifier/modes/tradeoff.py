@@ -9,10 +9,10 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from lutui.engine.claims import Base, CostBound, Setting
-from lutui.runs.expectation import Interval
+from lutui.render.figure import Chart, Limit, Subplot
 from lutui.support import progress
 from lutui.support.parallel import run_tasks
-from lutui.sweeps.figures import Chart, Limit, Subplot
+from lutui.support.statistics import Interval
 from lutui.user.policy import FailedAssertion
 from verifier.checks import assertions, supporting
 from verifier.checks.claims import QUICK, check_claims
