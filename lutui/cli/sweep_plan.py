@@ -7,6 +7,7 @@ from typing import Any
 from lutui.cli.source import Source
 from lutui.engine.trace import Trace
 from lutui.predictors import OWN_PREDICTION
+from lutui.render.figure import Figure
 from lutui.support.spec import parse_fraction, require
 from lutui.sweeps import choice, error_curve, figures, paper
 from lutui.sweeps.grid import OPT_UPPER, Grid, algorithm_name, guarded
@@ -16,7 +17,7 @@ from lutui.sweeps.results import Results
 @dataclass(frozen=True)
 class SweepPlan:
     grid: Grid
-    figures: Callable[[Results], list[figures.Figure]]
+    figures: Callable[[Results], list[Figure]]
     baseline: str
     figure_count: int = 1
 
