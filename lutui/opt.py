@@ -56,15 +56,20 @@ class Orders:
 
     @staticmethod
     def _swapped(a: int, b: int, radix: int) -> int:
+        """The two digits a and b of an order's number, as one number, after their places swap."""
         return (b + 1) * radix + a if a <= b else b * radix + a - 1
 
     def start(self) -> Work:
+        """The work before any request, when the list is in order 0."""
         work = np.full(len(self.table), 100, np.uint8)
         work[0] = 0
         return self.spread(work)
 
     def spread(self, work: Work) -> Work:
-        """Allow any paid swaps. Every shortest way between two orders fits in a sorting network."""
+        """Lower the work, in place, to what paid swaps from any other order allow.
+
+        Every shortest way between two orders fits in a sorting network.
+        """
         for last in range(self.n - 1):
             for i in range(last, -1, -1):
                 digits = work.reshape(-1, len(self.swaps[i]), math.factorial(self.n - i - 2))
@@ -80,6 +85,7 @@ class Orders:
         return self.spread(work - rise), int(rise)
 
     def neighbours(self, number: int) -> Iterator[int]:
+        """The numbers of the orders that are one swap away."""
         for i, swap in enumerate(self.swaps):
             unit = math.factorial(self.n - i - 2)
             digits = number // unit % len(swap)
@@ -90,7 +96,7 @@ _orders = cache(Orders)
 
 
 def _items_in_play(trace: Trace) -> int:
-    """Items behind all the requested ones never matter."""
+    """The length of the list up to its last requested item. Those behind it never matter."""
     return int(trace.requests.max(initial=0)) + 1
 
 
@@ -114,6 +120,7 @@ def rises(trace: Trace) -> Iterator[int]:
 
 
 def optimum(trace: Trace) -> int:
+    """Exact OPT, in the full model."""
     return sum(rises(trace))
 
 
@@ -197,6 +204,7 @@ def pairs_bound(trace: Trace) -> int:
 
 
 def _serve(table: Column, counts: Column, first: int, requests: Column) -> int:
+    """Serve the requests on the table of `pairs_bound`. Returns the pairs' cost."""
     cost = 0
     for t in range(len(requests)):
         a = get(requests, t)
@@ -226,7 +234,10 @@ class Bracket(NamedTuple):
         return self.lower == self.upper
 
     def at_most(self, *costs: int) -> "Bracket":
-        """Tightened by the costs of real schedules. All that shows a bracket goes through this."""
+        """The bracket tightened by the costs of real schedules. Raises if its ends then cross.
+
+        All that shows a bracket goes through this.
+        """
         if (upper := min([self.upper, *costs])) < self.lower:
             raise CrossedBracket(
                 f"a bug in lutui put OPT's lower bound, {self.lower:,}, above its upper, {upper:,}"
@@ -239,7 +250,7 @@ class Bracket(NamedTuple):
 
 
 def bracket(trace: Trace, patience: float = PATIENCE) -> Bracket:
-    """OPT in the full model: exact if that takes under about `patience` seconds."""
+    """Bounds on OPT in the full model, which meet if exact OPT takes under `timeout` seconds."""
     if seconds_for(trace) <= patience:
         cost = optimum(trace)
         return Bracket(cost, cost)

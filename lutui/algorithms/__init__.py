@@ -11,7 +11,7 @@ from . import alg, switching, pred, classical  # noqa: F401  # isort: skip
 __all__ = ["ALGORITHMS", "algorithm_named"]
 
 
-DEFAULT_ALGORITHM = "alg"  # on stage, and in `verify`
+DEFAULT_ALGORITHM = "alg"  # in the app, and in `verify`
 
 
 def algorithm_named(spec: Named, isolated: bool = True) -> Algorithm:

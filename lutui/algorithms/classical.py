@@ -5,8 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from lutui.algorithms import classical_checks as bugs
-from lutui.algorithms import classical_checks as twins
+from lutui.algorithms import classical_checks as checks
 from lutui.engine.algorithm import ALGORITHMS, Display, Uses, Verification
 from lutui.engine.claims import PAPERS_BOUNDS, competitive
 from lutui.engine.compiled.columns import Column, Order, get, jitable, put
@@ -21,7 +20,7 @@ class MtfEps(Rule):
 
     display = Display("MTF_ε", "move-to-front, but only on heads")
     uses = Uses.EPS_COIN
-    verification = Verification(reference=twins.MtfEpsReference)
+    verification = Verification(reference=checks.MtfEpsReference)
 
     @staticmethod
     @jitable
@@ -36,7 +35,7 @@ class Mtf(Rule):
 
     display = Display("MTF", "move-to-front")
     claims = (*PAPERS_BOUNDS, competitive("2", "Sleator and Tarjan"))
-    verification = Verification(reference=twins.MtfReference, mutants=bugs.MTF)
+    verification = Verification(reference=checks.MtfReference, mutants=checks.MTF_MUTANTS)
 
     @staticmethod
     @jitable
@@ -48,6 +47,7 @@ class Mtf(Rule):
 def _timestamp(
     order: Order, last: Column, second_last: Column, item: int, position: int, t: int
 ) -> int:
+    """Note the time of this request, and return where TIMESTAMP puts the item."""
     # The items requested at most once since this one's last request are those whose second-last
     # request is older than that. So the list stays sorted by `second_last`, in which 0 is never.
     put(second_last, item, get(last, item))
@@ -62,13 +62,15 @@ class Timestamp(Rule):
 
     display = Display("TIMESTAMP", "passes items seen at most once since")
     claims = (*PAPERS_BOUNDS, competitive("2", "Albers"))
-    verification = Verification(reference=twins.TimestampReference, mutants=bugs.TIMESTAMP)
+    verification = Verification(
+        reference=checks.TimestampReference, mutants=checks.TIMESTAMP_MUTANTS
+    )
 
     def memory(self, n: int) -> Memory:
         return np.zeros(n, np.uint32), np.zeros(n, np.uint32)
 
     def canonical(self, memory: Memory) -> Memory:
-        """Only the order of the times matters, and which are 0."""
+        """The times as ranks, for only their order matters, and which are 0."""
         times = np.concatenate(memory)
         return (np.sort(times[times > 0]).searchsorted(times, side="right"),)
 
@@ -83,6 +85,7 @@ UNDRAWN = 2
 
 @jitable
 def _bit(bits: Column, item: int, position: int, random_bit: int) -> int:
+    """Flip the item's bit, and return where BIT puts the item."""
     # A bit is drawn when first needed, so that exact expectations split only on requested items.
     bit = random_bit if get(bits, item) == UNDRAWN else 1 - get(bits, item)
     put(bits, item, bit)
@@ -96,7 +99,7 @@ class Bit(Rule):
 
     display = Display("BIT", "to the front on every second request")
     claims = (*PAPERS_BOUNDS, competitive("1.75", "Reingold, Westbrook and Sleator"))
-    verification = Verification(reference=twins.BitReference)
+    verification = Verification(reference=checks.BitReference)
     chances = (Fraction(1, 2), Fraction(1, 2))
 
     def memory(self, n: int) -> Memory:
@@ -115,7 +118,7 @@ class Comb(Rule):
 
     display = Display("COMB", "BIT or TIMESTAMP, by one toss")
     claims = (*PAPERS_BOUNDS, competitive("1.6", "Albers, von Stengel and Werchner"))
-    verification = Verification(reference=twins.CombReference, mutants=bugs.COMB)
+    verification = Verification(reference=checks.CombReference, mutants=checks.COMB_MUTANTS)
     chances = (Fraction(2, 5), Fraction(2, 5), Fraction(1, 10), Fraction(1, 10))  # BIT on 0 and 1
 
     def memory(self, n: int) -> Memory:
@@ -140,7 +143,7 @@ class Comb(Rule):
 class Transpose(Rule):
     """Moves the item one place forward."""
 
-    verification = Verification(reference=twins.TransposeReference)
+    verification = Verification(reference=checks.TransposeReference)
 
     @staticmethod
     @jitable
@@ -153,4 +156,5 @@ class Transpose(Rule):
 class FrequencyCount(Frequency):
     """Orders the items by how often they were requested."""
 
-    verification = Verification(reference=twins.FrequencyReference)
+    # It has no end of states, for one count can lead another by any amount.
+    verification = Verification(reference=checks.FrequencyReference, finite=False)

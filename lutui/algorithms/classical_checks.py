@@ -9,6 +9,8 @@ from lutui.engine.reference import Reference, put_at
 
 
 class RuleReference(Reference):
+    """A classical rule on a Python list. A subclass gives `target`."""
+
     def __init__(self, n: int, k: int) -> None:
         super().__init__(n, k)
         self.times = defaultdict[int, list[int]](list)  # of each item's requests before this one
@@ -26,6 +28,7 @@ class RuleReference(Reference):
         self.now += 1
 
     def target(self, e: int, x: int, outcome: int) -> int:
+        """The position that e, now at x, moves to."""
         raise NotImplementedError
 
 
@@ -60,7 +63,7 @@ class TimestampReference(RuleReference):
 
 
 class BitReference(RuleReference):
-    """An item's first roll is its bit after the first flip."""
+    """BIT. The outcome of an item's first request is its bit after the first flip."""
 
     chances: Sequence[Fraction] = (Fraction(1, 2), Fraction(1, 2))
 
@@ -74,7 +77,7 @@ class BitReference(RuleReference):
 
 
 class CombReference(BitReference, TimestampReference):
-    """The first roll picks BIT on faces 0 and 1. Odd faces are the bit 1."""
+    """COMB. Outcomes 0 and 1 of the first request pick BIT; odd outcomes are the bit 1."""
 
     chances = tuple(pick / 2 for pick in (Fraction(4, 5), Fraction(1, 5)) for _ in range(2))
 
@@ -87,17 +90,17 @@ class CombReference(BitReference, TimestampReference):
 _RULES = "algorithms.classical"
 
 # fmt: off
-MTF = {
+MTF_MUTANTS = {
     "shy-mtf": Mutant(
         "MTF stops at position 2 when it comes from past 256", _RULES,
         "        return 1\n", "        return 1 + (position > 256)\n"),
 }
-TIMESTAMP = {
+TIMESTAMP_MUTANTS = {
     "late-timestamp": Mutant(
         "TIMESTAMP's clock wraps round at 65,536", _RULES,
         "put(last, item, t + 1)", "put(last, item, (t + 1) % 2**16)", after=65_535),
 }
-COMB = {
+COMB_MUTANTS = {
     "loaded-comb": Mutant(
         "COMB picks BIT with probability 3/5", _RULES,
         "(2, 5), Fraction(2, 5), Fraction(1, 10), Fraction(1, 10)",

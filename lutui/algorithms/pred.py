@@ -16,6 +16,7 @@ from lutui.engine.runner import KernelRunner, Runner
 
 
 def _serve_pred(pred: Order, batch: Batch, charges: Charges) -> None:
+    """Make PRED's planned moves for each request, and write down its charges."""
     for t in range(len(batch.items)):
         item, dropped, to = request_at(batch, t)
         access, swaps = lazy.follow(pred, item, dropped, to)

@@ -37,6 +37,7 @@ class Line(NamedTuple):
 
     @property
     def name(self) -> str:
+        """What messages call it, such as "Algorithm 1, line 2.3"."""
         return f"{self.listing}, line {self.label}" if self.listing else f"line {self.label}"
 
 
@@ -49,7 +50,7 @@ PAID_LINES = {PAID_MOVE: PAID_LINE, **FREE_LINES}
 
 
 class Mutant(NamedTuple):
-    """A bug that the checks must catch: in a module of lutui, one text for another."""
+    """A planted bug that the checks must catch: one text put for another in a module of lutui."""
 
     what: str
     module: str
@@ -139,7 +140,7 @@ class Algorithm:
 
     @property
     def own_claims(self) -> list[Claim]:
-        """Its claims, without ALG's bounds where those are only tried on it."""
+        """Its claims, without the paper's bounds for ALG where those are only tried on it."""
         return [claim for claim in self.claims if claim not in PAPERS_BOUNDS]
 
     @property
@@ -160,7 +161,7 @@ class Algorithm:
         raise NotImplementedError
 
     def first_state(self, names: Sequence[str], k: int) -> State:
-        """The same start, for following every coin."""
+        """The `State` at the start of a trace, from which every random outcome can be followed."""
         runner = self.start(names, k)
         assert isinstance(runner, State)
         return runner

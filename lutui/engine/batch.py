@@ -42,35 +42,42 @@ class Batch(NamedTuple):
         return np.asarray(swaps, np.int64)
 
     def effort(self, scanning: bool) -> float:
-        """For a progress bar. A scan is slower for late items, which start far back in the list."""
+        """The batch's weight in a progress bar.
+
+        With `scanning`, items with high numbers weigh more, for they start far back in the list.
+        """
         return self.size + (int(self.items.sum(dtype=np.int64)) / 100 if scanning else 0)
 
     def part(self, start: int, stop: int) -> "Batch":
+        """The requests from `start` to before `stop`, counted within this batch."""
         items, to = self.items[start:stop], self.to[start:stop]
         return Batch(self.first + start, items, to, self.starts[start : stop + 1], self.dropped)
 
     def trimmed(self) -> "Batch":
-        """Without the `dropped` of other requests, which a part of a longer batch keeps."""
+        """The same requests, without the `dropped` of others, which a `part` shares."""
         if len(self.starts) == 0:
             return self
         dropped = self.dropped[self.starts[0] : self.starts[-1]]
         return self._replace(starts=self.starts - self.starts[0], dropped=dropped)
 
     def chunks(self, n: int) -> Iterator["Batch"]:
+        """The batch in consecutive parts, of a size that suits a list of n items."""
         for start, stop in spans(self.size, n):
             yield self.part(start, stop)
 
     def singles(self) -> Iterator["Batch"]:
+        """A batch for each request."""
         return (self.part(t, t + 1) for t in range(self.size))
 
 
 def single(index: int, item: int, to: int, dropped: Sequence[int] = ()) -> Batch:
+    """A batch of one request, which has this index in its trace."""
     items, targets = np.array([item], np.int32), np.array([to], np.int32)
     return Batch(index, items, targets, np.array([0, len(dropped)]), np.array(dropped, np.int32))
 
 
 def batch_of(requests: Iterable[tuple[int, Iterable[int], int]]) -> Batch:
-    """The first requests of a trace, each as `request_at` gives it."""
+    """A batch that starts a trace, from requests as `request_at` gives them."""
     items, dropped, to = zip(*requests, strict=True)
     starts = np.cumsum([0, *map(len, dropped)])
     flat = np.fromiter(chain.from_iterable(dropped), np.int32)
@@ -93,6 +100,8 @@ def request_at(batch: Batch, t: int) -> tuple[int, Dropped, int]:
 
 
 class Cost(NamedTuple):
+    """A cost, split into accesses and paid swaps."""
+
     access: int = 0
     paid_swaps: int = 0
 
@@ -112,12 +121,15 @@ class Charges(NamedTuple):
 
     @classmethod
     def blank(cls, size: int) -> "Charges":
+        """Charges for so many requests, for a kernel to fill in."""
         return cls(np.empty(size, np.int64), np.empty(size, np.int64))
 
     @property
     def cost(self) -> Cost:
+        """The sum over the requests."""
         return Cost(int(self.access.sum()), int(self.paid_swaps.sum()))
 
     @property
     def totals(self) -> NDArray[np.int64]:
+        """Each request's access cost plus its paid swaps."""
         return self.access + self.paid_swaps

@@ -10,8 +10,10 @@ from typing import Any, ClassVar, NamedTuple
 
 from lutui.engine.settings import CostModel
 
-# A NamedTuple from a `LogChecker`, of columns with a row for each play, or of one play's numbers.
+# A NamedTuple from a `LogChecker`, of columns with a row for each branch, or of one branch's
+# numbers. Each log checker has its own fields, so only the claims that read them know the type.
 Metrics = Any
+Values = Any  # a metric, or a formula of metrics: the same formula serves a column and a number
 
 # Where floats come in, a cost this near its bound, as a share of it, decides nothing.
 ROUNDING = Fraction(1, 10**10)
@@ -34,19 +36,23 @@ Reason = Callable[[Setting], str | None]
 
 
 def never(setting: Setting) -> None:
-    return None
+    """The `Reason` that never applies."""
+    return
 
 
 def in_the_partial_model(setting: Setting) -> str | None:
+    """Why the paper's bounds do not apply, if the cost model is the partial one."""
     full = setting.cost_model is CostModel.FULL
     return None if full else "the paper's bounds are for the full cost model"
 
 
 def if_pred_pays(setting: Setting) -> str | None:
+    """Why a claim about free moves does not apply, if PRED pays for swaps."""
     return "PRED pays for swaps" if setting.pred_swaps else None
 
 
 def outside_the_paper(setting: Setting) -> str | None:
+    """Why the paper's bounds on the total do not apply in this setting, if they do not."""
     return in_the_partial_model(setting) or if_pred_pays(setting)
 
 
@@ -69,16 +75,16 @@ class Claim:
 
 
 class Inequality(NamedTuple):
-    """left ≤ right, on one play."""
+    """left ≤ right, on one branch: a request served with one random outcome."""
 
     left: str
     right: str
-    sides: Callable[[Metrics], tuple[Any, Any]]
+    sides: Callable[[Metrics], tuple[Values, Values]]
     times_k: bool = False  # both sides were multiplied by 1/ε, to keep them whole
     says: Callable[[Metrics], str] | None = None  # in place of the two sides' values
 
     def with_numbers(self, facts: Metrics) -> str:
-        """Such as `x = 7 ≤ (1+2ε)·y = 7.2`."""
+        """The inequality with one branch's values, such as `x = 7 ≤ (1+2ε)·y = 7.2`."""
         if self.says is not None:
             return self.says(facts)
         unit = Fraction(1, int(facts.k) if self.times_k else 1)
@@ -89,18 +95,21 @@ class Inequality(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class StepBound(Claim):
-    """Inequalities that hold on every play, whatever the coins did before."""
+    """Inequalities that hold on every branch, whatever the coins did before."""
 
     inequalities: Sequence[Inequality]
     implies: str | None = None  # the id of the bound on the total that is its sum
 
 
 def on_every_step(id: str, source: str, inequality: Inequality, **more: Any) -> StepBound:
+    """The claim that this one inequality holds on every branch."""
     statement = f"{inequality.left} ≤ {inequality.right}"
     return StepBound(id, source, statement, inequalities=[inequality], **more)
 
 
 class Base(StrEnum):
+    """What a bound on the cost is a multiple of."""
+
     PRED = "PRED"
     OPT = "OPT"
     REQUESTS = "requests"
@@ -122,6 +131,7 @@ class CostBound(Claim):
         return any(isinstance(term(setting), float) for term in (self.factor, self.additive))
 
     def limit(self, setting: Setting) -> Fraction:
+        """The most that the expected cost may be: factor × base + additive."""
         costs = {Base.PRED: setting.pred, Base.OPT: setting.opt}
         base = costs[self.base]() if self.base in costs else setting.requests
         return Fraction(self.factor(setting)) * base + Fraction(self.additive(setting))
@@ -136,7 +146,7 @@ def on_the_total(
     left: str = "E[cost]",
     **more: Any,
 ) -> CostBound:
-    right = f"{factor_text}·{base}"
+    """The claim that the expected total cost is at most `factor` times `base`."""
     right = more.pop("right", f"{factor_text}·{base}")
     statement = f"{left} ≤ {right}"
     return CostBound(
@@ -145,34 +155,41 @@ def on_the_total(
 
 
 def competitive(ratio: str, source: str) -> CostBound:
-    """A known ratio to OPT. From equal lists it needs no additive term, in either cost model."""
+    """The claim of a known ratio to OPT.
+
+    From equal lists it needs no additive term, in either cost model.
+    """
     return on_the_total("competitive", source, ratio, lambda _: Fraction(ratio), Base.OPT)
 
 
 class Requirement(NamedTuple):
-    """Something that the pseudocode says of every play."""
+    """Something that the pseudocode says of every branch: a test for a breach, and its message."""
 
-    broken: Callable[[Metrics], Any]
+    broken: Callable[[Metrics], Values]
     says: Callable[[Metrics], str]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Conformance(Claim):
-    """The moves are legal and charged right, meet the requirements, and are the naive twin's."""
+    """The claim that the moves are legal, are charged right, and are the pseudocode's.
+
+    That is, they meet the requirements, and match the reference implementation if there is one.
+    """
 
     ID: ClassVar[str] = "conformance"
     requirements: Sequence[Requirement] = ()
-    expected_cost: Callable[[Metrics], Any] | None = None  # what its runner's formula must give
+    expected_cost: Callable[[Metrics], Values] | None = None  # what its runner's formula must give
 
 
 def conformance(*requirements: Requirement, **more: Any) -> Conformance:
+    """The conformance claim, with these requirements."""
     statement = "lists and charges are the pseudocode's"
     return Conformance(Conformance.ID, "ours", statement, requirements=requirements, **more)
 
 
 @dataclass(frozen=True)
 class FairCoin(Claim):
-    """The die's faces come with the chances that the proofs assume."""
+    """The claim that the random outcomes come with the chances that the proofs assume."""
 
 
 class Arithmetic(NamedTuple):
@@ -196,9 +213,16 @@ def robustness_bound(k: int) -> int:
     return 3 * k * k
 
 
-def _papers(id: str, source: str, text: str, factor: Any, base: Base, **more: Any) -> CostBound:
-    more |= {"not_applicable": outside_the_paper}
-    return on_the_total(id, source, text, lambda setting: factor(setting.k), base, **more)
+def _papers(id: str, text: str, factor: Callable[[int], Fraction | int], base: Base) -> CostBound:
+    """One of the paper's bounds on the total, from its factor as a function of k = 1/ε."""
+    return on_the_total(
+        id,
+        BORROWED,
+        text,
+        lambda setting: factor(setting.k),
+        base,
+        not_applicable=outside_the_paper,
+    )
 
 
 # What the paper proves of ALG. The commands try these on an algorithm that declares no claims.
@@ -214,14 +238,15 @@ PER_REQUEST = CostBound(
     factor=lambda setting: smoothness_bound(setting.k),
     each_request=True,
 )
-SMOOTHNESS = _papers("smoothness", BORROWED, "(1+6ε)", smoothness_bound, Base.PRED)
-ROBUSTNESS = _papers("robustness", BORROWED, "(3/ε²)", robustness_bound, Base.OPT)
+SMOOTHNESS = _papers("smoothness", "(1+6ε)", smoothness_bound, Base.PRED)
+ROBUSTNESS = _papers("robustness", "(3/ε²)", robustness_bound, Base.OPT)
 PAPERS_BOUNDS = (PER_REQUEST, SMOOTHNESS, ROBUSTNESS)
 
 
 def compared(a: str, left: Fraction | float, b: str, right: Fraction | float) -> str:
     """Two named values, with the sign that is true of them, and enough digits to show it."""
-    digits, sign = digits_to_tell_apart(left, right), ">" if left > right else "≤"
+    digits = digits_to_tell_apart(left, right)
+    sign = ">" if left > right else "≤"
     return f"{a} = {number(left, digits)} {sign} {b} = {number(right, digits)}"
 
 
@@ -234,7 +259,7 @@ def digits_to_tell_apart(left: Fraction | float, right: Fraction | float) -> int
 
 
 def number(value: Fraction | float, digits: int = 2) -> str:
-    """Rounded to so many decimals, without trailing zeros."""
+    """The value as text, rounded to so many decimals and without trailing zeros."""
     if not math.isfinite(value):
         return str(value)
     scaled = round(Fraction(value) * 10**digits)

@@ -12,13 +12,15 @@ from numpy.typing import NDArray
 
 from lutui.engine.trace import UNSET
 
-Outcomes = NDArray[Any]  # of a die, one for each request
+Outcomes = NDArray[Any]  # of a random draw, one for each request
 
-DRAWS = 2**53  # the faces of the die that stands for a uniform number from 0 to 1
+DRAWS = 2**53  # a uniform number from 0 to 1 is drawn as a whole number below this
 
 
 @dataclass(frozen=True, eq=False)
 class Coins:
+    """One run's source of randomness."""
+
     k: int
     seed: int = 0
     run: int = 0  # which of several independent runs with this seed
@@ -34,26 +36,28 @@ class Coins:
         return heads
 
     def heads_at(self, index: int) -> int:
+        """The ε-coin of one request: 1 for heads."""
         return int(self.heads(index, index + 1)[0])
 
     def outcomes(self, chances: Sequence[Fraction], start: int, stop: int) -> Outcomes:
-        """For each request, a roll of a die whose faces have these chances."""
+        """For each request, an outcome 0, 1, … drawn with these chances."""
         if len(chances) == 1:
             return np.zeros(stop - start, np.uint8)
         return self._below(list(accumulate(chances[:0:-1])), 1, start, stop)
 
     def draws(self, start: int, stop: int) -> Outcomes:
-        """For each request, a whole number below DRAWS."""
+        """For each request, a uniform whole number below `DRAWS`."""
         words = self._source(2).advance(start).random_raw(stop - start)
         words >>= np.uint64(11)
         return words.view(np.int64)
 
     def toss(self, chance: Fraction, label: str) -> bool:
-        """One more coin, independent of those with other labels."""
+        """Toss one more coin with this chance, independent of those with other labels."""
         digest = hashlib.blake2b(f"{self.seed} {self.run} {label}".encode(), digest_size=16)
         return int.from_bytes(digest.digest()) * chance.denominator < chance.numerator << 128
 
     def _source(self, stream: int) -> np.random.PCG64:
+        """A fresh random generator for one of the run's independent streams."""
         return np.random.PCG64(np.random.SeedSequence(self.seed, spawn_key=(self.run, stream, 0)))
 
     def _below(self, marks: list[Fraction], stream: int, start: int, stop: int) -> Outcomes:

@@ -17,7 +17,10 @@ Dropped = NDArray[np.int32]
 
 @jitable
 def plan(pred: Column, raw: Column, item: int, marks: Column, dropped: Dropped) -> tuple[int, int]:
-    """Returns `to`, and how many positions were written to `dropped`. `marks` is all zeros."""
+    """Work out lazy PRED's moves for a request, and write the dropped positions to `dropped`.
+
+    Returns `to`, and how many positions were written. `marks` is scratch, and all zeros.
+    """
     raw_position = find(raw, item)
     for position in range(1, raw_position):
         put(marks, get(raw, position), 1)
@@ -35,7 +38,7 @@ def plan(pred: Column, raw: Column, item: int, marks: Column, dropped: Dropped) 
 
 @jitable
 def first_moved(dropped: Dropped, to: int) -> int:
-    """The kept items that move end up at the positions from this one to `to` − 1."""
+    """The first position that a paid swap changes. Kept items move to there, and on to `to` − 1."""
     return int(get(dropped, 0)) if len(dropped) else to
 
 
@@ -51,7 +54,7 @@ def origin(dropped: Dropped, slot: int) -> int:
 
 @jitable
 def follow(pred: Order, item: int, dropped: Dropped, to: int) -> tuple[int, int]:
-    """Play a planned request on PRED's list. Returns its access cost and paid swaps."""
+    """Make a planned request's moves on PRED's list. Returns its access cost and paid swaps."""
     swaps = 0
     for slot in range(first_moved(dropped, to), to):
         source = origin(dropped, slot)
@@ -65,7 +68,7 @@ def follow(pred: Order, item: int, dropped: Dropped, to: int) -> tuple[int, int]
 
 @jitable
 def trail(raw: Column, pred: Column, marks: Column, item: int, dropped: Column) -> tuple[int, int]:
-    """PRED serves a request behind the raw list. Returns `to` and the size of `dropped`."""
+    """Plan a request and make its moves on PRED. Returns `to` and the size of `dropped`."""
     to, count = plan(pred, raw, item, marks, dropped)
     follow(pred, item, dropped[:count], to)
     return to, count

@@ -6,7 +6,7 @@ made swap by swap, and a free one in a pass over the rows that it can change.
 
 import copy
 from collections.abc import Hashable
-from typing import Any, NamedTuple, Self
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +42,7 @@ from lutui.engine.moves import (
     PRED,
     PRED_SWAP,
     Log,
+    Row,
     depth_of_moves,
     list_of,
     row_at,
@@ -60,13 +61,17 @@ class RebuiltLists(NamedTuple):
 
 
 def rebuilt_lists(n: int) -> RebuiltLists:
+    """The three lists at the start, when they are equal."""
     order, zeros = np.arange(1, n + 1), np.zeros(n)
     return RebuiltLists(n, item_column(n), *map(column, (order, order, zeros, order)))
 
 
 @jitable
 def depth_of(places: Column, n: int, reach: int) -> int:
-    """In a column of another list's positions, the last row that holds one of its first `reach`."""
+    """The last row whose item is among the first `depth` of another list.
+
+    `places` is the column of that list's positions.
+    """
     unseen, last = reach, 0
     for start in blocks(1, n):
         unseen, last = unseen - count(within(load(places, start), 1, reach + 1)), start
@@ -77,7 +82,10 @@ def depth_of(places: Column, n: int, reach: int) -> int:
 
 @jitable
 def catch_up(source: Any, target: Any, reach: int) -> None:
-    """Copy rows like these, which differ only by moves in the first `reach` places of each list."""
+    """Make the rows `target` equal to `source`.
+
+    They must differ only by moves in the first `depth` places of each list.
+    """
     reach = min(reach, source.n)
     rows = depth_of(source.y, source.n, reach) + 1
     copy_entries(source.item, 0, target.item, 0, reach + 1)
@@ -101,7 +109,7 @@ def row_with(lists: RebuiltLists, which: int, position: int, paid: bool) -> int:
 
 
 @jitable
-def legal_mover(lists: RebuiltLists, move: Any, requested: int, accessed: bool) -> int:
+def legal_mover(lists: RebuiltLists, move: Row, requested: int, accessed: bool) -> int:
     """The row of the move's item, or 0 if the move breaks the rules of list update.
 
     A move starts where its item is. Only the requested item moves for free, once accessed.
@@ -119,7 +127,7 @@ def legal_mover(lists: RebuiltLists, move: Any, requested: int, accessed: bool) 
 
 @jitable
 def swap(lists: RebuiltLists, which: int, x: int, position: int) -> tuple[int, int]:
-    """Row x's item, at this position of a list, passes its predecessor. Returns their new rows."""
+    """Let row x's item, at this position of a list, pass its predecessor. Returns their rows."""
     passed = row_with(lists, which, position - 1, which == PRED)
     if which == OWN:
         were_inverted = get(lists.y, passed) > get(lists.y, x)
@@ -143,7 +151,7 @@ def swap(lists: RebuiltLists, which: int, x: int, position: int) -> tuple[int, i
 
 @jitable
 def jump(lists: RebuiltLists, which: int, x: int, source: int, target: int) -> int:
-    """Row x's item goes forward in a list. Returns a row beyond which nothing has changed."""
+    """Move row x's item forward in a list. Returns a row beyond which nothing has changed."""
     if which == OWN:
         _jump_in_own(lists, source, target)
         return source
@@ -159,6 +167,7 @@ def jump(lists: RebuiltLists, which: int, x: int, source: int, target: int) -> i
 
 @jitable
 def _jump_in_own(lists: RebuiltLists, source: int, target: int) -> None:
+    """Move an item forward in the algorithm's own list, keeping `inv` right."""
     y, inverted = get(lists.y, source), 0
     for start in blocks(target, source):
         passed = within(positions(lists.y, start), target, source)
@@ -172,6 +181,7 @@ def _jump_in_own(lists: RebuiltLists, source: int, target: int) -> None:
 
 @jitable
 def _jump_in_pred(lists: RebuiltLists, x: int, source: int, target: int) -> int:
+    """Move row x's item forward in PRED, keeping `inv` right. Returns the last row changed."""
     depth, righted = depth_of(lists.y, lists.n, source), 0
     for start in blocks(1, depth):
         y = load(lists.y, start)
@@ -185,17 +195,21 @@ def _jump_in_pred(lists: RebuiltLists, x: int, source: int, target: int) -> int:
     return depth
 
 
-Table = NDArray[np.int64]  # facts, a column after another
-ActualAndTrial = tuple[
-    RebuiltLists, RebuiltLists
-]  # for the faces that fell, and for those only tried
+Table = NDArray[np.int64]  # metrics, a column after another
+# The lists for the outcomes that were taken, and for those that are only tried.
+ActualAndTrial = tuple[RebuiltLists, RebuiltLists]
+V = TypeVar("V")  # a whole number, or a column of them
 
 
 @jitable
 def next_branch(
     both: ActualAndTrial, log: Log, heading: int, reach: int
 ) -> tuple[RebuiltLists, int, int]:
-    """The lists to make a play on, where its rows end, and how deep the worlds may then differ."""
+    """Get ready for the branch at this heading: the trial lists catch up if it is only tried.
+
+    Returns the lists to replay it on, the row at which it ends, and how deep the actual and the
+    trial lists may differ afterwards.
+    """
     end, fell = heading + 1, row_at(log, heading)[3]
     while end < get(log, 0) and row_at(log, end)[0] != HEADING:
         end += 1
@@ -207,37 +221,39 @@ def next_branch(
 
 @jitable
 def store_metrics(table: Table, play: int, facts: Any) -> None:
+    """Write one branch's metrics into the table."""
     plays = len(table) // len(facts)
     for index in range(len(facts)):
         put(table, index * plays + play, facts[index])
 
 
-class StepMetrics(NamedTuple):
-    """What any algorithm did on one play. Costs are in the full model."""
+class StepMetrics(NamedTuple, Generic[V]):
+    """What any algorithm did on one branch, or on each of many. Costs are in the full model."""
 
-    k: Any  # 1/ε
-    n: Any
-    illegal: Any  # whether a move broke the rules of list update; nothing else is then known
-    cost: Any
-    access: Any
-    paid_swaps: Any
-    landed: Any  # the requested item's position afterwards
+    k: V  # 1/ε
+    n: V
+    illegal: V  # whether a move broke the rules of list update; nothing else is then known
+    cost: V
+    access: V
+    paid_swaps: V
+    landed: V  # the requested item's position afterwards
     # Of the lists that it steers by, if it does:
-    pred_swaps: Any
-    y: Any  # the item's position in PRED at the access
-    to: Any  # and afterwards
-    z: Any  # its position in the other list at the access
-    z_after: Any
+    pred_swaps: V
+    y: V  # the item's position in PRED at the access
+    to: V  # and afterwards
+    z: V  # its position in the other list at the access
+    z_after: V
     # The pairs that two lists order differently, afterwards:
-    from_pred: Any
-    from_mtf: Any
-    apart: Any  # PRED and the other list
+    from_pred: V
+    from_mtf: V
+    apart: V  # PRED and the other list
 
 
 class LogChecker:
-    """Follows one run's logs. A subclass may work out other facts, with a kernel of its own.
+    """Replays one run's logs to give each branch's metrics.
 
-    Any facts have `k`, `illegal`, `cost`, `pred_swaps` and `to`, as in `StepMetrics`.
+    A subclass may work out other metrics, with a kernel of its own. Any metrics have `k`,
+    `illegal`, `cost`, `pred_swaps` and `to`, as in `StepMetrics`.
     """
 
     facts: Any = StepMetrics
@@ -248,16 +264,18 @@ class LogChecker:
         self.distances = np.zeros(3, np.int64)  # each between the two lists other than its index
 
     def read(self, log: Log, items: Column) -> Metrics:
-        """The facts of each play, given the item that it was asked for."""
+        """Replay a log, and return the metrics of each branch. `items` has the item of each."""
         table = np.zeros(len(items) * len(self.facts._fields), np.int64)
         self.fill(table, log, items, (self.lists, clone(self.lists)))
         return self.facts(*table.reshape(-1, len(items)))
 
     def fill(self, table: Table, log: Log, items: Column, both: ActualAndTrial) -> None:
+        """Run the kernel that writes the metrics into `table`."""
         kernel = fast(_read, len(items) * (10 + self.n / 8))
         kernel(both, self.distances, self.k, log, items, table)
 
     def order(self, which: int = OWN) -> Column:
+        """The items of one of the rebuilt lists, front to back."""
         items = self.lists.item[1 : self.n + 1]
         if which == OWN:
             return items
@@ -266,7 +284,7 @@ class LogChecker:
         return order[1 : self.n + 1]
 
     def key(self) -> Hashable:
-        """What later facts depend on, beside the lists."""
+        """What later metrics depend on, beside the lists."""
         return None
 
     def copy(self) -> Self:
@@ -277,12 +295,14 @@ class LogChecker:
 
 
 def row_of(facts: Metrics, play: int) -> Metrics:
+    """The metrics of one branch, as plain numbers."""
     return type(facts)(*(values[play].tolist() for values in facts))
 
 
 def _read(
     both: ActualAndTrial, distances: Column, k: int, log: Log, items: Column, table: Table
 ) -> None:
+    """Replay each branch of the log, and store its `StepMetrics` in the table."""
     start, reach = 0, 1
     for play in range(len(items)):
         fell, item = row_at(log, start)[3], get(items, play)
@@ -333,7 +353,7 @@ def _read(
 
 
 @jitable
-def _replay(lists: RebuiltLists, x: int, move: Any) -> tuple[int, int, int]:
+def _replay(lists: RebuiltLists, x: int, move: Row) -> tuple[int, int, int]:
     """Move row x's item. Returns how that changes its list's distance from each other list."""
     line, _, source, target, paid = move
     which, y, z = list_of(line), get(lists.y, x), get(lists.z, x)

@@ -1,7 +1,8 @@
-"""The log of what an algorithm did. The app animates it, and the verifier recounts from it.
+"""The log of what an algorithm did. The app animates it, and the verifier checks it.
 
-A log holds *plays*: one request, served with one face of the algorithm's die. A play is a heading
-row and then a row for each move or note, under the number of the line that made it.
+A log holds *branches*: one request, served with one outcome of the algorithm's random draw. A
+branch is a heading row and then a row for each move or note, under the number of the line that made
+it.
 """
 
 from typing import NamedTuple
@@ -40,6 +41,7 @@ class Move(NamedTuple):
 
 
 Log = NDArray[np.int64]  # the number of rows, then their fields
+Row = tuple[int, int, int, int, int]  # a `Move`, as kernels hold it
 FIELDS = len(Move._fields)
 
 
@@ -48,27 +50,32 @@ class LogFull(Exception):
 
 
 def new_log(rows: int) -> Log:
+    """An empty log with room for so many rows."""
     log = np.empty(1 + FIELDS * rows, np.int64)
     log[0] = 0
     return log
 
 
 def rows_of(log: Log) -> NDArray[np.int64]:
+    """The rows written so far, as a table with the fields of `Move`."""
     return log[1 : 1 + FIELDS * int(log[0])].reshape(-1, FIELDS)
 
 
 def logged_moves(log: Log) -> list[Move]:
+    """The moves and notes in a log, without its headings."""
     return [Move(*row) for row in rows_of(log).tolist() if row[0] != HEADING]
 
 
 @jitable
-def row_at(log: Log, index: int) -> tuple[int, int, int, int, int]:
+def row_at(log: Log, index: int) -> Row:
+    """The fields of one row, as in `Move`."""
     at = 1 + FIELDS * index
     return get(log, at), get(log, at + 1), get(log, at + 2), get(log, at + 3), get(log, at + 4)
 
 
 @jitable
 def record(log: Log | None, line: int, item: int, source: int, target: int, paid: int) -> None:
+    """Add a row to the log, if there is a log."""
     if log is not None:
         at = 1 + FIELDS * get(log, 0)
         if at == len(log):
@@ -99,19 +106,23 @@ def record_reordering(log: Log | None, line: int, order: Column, goal: Column, n
 
 @jitable
 def begin_branch(log: Log, t: int, outcome: int, fell: bool) -> int:
-    """`fell` is false for a face that is only tried, on a copy. Returns the heading's row."""
+    """Log a branch's heading, and return its row.
+
+    `taken` is false for an outcome that is only tried, on a copy.
+    """
     record(log, HEADING, t, outcome, 1 if fell else 0, 0)
     return int(get(log, 0) - 1)
 
 
 @jitable
 def end_branch(log: Log, heading: int, charged: int) -> None:
+    """Write into the heading what the branch was charged."""
     put(log, FIELDS * (heading + 1), charged)
 
 
 @jitable
 def depth_of_moves(log: Log, start: int, end: int) -> int:
-    """The deepest position, in any list, that these rows of one play move an item from."""
+    """The deepest position, in any list, that these rows of one branch move an item from."""
     reach = 1
     for index in range(start, end):
         _, item, source, _, _ = row_at(log, index)
@@ -124,10 +135,11 @@ class Branches(NamedTuple):
 
     t: NDArray[np.int64]  # the request's index in its trace
     outcome: NDArray[np.int64]
-    fell: NDArray[np.int64]  # of a request's plays, the one that counts comes last
+    fell: NDArray[np.int64]  # of a request's branches, the one that was taken comes last
     charged: NDArray[np.int64]  # the engine's own figure
 
 
 def branches_in(log: Log) -> Branches:
+    """The headings of the log's branches."""
     rows = rows_of(log)
     return Branches(*rows.take(np.flatnonzero(rows[:, 0] == HEADING), axis=0).T[1:].copy())

@@ -1,6 +1,6 @@
-"""A naive twin: an algorithm's pseudocode, transcribed as directly as possible.
+"""Reference implementations: an algorithm's pseudocode, transcribed as directly as possible.
 
-It is slow on purpose and shares no code with the engine, which must match it at every step.
+They are slow on purpose and share no code with the engine, which must match them at every step.
 """
 
 from collections.abc import Sequence
@@ -25,18 +25,24 @@ class Reference:
         return len(self.own) ** 2
 
     def x(self, item: int) -> int:
+        """The item's position in the algorithm's own list."""
         return self.own.index(item) + 1
 
     def y(self, item: int) -> int:
+        """The item's position in PRED."""
         return self.pred.index(item) + 1
 
     def z(self, item: int) -> int:
+        """The item's position in MTF's list."""
         return self.mtf.index(item) + 1
 
     def request(
         self, e: int, outcome: int, to: int = 0, order: Sequence[int] | None = None
     ) -> None:
-        """The raw predictor rearranges to `order`, then moves e to `to` if that is forward."""
+        """Serve a request for e, with this outcome of the random draw.
+
+        The raw predictor rearranges to `order`, then moves e to `to` if that is forward.
+        """
         if order is not None:
             for i, item in enumerate(order):
                 self.raw_swaps += self.raw.index(item) - i
@@ -53,15 +59,16 @@ class Reference:
         self.serve(e, len(kept) + 1, outcome)
 
     def pred_pays(self, j: int) -> None:
-        """For j to pass its predecessor."""
+        """PRED pays for j to pass its predecessor."""
         put_at(self.pred, j, self.y(j) - 1)
         self.pred_swaps += 1
 
     def serve(self, e: int, to: int, outcome: int) -> None:
-        """All that follows PRED's paid swaps, including its move of e to `to`."""
+        """Do all that follows PRED's paid swaps, including its move of e to `to`."""
         raise NotImplementedError
 
 
 def put_at(order: list[int], item: int, position: int) -> None:
+    """Move the item to this position, from 1."""
     order.remove(item)
     order.insert(position - 1, item)

@@ -31,13 +31,16 @@ from lutui.engine.trace import Trace
 
 Memory = tuple[Any, ...]
 
-NOTICE = 8  # requests: how early the list is told of an item, to fetch it from memory meanwhile
+PREFETCH_AHEAD = 8  # requests: how early an item's place in a long list is fetched from memory
 
 
 class Rule(Algorithm):
-    """Subclass this as a dataclass, and add it to `ALGORITHMS`, to `PREDICTORS` or to both."""
+    """An algorithm or predictor that only decides where the requested item goes.
 
-    chances: ClassVar[Sequence[Fraction]] = (Fraction(1),)  # of the die rolled for each request
+    Subclass this as a dataclass, and add it to `ALGORITHMS`, to `PREDICTORS` or to both.
+    """
+
+    chances: ClassVar[Sequence[Fraction]] = (Fraction(1),)  # of each request's random outcomes
     sees_future: ClassVar[bool] = False
 
     uses = Uses.NOTHING  # with `chances` it uses coins; it may also declare the ε-coin
@@ -59,11 +62,11 @@ class Rule(Algorithm):
         return ()
 
     def memory_for(self, trace: Trace, seed: int) -> Memory:
-        """The same, for a predictor that reads the trace."""
+        """The memory for a run on this trace. A predictor that reads the trace overrides this."""
         return self.memory(trace.n)
 
     def canonical(self, memory: Memory) -> Memory:
-        """Only what decides its future moves, so that states which behave alike are equal."""
+        """The part of the memory that decides future moves, so that like states are equal."""
         return memory
 
     @staticmethod
@@ -76,6 +79,8 @@ class Rule(Algorithm):
 
 
 class RuleRunner(KernelRunner):
+    """Runs a `Rule`. Its state is the list, followed by the rule's memory."""
+
     def __init__(self, rule: Rule, n: int, k: int, memory: Memory) -> None:
         chances = eps_coin(k) if rule.uses_eps_coin else rule.chances
         super().__init__(n, (item_column(n) if rule.scans else starting_order(n), *memory), chances)
@@ -110,18 +115,20 @@ def _no_reordering(order: Order, memory: Memory, item: int, t: int) -> int:
 
 @cache
 def _kernel(reorder: Callable[..., int], target: Callable[..., int]) -> Callable[..., None]:
+    """The function that serves a batch by a rule with these two methods."""
+
     def serve(
         order: Order,
         memory: Memory,
         items: Column,
         first: int,
         outcomes: Outcomes,
-        paid: Any,
-        to: Any,
+        paid: Charges,
+        to: Column,
     ) -> None:
         for t in range(len(items)):
             item = get(items, t)
-            expect(order, get(items, min(t + NOTICE, len(items) - 1)))
+            expect(order, get(items, min(t + PREFETCH_AHEAD, len(items) - 1)))
             put(paid.paid_swaps, t, reorder(order, memory, item, first + t))
             position = find(order, item)
             goal = target(order, memory, item, position, first + t, get(outcomes, t))

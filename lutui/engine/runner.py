@@ -44,10 +44,11 @@ class Runner(ABC):
     scanned = 2**16  # serving one request is at worst like a compiled pass over so many positions
 
     @abstractmethod
-    def serve(self, batch: Batch, coins: Coins) -> Charges: ...
+    def serve(self, batch: Batch, coins: Coins) -> Charges:
+        """Serve the next requests, and return each one's cost."""
 
     def expected_costs(self, batch: Batch) -> NDArray[np.float64] | None:
-        """If a formula spares following every coin: serve the batch, and give each request's."""
+        """Serve the batch, and return each request's expected cost; None if no formula gives it."""
         return None
 
     @abstractmethod
@@ -63,9 +64,9 @@ class Rewindable(Runner):
         """Serve one request, and return all that it did."""
 
     def logs(self, batch: Batch, coins: Coins) -> Iterator[Log]:
-        """Serve the batch, trying the faces that did not fall too. Each log replaces the last.
+        """Serve the batch, and yield logs of every branch, those only tried too.
 
-        Only an algorithm with claims about steps needs this.
+        Each log replaces the last. Only an algorithm with claims about steps needs this.
         """
         raise NotImplementedError
 
@@ -74,12 +75,12 @@ class Rewindable(Runner):
 
 
 class Branch(NamedTuple):
-    """One way in which the coins of a request can fall."""
+    """One outcome of the coins of a request, with what comes of it."""
 
     chance: Fraction
     state: "State"  # afterwards
     cost: int
-    log: Log | None = None  # of this one play, if that was asked for
+    log: Log | None = None  # of this one branch, if that was asked for
     transition: Hashable = None  # for `State.confirm`, if the state needs confirming
 
 
@@ -88,15 +89,15 @@ class State(ABC):
 
     @abstractmethod
     def branches(self, request: Batch, logged: bool = False) -> Iterator[Branch]:
-        """Every way in which the coins of one request can fall. This state does not change."""
+        """Serve one request with every outcome of its coins. This state does not change."""
 
     def branches_of_each(self, requests: Sequence[Batch], logged: bool) -> list[list[Branch]]:
-        """The same for several requests, any of which could come next."""
+        """The `branches` of several requests, any of which could come next."""
         return [list(self.branches(request, logged)) for request in requests]
 
     @abstractmethod
     def key(self) -> Hashable:
-        """Equal for states that will behave alike from here on."""
+        """A value that is equal for states that will behave alike from here on."""
 
     @abstractmethod
     def order(self) -> NDArray[Any]:
@@ -111,10 +112,10 @@ class State(ABC):
 
 
 class KernelRunner(Rewindable, State):
-    """A built-in algorithm: its state is a tuple of arrays, and it rolls one die a request.
+    """A built-in algorithm: its state is a tuple of arrays, and it makes one random draw a request.
 
-    A subclass gives `play`. Its moves are then read off the list: paid swaps, the access, and a
-    free move. One that has more to tell is a `LoggingRunner`.
+    A subclass gives `serve_with`. Its moves are then read off the list: paid swaps, the access, and
+    a free move. One that has more to tell is a `LoggingRunner`.
     """
 
     def __init__(self, n: int, state: Any, chances: Sequence[Fraction] = (Fraction(1),)) -> None:
@@ -123,13 +124,15 @@ class KernelRunner(Rewindable, State):
         self.scanned = state[0].room if isinstance(state[0], Chunks) else n
 
     @abstractmethod
-    def play(self, batch: Batch, outcomes: Outcomes) -> Charges: ...
+    def play(self, batch: Batch, outcomes: Outcomes) -> Charges:
+        """Serve the batch with these outcomes of the random draws."""
 
     def roll(self, coins: Coins, start: int, stop: int) -> Outcomes:
+        """The random outcomes of the requests from `start` to before `stop`."""
         return coins.outcomes(self.chances, start, stop)
 
     def outcomes_for(self, request: Batch) -> Iterator[tuple[int, Fraction]]:
-        """Each face that makes a difference to this request, with its chance."""
+        """Each outcome that makes a difference to this request, with its chance."""
         return enumerate(self.chances)
 
     def serve(self, batch: Batch, coins: Coins) -> Charges:
@@ -151,34 +154,33 @@ class KernelRunner(Rewindable, State):
                 yield Branch(chance, runner, access.item() + swaps.item())
 
     def die(self, outcome: int) -> Outcomes:
+        """One outcome, in the form that `serve_with` takes."""
         return np.array([outcome], np.uint8)
 
     def logs(self, batch: Batch, coins: Coins) -> Iterator[Log]:
-        outcomes, rows = (
-            self.roll(coins, batch.first, batch.first + batch.size),
-            self.rows_for(batch),
-        )
-        log = new_log(len(self.chances) * rows + SPARE_ROWS)
-        for request, fallen in zip(batch.singles(), outcomes.tolist(), strict=True):
-            for outcome in set(range(len(self.chances))) - {fallen}:
+        outcomes = self.roll(coins, batch.first, batch.first + batch.size)
+        log = new_log(len(self.chances) * self.rows_for(batch) + SPARE_ROWS)
+        for request, drawn in zip(batch.singles(), outcomes.tolist(), strict=True):
+            for outcome in set(range(len(self.chances))) - {drawn}:
                 self.copy().serve_logged(request, outcome, log, fell=False)
-            self.serve_logged(request, fallen, log)
+            self.serve_logged(request, drawn, log)
             if log[0] > SPARE_ROWS or request.first == batch.first + batch.size - 1:
                 yield log
                 log[0] = 0
 
     def rows_for(self, batch: Batch) -> int:
-        """Room in a log for any one play of the batch."""
+        """The rows that a log needs for any one branch of the batch."""
         return self.n + 3
 
     def serve_logged(self, request: Batch, outcome: int, log: Log, fell: bool = True) -> int:
-        """Serve one request with this face. Returns what it was charged."""
+        """Serve one request with this outcome, as a branch of the log. Returns its charge."""
         heading = begin_branch(log, request.first, outcome, fell)
         charged = self._serve_logged(request, outcome, log).total
         end_branch(log, heading, charged)
         return charged
 
     def _serve_logged(self, request: Batch, outcome: int, log: Log) -> Cost:
+        """Serve one request, and log the moves that the lists before and after imply."""
         item, before = int(request.items[0]), self.order().copy()
         cost = self.play(request, self.die(outcome)).cost
         landed = int((self.order() == item).argmax()) + 1
@@ -208,14 +210,14 @@ class KernelRunner(Rewindable, State):
 class LoggingRunner(KernelRunner):
     """An algorithm that logs its own moves, each under its line. A subclass gives two jitables."""
 
-    # (state, batch, t, face, log or None) -> the access cost and the paid swaps
+    # (state, batch, t, outcome, log or None) -> the access cost and the paid swaps
     serve_request: ClassVar[Callable[..., tuple[int, int]]]
     # (source, target, reach): they differ only by moves in the first `reach` places of each list
     copy_state: ClassVar[Callable[..., None]]
     fits_bytes = False  # its columns hold only numbers below 256, which is quicker
 
     def tried_outcomes(self) -> Outcomes:
-        """Those that `logs` plays on a copy, unless they fell."""
+        """The outcomes that `logs` tries on a copy, where they were not taken."""
         return np.arange(len(self.chances), dtype=np.uint8)
 
     def play(self, batch: Batch, outcomes: Outcomes) -> Charges:
@@ -228,14 +230,13 @@ class LoggingRunner(KernelRunner):
         return charges
 
     def logs(self, batch: Batch, coins: Coins) -> Iterator[Log]:
-        outcomes, tried = (
-            self.roll(coins, batch.first, batch.first + batch.size),
-            self.tried_outcomes(),
-        )
+        outcomes = self.roll(coins, batch.first, batch.first + batch.size)
+        tried = self.tried_outcomes()
         spare = min(SPARE_ROWS, 64 * batch.size)
         log = new_log((len(tried) + 1) * self.rows_for(batch) + spare)
         kernel = _logging(type(self).serve_request, type(self).copy_state)
-        kernel, t = fast(kernel, batch.size * (10 + self.n / 4)), 0
+        kernel = fast(kernel, batch.size * (10 + self.n / 4))
+        t = 0
         while t < batch.size:
             log[0] = 0
             t = kernel((self.state, clone(self.state)), batch, t, outcomes, tried, log, spare)
@@ -253,6 +254,8 @@ class LoggingRunner(KernelRunner):
 
 @cache
 def _serving(serve_request: Callable[..., tuple[int, int]]) -> Callable[..., None]:
+    """The kernel that serves a batch, a `serve_request` at a time."""
+
     def serve(state: Any, batch: Batch, outcomes: Outcomes, charges: Charges) -> None:
         for t in range(len(batch.items)):
             access, swaps = serve_request(state, batch, t, get(outcomes, t), None)
@@ -263,7 +266,11 @@ def _serving(serve_request: Callable[..., tuple[int, int]]) -> Callable[..., Non
 
 
 @cache
-def _logging(serve_request: Callable[..., Any], copy_state: Callable[..., None]) -> Any:
+def _logging(
+    serve_request: Callable[..., tuple[int, int]], copy_state: Callable[..., None]
+) -> Callable[..., int]:
+    """The kernel that serves a batch and logs every branch: those tried, then the one taken."""
+
     def serve(
         states: Any,
         batch: Batch,
@@ -273,7 +280,10 @@ def _logging(serve_request: Callable[..., Any], copy_state: Callable[..., None])
         log: Log,
         spare: int,
     ) -> int:
-        """The two states start equal. Returns the first request for which the log has no room."""
+        """Serve from request `first` on. Returns the first for which the log has no room.
+
+        The actual and the trial state start equal.
+        """
         reach = 1
         for t in range(first, len(batch.items)):
             if get(log, 0) > spare:
@@ -304,5 +314,5 @@ def estimated_seconds(n: int, requests: int, scans: int = 0, plain: bool = False
 
 
 def eps_coin(k: int) -> tuple[Fraction, Fraction]:
-    """The chances of tails and heads."""
+    """The chances of tails and heads, where heads has ε = 1/k."""
     return 1 - Fraction(1, k), Fraction(1, k)

@@ -21,7 +21,7 @@ class CostModel(StrEnum):
         return cls(name)
 
     def convert(self, full_cost: Amount, requests: int) -> Amount:
-        """What that many requests cost in this model. Every algorithm moves alike in both."""
+        """What requests that cost `full_cost` in the full model cost in this one."""
         saved: Any = requests if self is CostModel.PARTIAL else 0
         converted: Amount = full_cost - saved
         return converted

@@ -37,7 +37,7 @@ class Witness:
     holds: bool | None = None  # true of a closest call, which refutes nothing
     additive: str | None = None
     smooth_additive: str | None = None
-    tosses: str | None = None  # how a class's own coins fell, in order; 1 is True
+    tosses: str | None = None  # the outcomes of a class's own coins, in order; 1 is True
     predictor: str | None = None  # the user's, if it is one of its asserts that fails
 
 
@@ -54,19 +54,20 @@ class Scene:
     """How to show a trace. It changes no cost, and nothing that it names is loaded as code."""
 
     title: str = ""
-    algorithm: str | None = None  # the SPEC of the one on stage
+    algorithm: str | None = None  # the SPEC of the primary one
     rivals: tuple[str, ...] = ()
     cost_model: str | None = None
     next: str | None = None  # the scene that follows: a sample, or a file in the same folder
     cues: Mapping[int, Cue] = field(default_factory=dict)  # by request from 1; 0 is the start
 
     def prefix(self, length: int) -> "Scene":
+        """The scene for the first `length` requests."""
         return replace(self, cues={at: cue for at, cue in self.cues.items() if at <= length})
 
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """Items are the numbers 0 … n−1, and every list starts in that order."""
+    """A starting list and its requests. Items are the numbers 0 … n−1, and start in that order."""
 
     names: Sequence[str]
     requests: NDArray[np.int32]
@@ -119,4 +120,5 @@ class Trace:
 
 
 def numbered(n: int) -> list[str]:
+    """The names "1" to "n"."""
     return [str(number) for number in range(1, n + 1)]

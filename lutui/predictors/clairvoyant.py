@@ -38,6 +38,10 @@ class TrueOrder(Static):
 
 
 def _next_requests(requests: Column, upcoming: Column, following: Column) -> None:
+    """Fill `following` with the time of each request's next for the same item.
+
+    `upcoming` starts as the time for never, and ends as each item's first request.
+    """
     for t in range(len(requests) - 1, -1, -1):
         put(following, t, get(upcoming, get(requests, t)))
         put(upcoming, get(requests, t), t)
@@ -77,7 +81,10 @@ class Lookahead(Rule):
 
 @jitable
 def _best_move(due: Column, position: int, intent: int) -> int:
-    """Passing an item gains 1 if that one is due later, and loses 1 if it is due sooner."""
+    """The position to move to that gains most; or with `intent` −1, that loses most.
+
+    Passing an item gains 1 if that one is due later, and loses 1 if it is due sooner.
+    """
     goal, gain, best, mine = position, 0, 0, get(due, position)
     for ahead in range(position - 1, 0, -1):
         gain += intent if get(due, ahead) > mine else -intent

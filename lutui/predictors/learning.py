@@ -27,8 +27,6 @@ class Static(Rule):
 class Frequency(Rule):
     """Orders the items by how often they were requested."""
 
-    finite = False  # one count can lead another by any amount
-
     def memory(self, n: int) -> Memory:
         return (np.zeros(n, np.int64),)
 

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -28,6 +27,8 @@ PREDICTORS: Catalogue[Rule] = Catalogue("predictor")
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
+    """A predictor's moves on a whole trace."""
+
     batch: Batch  # the whole trace, with lazy PRED's moves
     raw_cost: Cost  # what the predictor's own list paid
 
@@ -44,6 +45,7 @@ class Predicting(ABC):
         """The next requests with lazy PRED's moves. It fills in the batch's own `to`."""
 
     def through(self, trace: Trace) -> Prediction:
+        """Predict the whole trace."""
         whole = Batch(0, trace.requests, np.empty(len(trace), np.int32))
         starts, dropped = np.zeros(len(trace) + 1, np.int64), []  # unused pages cost nothing
         with progress.task("Predicting", whole.effort(self.scans)) as advance:
@@ -59,6 +61,7 @@ class Predicting(ABC):
 
 
 def predicting(rule: Rule, trace: Trace, seed: int = 0) -> Predicting:
+    """A built-in predictor at the start of a trace."""
     memory = rule.memory_for(trace, seed)
     if rule.reorder is None:
         return _FreePredicting(RuleRunner(rule, trace.n, 2, memory), Coins(2, seed))
@@ -66,11 +69,12 @@ def predicting(rule: Rule, trace: Trace, seed: int = 0) -> Predicting:
 
 
 def predict(rule: Rule, trace: Trace, seed: int = 0) -> Prediction:
+    """A built-in predictor's moves on a whole trace."""
     return predicting(rule, trace, seed).through(trace)
 
 
 class _FreePredicting(Predicting):
-    """The lazy step leaves a predictor that pays for no swaps as it is."""
+    """A predictor that pays for no swaps, which the lazy step leaves as it is."""
 
     def __init__(self, runner: RuleRunner, coins: Coins) -> None:
         self.runner, self.coins = runner, coins
@@ -84,7 +88,9 @@ class _FreePredicting(Predicting):
 
 
 class _LazyPredicting(Predicting):
-    def __init__(self, kernel: Any, memory: Memory, n: int) -> None:
+    """A predictor that pays for swaps, with lazy PRED trailing it."""
+
+    def __init__(self, kernel: Callable[..., tuple[int, int]], memory: Memory, n: int) -> None:
         self.kernel, self.memory, self.scanned, self.scans = kernel, memory, n, True
         self.lists = item_column(n), item_column(n), np.zeros(n, np.uint8)
 
@@ -98,8 +104,18 @@ class _LazyPredicting(Predicting):
 
 
 @cache
-def _kernel(reorder: Callable[..., int], target: Callable[..., int]) -> Any:
-    def serve(lists: Any, memory: Memory, batch: Batch, counts: Column, dropped: Column) -> Any:
+def _kernel(
+    reorder: Callable[..., int], target: Callable[..., int]
+) -> Callable[..., tuple[int, int]]:
+    """The function that serves a batch by a rule that pays, and applies the lazy step."""
+
+    def serve(
+        lists: tuple[Column, Column, Column],
+        memory: Memory,
+        batch: Batch,
+        counts: Column,
+        dropped: Column,
+    ) -> tuple[int, int]:
         raw, pred, marks = lists
         access = swaps = used = 0
         for t in range(len(batch.items)):
@@ -118,6 +134,8 @@ def _kernel(reorder: Callable[..., int], target: Callable[..., int]) -> Any:
 
 
 class UserPredicting(Predicting):
+    """A user's predictor, in the process that holds it."""
+
     scanned, scans = 2**17, False  # short batches, so that the bar moves
 
     def __init__(self, user: UserClass, names: Sequence[str], seed: int) -> None:

@@ -8,6 +8,7 @@ from lutui.engine.trace import Trace
 
 
 def recorded_in(trace: Trace) -> Rule:
+    """The rule that follows the trace's own prediction."""
     if trace.scores is not None:
         return Scores()
     if trace.gaps is not None:
@@ -16,6 +17,8 @@ def recorded_in(trace: Trace) -> Rule:
 
 
 class RecordedMoves(Rule):
+    """Makes the free moves that the trace records."""
+
     def memory_for(self, trace: Trace, seed: int) -> Memory:
         return (trace.to,)
 
@@ -27,6 +30,8 @@ class RecordedMoves(Rule):
 
 
 class RecordedOrders(RecordedMoves):
+    """Also pays for the whole orders that the trace records."""
+
     def memory_for(self, trace: Trace, seed: int) -> Memory:
         row_of = np.full(len(trace), -1, np.int32)
         weights = np.empty((len(trace.orders), trace.n), np.int32)
@@ -43,7 +48,7 @@ class RecordedOrders(RecordedMoves):
 
 
 class Scores(Rule):
-    """An item whose score rose moves up for free; one whose score fell sinks, at a price."""
+    """Follows the trace's scores: a rise is a free move up, and a fall sinks at a price."""
 
     def memory_for(self, trace: Trace, seed: int) -> Memory:
         return np.full(trace.n, -np.inf), trace.scores, trace.requests
@@ -63,7 +68,9 @@ class Scores(Rule):
 
 
 class Gaps(Rule):
-    """Moves the requested item forward to where it has passed the most items that are due later,
+    """Follows the trace's gaps, which say when each item is due again.
+
+    It moves the requested item forward to where it has passed the most items that are due later,
     less those due sooner. An overdue item is expected to stay away as long again as it has been.
     """
 

@@ -17,7 +17,7 @@ from lutui.engine.algorithm import Algorithm
 from lutui.engine.batch import Cost
 from lutui.engine.rule import Rule
 from lutui.engine.runner import estimated_seconds
-from lutui.engine.settings import CostModel, Eps
+from lutui.engine.settings import Amount, CostModel, Eps
 from lutui.engine.trace import Trace
 from lutui.opt import Bracket
 from lutui.runs.expectation import expected_cost, require_repeatable, sample_into, shares_of
@@ -43,6 +43,8 @@ OPT = "opt"
 
 @dataclass(frozen=True)
 class Result:
+    """What one algorithm paid."""
+
     cost: Cost  # of the one run that the seed, or the trace's own coins, pick
     randomized: bool = False
     expected: Fraction | float | None = None  # over all coins; a float if a formula gave it
@@ -51,6 +53,8 @@ class Result:
 
 @dataclass(frozen=True)
 class Comparison:
+    """What each algorithm paid on one trace, with the bounds on OPT."""
+
     scenario: Scenario
     cost_model: CostModel
     runs: int
@@ -160,11 +164,12 @@ class ComparisonJob:
             exactly, bracket = opt.seconds_for(scenario.trace), 4 * self._seconds()
             weight = exactly if self.exact_opt else bracket
             self._add(Part(self._bound_opt, OPT, without, not self.exact_opt, weight=weight))
-        for name, first_run in first_runs.items() if exact or runs > 1 else ():
-            self._add_means(name, first_run, exact)
+        if exact or runs > 1:
+            for name, first_run in first_runs.items():
+                self._add_means(name, first_run, exact)
 
     def run(self) -> Comparison:
-        """On Ctrl-C, raises `progress.Stopped` with the comparison so far."""
+        """Run all the parts. On Ctrl-C, raises `progress.Stopped` with the comparison so far."""
         try:
             run_parts("Running", self.parts, self.scenario.worth_threads)
         except KeyboardInterrupt:
@@ -176,6 +181,7 @@ class ComparisonJob:
         return part
 
     def _seconds(self, scans: bool = False, plain: bool = False) -> float:
+        """The estimated time of one run on this trace."""
         return estimated_seconds(self.scenario.trace.n, len(self.scenario.trace), scans, plain)
 
     def _add_prediction(self) -> Part:
@@ -186,6 +192,7 @@ class ComparisonJob:
         return self._add(Part(work, "the prediction", advice, built_in, weight=weight))
 
     def _add_first_run(self, name: str, advice: str) -> Part:
+        """Add the part for the run that is shown."""
         algorithm, work = self.algorithms[name], partial(self._run_once, name)
         after = self.prediction if algorithm.uses_pred else None
         weight = self._seconds(algorithm.scans, not algorithm.compiles)
@@ -216,14 +223,17 @@ class ComparisonJob:
         progress.preview(f"{name:<14} {self.results[name].cost.total:>22,}")
 
     def _repeat(self, name: str) -> None:
+        """Run a user's class again, and raise unless it pays the same."""
         require_repeatable(self.scenario, self.algorithms[name], None, self.samples[name][0])
 
     def _expect(self, name: str) -> None:
+        """Add the exact expected cost to a randomized algorithm's result."""
         if self.results[name].randomized:
             expected = expected_cost(self.scenario, self.algorithms[name])
             self.results[name] = replace(self.results[name], expected=self._in_model(expected))
 
     def _sample(self, name: str, runs: range) -> None:
+        """Add the totals of these runs to a randomized algorithm's sample."""
         if self.results[name].randomized:
             sample_into(self.samples[name], self.scenario, self.algorithms[name], runs)
 
@@ -231,12 +241,15 @@ class ComparisonJob:
         trace = self.scenario.trace
         self.bracket = Bracket(*map(self._in_model, opt.bracket(trace, self.patience)))
         lower, upper = self.bracket
-        progress.preview(f"{OPT:<14} {lower:>22,}" + f" to {upper:,}" * (lower < upper))
+        up_to = f" to {upper:,}" if lower < upper else ""
+        progress.preview(f"{OPT:<14} {lower:>22,}{up_to}")
 
-    def _in_model(self, cost: Any) -> Any:
+    def _in_model(self, cost: Amount) -> Amount:
+        """A cost of the whole trace, converted from the full model to the chosen one."""
         return self.model.convert(cost, len(self.scenario.trace))
 
     def _so_far(self) -> Comparison:
+        """The comparison from the parts that have finished."""
         unfinished = tuple(dict.fromkeys(part.name for part in self.parts if not part.finished))
         results = {name: self.results[name] for name in self.algorithms if name in self.results}
         for name, result in results.items():
@@ -249,14 +262,15 @@ class ComparisonJob:
             raw = Cost(self._in_model(access), swaps)
             raw = None if raw == results["pred"].cost else raw
         bracket = self.bracket and self.bracket.at_most(*(r.cost.total for r in results.values()))
-        within_reach = self.patience < opt.MAX_SECONDS and self.scenario.trace.n < opt.MAX_ITEMS
-        if bracket and not bracket.exact and within_reach:
+        is_feasible = self.patience < opt.MAX_SECONDS and self.scenario.trace.n < opt.MAX_ITEMS
+        if bracket and not bracket.exact and is_feasible:
             progress.notice("Exact OPT is slow on this trace; name opt in --algorithms to wait")
         settings = self.scenario, self.model, self.runs, self.algorithms
         return Comparison(*settings, results, raw, bracket, unfinished)
 
 
 def _by_name(algorithms: Specs | None) -> dict[str, Named]:
+    """The algorithms to run, by the names that the results give them."""
     built_in = [*ALGORITHMS.entries, OPT]
     specs = as_list(built_in if algorithms is None else algorithms, split_specs)
     require(len(specs) > 0, "name at least one algorithm")
@@ -264,10 +278,10 @@ def _by_name(algorithms: Specs | None) -> dict[str, Named]:
 
 
 def write_steps(job: ComparisonJob, file: IO[str]) -> None:
-    """A row a request. OPT has a column only if it is exact."""
+    """Write each request's costs as a row of CSV. OPT has a column only if it is exact."""
     scenario, model, trace = job.scenario, job.model, job.scenario.trace
     columns = {name: _costs(scenario, each, model) for name, each in job.algorithms.items()}
-    with progress.task("Writing the steps", len(trace) * (1 + job.exact_opt)) as advance:
+    with progress.task("Writing the steps", len(trace) * (2 if job.exact_opt else 1)) as advance:
         if job.exact_opt:
             with progress.portion(advance, len(trace)):
                 columns[OPT] = _costs(Scenario.of(opt.schedule(trace)), Pred(), model)
@@ -281,5 +295,6 @@ def write_steps(job: ComparisonJob, file: IO[str]) -> None:
 
 
 def _costs(scenario: Scenario, algorithm: Algorithm, model: CostModel) -> Iterator[int]:
+    """Each request's cost."""
     for charges in scenario.charges(algorithm):
         yield from model.convert(charges.totals, 1).tolist()

@@ -1,4 +1,4 @@
-"""Expected costs: exact, by following every way the coins can fall, or from repeated runs."""
+"""Expected costs: exact, by following every outcome of the coins, or from repeated runs."""
 
 import math
 import random
@@ -42,7 +42,10 @@ class Distribution:
         self._paths = [(start.key(), list[Hashable]()) for _ in range(paths)]  # each with its end
 
     def serve(self, request: Batch, limit: float = MAX_BRANCHES) -> Fraction:
-        """Returns the request's expected cost."""
+        """Serve a request from every state, and return its expected cost.
+
+        Refuses past `limit` branches.
+        """
         merged: dict[Hashable, tuple[Fraction, State]] = {}
         ways: dict[Hashable, list[tuple[Hashable, Hashable]]] = {end: [] for end, _ in self._paths}
         expected, self.branches = Fraction(0), 0
@@ -73,19 +76,26 @@ class Distribution:
     def _extended(
         self, path: list[Hashable], ways: list[tuple[Hashable, Hashable]]
     ) -> tuple[Hashable, list[Hashable]]:
-        """Each way is as likely as any other, so that rare coins are tried too."""
+        """The path with one of these ways added at random, and the state at its new end.
+
+        Each way is as likely as any other, so that rare coins are tried too.
+        """
         end, transition = self._rng.choice(ways)
         path.append(transition)
         return end, path
 
 
 def expected_cost(scenario: Scenario, algorithm: Algorithm) -> Fraction | float:
-    """Of the whole trace. A float comes from the algorithm's formula, which suits any size."""
+    """The exact expected cost of the whole trace.
+
+    A float comes from the algorithm's formula, which suits any size.
+    """
     sums = [float(part.sum()) for part in _by_formula(scenario, algorithm)]
     return math.fsum(sums) if sums else sum(exact_costs(scenario, algorithm)[0], Fraction(0))
 
 
 def _by_formula(scenario: Scenario, algorithm: Algorithm) -> Iterator[NDArray[np.float64]]:
+    """Each request's expected cost, in batches; nothing if the algorithm has no formula."""
     runner = scenario.start(algorithm)
     with progress.task("Adding up expected costs", len(scenario.trace)) as advance:
         for batch in scenario.batch_for(algorithm).chunks(runner.scanned):
@@ -151,7 +161,7 @@ def sample_costs(scenario: Scenario, algorithm: Algorithm, runs: range) -> list[
 
 
 def shares_of(scenario: Scenario, algorithm: Algorithm, runs: range) -> list[range]:
-    """The runs for each thread."""
+    """Split the runs into a share for each thread."""
     count = min(cores(), len(runs)) if scenario.worth_threads and algorithm.compiles else 1
     return [runs[first::count] for first in range(count)]
 
@@ -159,6 +169,7 @@ def shares_of(scenario: Scenario, algorithm: Algorithm, runs: range) -> list[ran
 def sample_into(
     totals: dict[int, int], scenario: Scenario, algorithm: Algorithm, runs: range
 ) -> None:
+    """Make these runs, and put the total cost of each into `totals`."""
     with progress.task("Runs", len(runs)) as advance:
         for run in runs:
             with progress.portion(advance, 1):

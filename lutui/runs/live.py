@@ -2,8 +2,8 @@
 
 The engine's lists have a fixed length. So this one keeps spare items at the back, where they change
 no cost, and gives each new key the first of them. When they run out, it starts the built-in
-algorithm and predictor again on a longer list, and plays the requests so far. A user's class, which
-would see the spare items and must not run twice, is told of each new key instead. It runs in the
+algorithm and predictor again on a longer list, and replays the requests so far. A user's class,
+which would see the spare items and must not run twice, is told of each new key. It runs in the
 caller's process, for a live list is a single run.
 """
 
@@ -39,7 +39,10 @@ _MOST = sys.float_info.max
 
 
 class LiveList:
-    """Starts empty. Its costs are those of `compare` on the same keys, with the same seed."""
+    """A list that starts empty, and serves one key at a time.
+
+    Its costs are those of `compare` on the same keys, with the same seed.
+    """
 
     def __init__(
         self,
@@ -112,6 +115,7 @@ class LiveList:
         return f"<LiveList: {len(self._names):,} keys, {self.requests:,} requests, {self.cost}>"
 
     def _choose(self, predictor: Named) -> None:
+        """Fix the predictor, and start it."""
         source = str(predictor) if predictor in _GIVEN else predictor_named(predictor, False)
         if not isinstance(source, str) and (knows := foresight(source)):
             raise InputError(f"{name_of(predictor)} {knows}, so it cannot serve a live list")
@@ -139,6 +143,7 @@ class LiveList:
         return self._scores.get(name, -_MOST)
 
     def _add(self, name: str) -> None:
+        """Put a new key at the back of the list, and make more room if need be."""
         if len(self._names) == self._room:
             self._room *= GROWTH
             self._start_predictor()
@@ -150,6 +155,7 @@ class LiveList:
             run.add_item(name)
 
     def _history(self, names: Sequence[str]) -> Trace:
+        """A trace of the buffers, whose first `requests` rows are filled."""
         scores, gaps = (self._values if self._source == kind else None for kind in _GIVEN)
         return Trace(
             names,
@@ -161,9 +167,11 @@ class LiveList:
         )
 
     def _with_spares(self) -> list[str]:
+        """The names of the keys, and a blank for each spare item."""
         return self._names + [""] * (self._room - len(self._names))
 
     def _start_predictor(self) -> None:
+        """Start a built-in predictor anew, and bring it up to date."""
         if isinstance(self._source, UserClass) or not self._algorithm.uses_pred:
             return
         history, t = self._history(self._with_spares()), self.requests
@@ -174,6 +182,7 @@ class LiveList:
             self._predicting.moves(batch)
 
     def _start_algorithm(self) -> None:
+        """Start the algorithm anew, and bring it up to date."""
         names = [] if isinstance(self._algorithm, UserPolicy) else self._with_spares()
         self._runner = self._algorithm.start(names, self._coins.k)
         moves = map(np.array, (self._to, self._starts, self._dropped))
@@ -206,10 +215,15 @@ class _CoinsInBulk(Coins):
         return self._ahead(Coins.draws, start, stop)
 
     def _ahead(
-        self, draw: Callable[..., Outcomes], start: int, stop: int, *die: object
+        self, draw: Callable[..., Outcomes], start: int, stop: int, *chances: object
     ) -> Outcomes:
+        """What `draw` gives from `start` to before `stop`, from a batch that is drawn ahead."""
         known, first, outcomes = self._drawn.get(draw.__name__, ((), 0, None))
-        if outcomes is None or known != die or not first <= start <= stop <= first + len(outcomes):
-            first, outcomes = start, draw(self, *die, start, stop + self.AHEAD)
-            self._drawn[draw.__name__] = die, first, outcomes
+        if (
+            outcomes is None
+            or known != chances
+            or not first <= start <= stop <= first + len(outcomes)
+        ):
+            first, outcomes = start, draw(self, *chances, start, stop + self.AHEAD)
+            self._drawn[draw.__name__] = chances, first, outcomes
         return outcomes[start - first : stop - first]

@@ -25,6 +25,8 @@ from lutui.user.classes import UserClass
 
 @dataclass(frozen=True, eq=False)
 class Scenario:
+    """A trace with its predictor, ε and seed."""
+
     trace: Trace
     predictor: Rule | UserClass
     predictor_name: str  # a SPEC, or OWN_PREDICTION
@@ -39,7 +41,7 @@ class Scenario:
         predictor: Named | None = None,
         seed: int | None = None,
     ) -> "Scenario":
-        """What is not given comes from the trace, or else from the defaults."""
+        """The scenario with these settings. Those not given are the trace's, or the defaults."""
         require(
             isinstance(trace, Trace), f"expected a trace, as lutui.read gives, not {trace!r:.60}"
         )
@@ -70,7 +72,10 @@ class Scenario:
         return self.predict()
 
     def predict(self) -> Prediction:
-        """Anew. Other threads do not wait for this, as they do for any `cached_property`."""
+        """Run the predictor afresh.
+
+        Other threads do not wait for this, as they do for any `cached_property`.
+        """
         if isinstance(self.predictor, Rule):
             return predict(self.predictor, self.trace, self.seed)
         return UserPredicting(self.predictor, self.trace.names, self.seed).through(self.trace)
@@ -81,7 +86,7 @@ class Scenario:
 
     @property
     def witness(self) -> Witness | None:
-        """The trace's, if ε and the prediction are those that it is about."""
+        """The trace's witness, if ε and the prediction are those that it is about."""
         trace, witness = self.trace, self.trace.witness
         own = self.predictor_name == OWN_PREDICTION or not trace.has_prediction
         return (
@@ -98,16 +103,18 @@ class Scenario:
         return Coins(self.k, self.seed, run)
 
     def start(self, algorithm: Algorithm) -> Runner:
+        """The algorithm's runner, before the first request."""
         return algorithm.start(self.trace.names, self.k)
 
     def start_built_in(self, algorithm: Algorithm) -> KernelRunner:
-        """The same, with all that only a built-in algorithm's runner can do."""
+        """The runner of an algorithm that is known to be built in."""
         return cast(KernelRunner, self.start(algorithm))
 
     def first_state(self, algorithm: Algorithm) -> State:
         return algorithm.first_state(self.trace.names, self.k)
 
     def batch_for(self, algorithm: Algorithm) -> Batch:
+        """The whole trace as a batch, with PRED's moves if the algorithm reads them."""
         if not algorithm.uses_pred:
             return Batch(0, self.trace.requests, np.zeros(0, np.int32))
         return self.prediction.batch
@@ -120,6 +127,7 @@ class Scenario:
         return (runner.serve(batch, coins) for batch in self._pieces(algorithm, runner))
 
     def _pieces(self, algorithm: Algorithm, runner: Runner) -> Iterator[Batch]:
+        """The trace in batches of a size that suits the runner."""
         size = 1 if algorithm.compiles else 2**16  # plain Python is far slower
         return self.batch_for(algorithm).chunks(max(runner.scanned, size))
 
@@ -144,4 +152,5 @@ class Scenario:
 
     @property
     def worth_threads(self) -> bool:
+        """Whether a run is long enough for threads to pay."""
         return work_of(len(self.trace), self.trace.n) >= 20_000

@@ -28,7 +28,7 @@ _drafts: set[Path] = set()
 
 
 def encoding_of(data: bytes, name: str) -> str:
-    """UTF-8, UTF-16 or Windows-1252, which is what editors and spreadsheets save."""
+    """The encoding of a text file: UTF-8, UTF-16 or Windows-1252, as editors save it."""
     from charset_normalizer import from_bytes
 
     # Keys need not look like a language, so the first encoding that fits beats the likeliest.
@@ -147,6 +147,7 @@ def _draft_for(path: PathLike) -> Iterator[Path]:
 
 @contextmanager
 def _blaming(path: PathLike) -> Iterator[None]:
+    """Turn an `OSError` into a one-line "cannot write" error that names the path."""
     try:
         yield
     except OSError as error:
@@ -167,6 +168,7 @@ class _TerminalText(io.TextIOWrapper):
 
 
 def _opened(where: PathLike | int, mode: str) -> IO[Any]:
+    """Open a path or a descriptor for writing. Text is UTF-8, and made safe for a terminal."""
     file = open(where, "wb", closefd=not isinstance(where, int))  # noqa: SIM115
     if "b" in mode:
         return file
@@ -174,16 +176,17 @@ def _opened(where: PathLike | int, mode: str) -> IO[Any]:
 
 
 def _is_file(path: PathLike, stream: int) -> bool:
+    """Whether the path is a regular file. `-` stands for the descriptor `stream`."""
     return os.path.isfile(stream if os.fspath(path) == "-" else path)
 
 
 def _is_device(path: PathLike) -> bool:
-    """Or a pipe: something that is written to, not replaced."""
+    """Whether the path is a device or a pipe, which is written to and not replaced."""
     return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
 
 
 def _identity(path: PathLike, stream: int = 1) -> Hashable:
-    """The same for all the names of one file, made yet or not. `-` stands for `stream`."""
+    """A value that is equal for all names of one file, made yet or not. `-` is `stream`."""
     dash = os.fspath(path) == "-"
     with suppress(OSError):
         status = os.stat(stream if dash else path)
@@ -202,7 +205,7 @@ def _standard_stream(path: PathLike) -> int | None:
 
 @cache
 def source_digest(module: str = "lutui") -> bytes:
-    """Of the whole package that the module is in, or of its one file if it is in none."""
+    """A digest of the source of the module's whole package, or of its one file if it has none."""
     top = sys.modules.get(module.partition(".")[0])
     folders = map(Path, getattr(top, "__path__", ()))
     files = sorted((file for folder in folders for file in folder.rglob("*.py")), key=Path.as_posix)

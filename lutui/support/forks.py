@@ -28,7 +28,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from multiprocessing.connection import wait
-from typing import Any, NoReturn
+from typing import IO, Any, NoReturn, cast
 
 from lutui.support import progress
 from lutui.support.errors import InputError
@@ -42,6 +42,8 @@ LOADING_FACTOR = 10  # and for the import, which may load a model
 _MAIN = (
     "import sys; sys.path[:] = sys.argv[1:]; import lutui.support.forks; lutui.support.forks.main()"
 )
+
+Channel = tuple[io.BufferedReader, io.BufferedWriter]  # the two directions of a connection
 
 _open_servers: ContextVar[ExitStack | None] = ContextVar("open_servers", default=None)
 _called = threading.local()  # `seconds`: the processor time of this thread's calls
@@ -72,7 +74,9 @@ def processor_time() -> float:
 class Process:
     """The connection to a process, which ends when this is dropped. Errors name the file `path`."""
 
-    def __init__(self, path: str, reader: Any, writer: Any, server: object = None) -> None:
+    def __init__(
+        self, path: str, reader: io.BufferedReader, writer: io.BufferedWriter, server: object = None
+    ) -> None:
         self._path, self._reader, self._writer = path, reader, writer
         self._server = server  # kept, for its end would be this process's too
         self.is_ready = True  # it is neither dead nor busy with an abandoned call
@@ -158,11 +162,13 @@ class ForkServer:
         return vars(self) | {"_inherit": None, "_server": None}
 
     def _connected(self) -> Process:
+        """A new fork of the server."""
         with socket.socket(socket.AF_UNIX) as connection:
             connection.connect(self._address)
             return Process(self.path, *_files_of(connection), self._server)
 
     def _spawned(self, folder: str) -> Process:
+        """A new interpreter that has loaded."""
         child = subprocess.Popen(
             [sys.executable, "-c", _MAIN, *map(str, sys.path)],
             stdin=subprocess.PIPE,
@@ -170,7 +176,7 @@ class ForkServer:
             env={"OMP_NUM_THREADS": "1", **os.environ},  # OpenMP's threads would rule out forking
             start_new_session=True,
         )
-        process = Process(self.path, child.stdout, child.stdin)
+        process = Process(self.path, *cast(Channel, (child.stdout, child.stdin)))
         weakref.finalize(process, _stop, os.getpid(), child.pid, child.wait, folder)
         require(
             self._load is not None,
@@ -181,6 +187,7 @@ class ForkServer:
         return process
 
     def _forked(self, folder: str) -> Process:
+        """A fork of this process that has inherited."""
         if (servers := _open_servers.get()) is not None:
             servers.callback(self.close)
         files = _files_being_written()
@@ -216,7 +223,7 @@ class _Host(io.RawIOBase):
 
     name = "<stderr>"
 
-    def __init__(self, files: list[Any]) -> None:
+    def __init__(self, files: list[IO[Any]]) -> None:
         self.seconds, self.next_heartbeat = 0.0, math.inf
         self._loaded: object = None
         self._paths_read: set[str] = set()
@@ -226,11 +233,13 @@ class _Host(io.RawIOBase):
         self._sending = threading.Lock()
 
     def load(self, load: Callable[[], object]) -> None:
+        """Load what all forks start from, and note whether that rules forking out."""
         before = _threads_and_channels()
         self._loaded = load()
         self._may_fork = _threads_and_channels() == before
 
     def hold(self, make: Callable[..., object], *args: object) -> None:
+        """Make the object whose methods `call` calls."""
         self._held = make(self._loaded, *args)
 
     def call(self, method: str, *args: object) -> object:
@@ -256,7 +265,10 @@ class _Host(io.RawIOBase):
         return len(data)
 
     def run(
-        self, reader: Any, writer: Any, inherit: Callable[[], object] | None = None
+        self,
+        reader: io.BufferedReader,
+        writer: io.BufferedWriter,
+        inherit: Callable[[], object] | None = None,
     ) -> NoReturn:
         """Answer until the caller hangs up. `inherit` is for a fork of the caller."""
         global _host
@@ -279,7 +291,10 @@ class _Host(io.RawIOBase):
             os._exit(0)  # a fork must not run its parent's exit handlers
 
     def set_timeout(self, seconds: float) -> None:
-        """From now; 0 is none. Python code is interrupted, and anything else ends the process."""
+        """Start a timeout of so many seconds; 0 is none.
+
+        Python code is interrupted, and anything else ends the process.
+        """
         self.next_heartbeat = time.monotonic() + seconds / 100
         if hasattr(signal, "setitimer"):
             signal.setitimer(signal.ITIMER_PROF, seconds)
@@ -288,7 +303,9 @@ class _Host(io.RawIOBase):
             waiting = WAITING_FACTOR * seconds or 10**6
             faulthandler.dump_traceback_later(waiting, file=self._writer, exit=True)
 
-    def _answer(self, reader: Any, writer: Any) -> None:
+    def _answer(self, reader: io.BufferedReader, writer: io.BufferedWriter) -> None:
+        """Answer calls until the caller hangs up, or this becomes a fork server."""
+
         def interrupt(*signal_and_frame: object) -> NoReturn:
             raise Timeout(self.seconds)
 
@@ -317,17 +334,20 @@ class _Host(io.RawIOBase):
                 _send(writer, *answer, time.process_time() - started)
 
     def _note_opening(self, event: str, args: tuple[Any, ...]) -> None:
+        """An audit hook that notes which files are opened, for reading or for writing."""
         if event == "open" and not isinstance(path := args[0], int):
             self._has_new_files |= bool(args[2] & (os.O_WRONLY | os.O_RDWR))
             if not args[2] & os.O_WRONLY:
                 self._paths_read.add(os.path.abspath(os.fsdecode(path)))
 
-    def _fork_for_each_caller(self, listener: socket.socket, reader: Any, writer: Any) -> Any:
-        """Returns in each fork, with its connection. All end when the server's owner hangs up."""
+    def _fork_for_each_caller(
+        self, listener: socket.socket, reader: io.BufferedReader, writer: io.BufferedWriter
+    ) -> Channel:
+        """Fork for each connection, and return it in the fork. All end when the owner hangs up."""
         offsets = _files_being_read()
         gc.freeze()  # or each fork's collector would touch every page, and so copy it
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-        while reader not in wait([listener, reader]):
+        while reader.fileno() not in wait([listener, reader.fileno()]):
             with listener.accept()[0] as connection:
                 if not os.fork():
                     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -339,15 +359,17 @@ class _Host(io.RawIOBase):
                     self._listener = None
                     return _files_of(connection)
         shutil.rmtree(os.path.dirname(listener.getsockname()), ignore_errors=True)
-        return os.killpg(0, signal.SIGKILL)
+        os.killpg(0, signal.SIGKILL)
+        raise SystemExit
 
 
-def _send(writer: Any, *message: object) -> None:
+def _send(writer: io.BufferedWriter, *message: object) -> None:
     writer.write(pickle.dumps(message))
     writer.flush()
 
 
-def _files_of(connection: socket.socket) -> tuple[Any, Any]:
+def _files_of(connection: socket.socket) -> Channel:
+    """A reader and a writer for a socket."""
     return connection.makefile("rb"), connection.makefile("wb")
 
 
@@ -367,7 +389,7 @@ def _stop(owner: int, pid: int, wait: Callable[[], object], folder: str) -> None
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _files_being_written() -> list[Any]:
+def _files_being_written() -> list[IO[Any]]:
     """The open files on disk whose buffers may hold something."""
     kinds, files = {io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom}, []
     for file in [each for each in gc.get_objects() if type(each) in kinds]:

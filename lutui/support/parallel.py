@@ -19,7 +19,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, 
 from contextlib import closing, contextmanager
 from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 from lutui.support import progress
@@ -27,43 +27,55 @@ from lutui.support.errors import InputError
 from lutui.support.spec import require, whole_number
 from lutui.support.threads import cores
 
+if TYPE_CHECKING:
+    from multiprocessing.queues import SimpleQueue
+
 # After a SIGTERM, loky's helper process tidies up as it should, but would warn of that.
 _QUIET = "ignore:resource_tracker"
 
+T = TypeVar("T")  # a task
+R = TypeVar("R")  # its result
+
+MAX_WORKERS = 1024
+CONNECT_SECONDS = 5
+LEAST_IN_FLIGHT = 64  # tasks on a cluster, which leaves work for workers that join later
 REPORT_SECONDS = 0.2  # between a worker's reports of how far its task is
 
 # In a worker:
-_function: Callable[[Any], Any]
-_reports: Any
+_function: Callable[[object], object]
+_reports: "SimpleQueue[tuple[int, float]]"  # of a task's number, and how far it is
 
 
-class Pool(NamedTuple):
-    submit: Callable[[Any], Future[Any]]
+class Pool(NamedTuple, Generic[T, R]):
+    """Where `run_tasks` sends its tasks."""
+
+    submit: Callable[[T], Future[R]]
     room: int  # how many tasks to keep in flight
     check: Callable[[], None] = lambda: None  # raises if waiting longer is of no use
-    share: Callable[[Future[Any]], float] = lambda future: 0  # how far an unfinished task is
+    share: Callable[[Future[R]], float] = lambda future: 0  # how far an unfinished task is
 
 
 @contextmanager
-def on_processes(function: Callable[[Any], Any], count: int) -> Iterator[Pool]:
-    """Workers start with the first task."""
+def on_processes(function: Callable[[T], R], count: int) -> Iterator[Pool[T, R]]:
+    """A pool of `count` processes that call `function`. They start with the first task."""
     from loky import ProcessPoolExecutor
     from loky.backend import get_context
 
-    sys.warnoptions += [_QUIET] * (_QUIET not in sys.warnoptions)
+    if _QUIET not in sys.warnoptions:
+        sys.warnoptions.append(_QUIET)
     reports = get_context().SimpleQueue()
     given = pickle.dumps(function), reports, os.getpid()
     executor = ProcessPoolExecutor(count, initializer=_start_worker, initargs=given)
-    numbers, new = WeakKeyDictionary[Future[Any], int](), itertools.count()
+    numbers, new = WeakKeyDictionary[Future[R], int](), itertools.count()
     shares: dict[int, float] = {}
 
-    def submit(task: Any) -> Future[Any]:
+    def submit(task: T) -> Future[R]:
         with _deaf_to_ctrl_c():
-            future: Future[Any] = executor.submit(_call, number := next(new), task)
+            future: Future[R] = executor.submit(_call, number := next(new), task)
         numbers[future] = number
         return future
 
-    def share(future: Future[Any]) -> float:
+    def share(future: Future[R]) -> float:
         while not reports.empty():
             shares.update([reports.get()])
         return shares.get(numbers[future], 0)
@@ -78,7 +90,7 @@ def on_processes(function: Callable[[Any], Any], count: int) -> Iterator[Pool]:
 
 @contextmanager
 def _deaf_to_ctrl_c() -> Iterator[None]:
-    """A process that starts meanwhile inherits this: the parent does the stopping."""
+    """Block Ctrl-C for any process that starts meanwhile, for its parent does the stopping."""
     if sys.platform == "win32":  # which has no such mask
         yield
         return
@@ -92,7 +104,9 @@ def _deaf_to_ctrl_c() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _start_worker(function: bytes, reports: Any, parent: int) -> None:
+def _start_worker(function: bytes, reports: "SimpleQueue[tuple[int, float]]", parent: int) -> None:
+    """Set up a worker process, which ends when its parent does."""
+
     def end_with_the_parent() -> None:
         while os.getppid() == parent:
             time.sleep(0.2)
@@ -105,7 +119,8 @@ def _start_worker(function: bytes, reports: Any, parent: int) -> None:
     _function, _reports = pickle.loads(function), reports
 
 
-def _call(number: int, task: Any) -> Any:
+def _call(number: int, task: object) -> object:
+    """Run one task in a worker, and report its progress under its number."""
     done, told = 0.0, time.monotonic()
 
     def advance(amount: float) -> None:
@@ -119,12 +134,9 @@ def _call(number: int, task: Any) -> Any:
         return _function(task)
 
 
-CONNECT_SECONDS = 5
-LEAST_IN_FLIGHT = 64  # leaves work for workers that join later
-
-
 @contextmanager
-def on_cluster(function: Callable[[Any], Any], address: str) -> Iterator[Pool]:
+def on_cluster(function: Callable[[T], R], address: str) -> Iterator[Pool[T, R]]:
+    """A pool of a Dask cluster's workers, which call `function`."""
     with _connected(address) as client:
         from distributed import KilledWorker
 
@@ -133,9 +145,9 @@ def on_cluster(function: Callable[[Any], Any], address: str) -> Iterator[Pool]:
             if client.status != "running" or shared.cancelled():
                 raise CancelledError
 
-        def submit(task: Any) -> Future[Any]:
+        def submit(task: T) -> Future[R]:
             # As bytes, because Dask looks for tasks of its own inside tuples and lists.
-            future: Future[Any] = executor.submit(_call_pickled, shared, pickle.dumps(task))
+            future: Future[R] = executor.submit(_call_pickled, shared, pickle.dumps(task))
             return future
 
         try:
@@ -156,6 +168,7 @@ def on_cluster(function: Callable[[Any], Any], address: str) -> Iterator[Pool]:
 
 @contextmanager
 def _connected(address: str) -> Iterator[Any]:
+    """A Dask client for the scheduler at this address."""
     try:
         from distributed import Client
     except ImportError:
@@ -172,7 +185,7 @@ def _connected(address: str) -> Iterator[Any]:
 
 @contextmanager
 def _silenced() -> Iterator[None]:
-    """Dask logs tracebacks for a lost connection and for cancelled tasks. One line will do."""
+    """Silence Dask's logs, which have tracebacks for a lost connection and for cancelled tasks."""
     names = "distributed", "distributed.client", "tornado.application", "asyncio"
     levels = {logger: logger.level for logger in map(logging.getLogger, names)}
     for logger in levels:
@@ -184,18 +197,13 @@ def _silenced() -> Iterator[None]:
             logger.setLevel(level)
 
 
-def _load(function: bytes) -> Any:
+def _load(function: bytes) -> object:
+    """Unpickle the function, on a worker of the cluster."""
     return pickle.loads(function)
 
 
-def _call_pickled(function: Callable[[Any], Any], task: bytes) -> Any:
+def _call_pickled(function: Callable[[T], R], task: bytes) -> R:
     return function(pickle.loads(task))
-
-
-T = TypeVar("T")
-R = TypeVar("R")
-
-MAX_WORKERS = 1024
 
 
 def run_tasks(

@@ -76,11 +76,12 @@ def listening(listener: Listener) -> Iterator[None]:
 
 
 def listener() -> Listener:
+    """This thread's listener, or one that hears nothing."""
     return _listener.get() or Listener()
 
 
 def task(label: str, total: float | None = None) -> AbstractContextManager[Advance]:
-    """`with task("Reading", size) as advance:`, then `advance(amount)` as the work gets done."""
+    """Report a piece of work: `with task("Reading", size) as advance:`, then `advance(amount)`."""
     return listener().task(label, total)
 
 
@@ -95,7 +96,7 @@ def advise(shorter: str) -> None:
 
 
 def preview(result: str) -> None:
-    """A line of the result that is ready early, to show for as long as the task lasts."""
+    """Show a line of the result that is ready early, for as long as the task lasts."""
     listener().preview(result)
 
 
@@ -125,7 +126,7 @@ class Portion(Forwarding):
 
 @contextmanager
 def portion(advance: Advance, amount: float) -> Iterator[None]:
-    """The work inside is `amount` of the task that `advance` belongs to, and gets no bar."""
+    """Count the work inside as `amount` of the task that `advance` belongs to, with no bar."""
     inner = Portion(advance, amount)
     with listening(inner):
         yield

@@ -27,7 +27,7 @@ _OR = "\0"  # stands for the comma between two values, and no argument can hold 
 
 
 def as_fraction(number: Any) -> Fraction:
-    """A float stands for the simple fraction that it rounds: 4/3 is not a hair under 4/3."""
+    """The number as a fraction. A float gives the simple one that it rounds, such as 4/3."""
     if isinstance(number, Rational):
         return Fraction(int(number.numerator), int(number.denominator))
     exact = Fraction(float(number))
@@ -64,6 +64,7 @@ class Spec:
         return cls(name, parameters, users["file"] if users else None)
 
     def having(self, parameters: Iterable[tuple[str, object]]) -> "Spec":
+        """The same name with these parameters in place of its own."""
         return Spec(self.name, {key: str(value) for key, value in parameters}, self.file)
 
     def __str__(self) -> str:
@@ -72,6 +73,7 @@ class Spec:
 
 
 def is_users(spec: str) -> bool:
+    """Whether a SPEC names a user's class in a file."""
     return _USERS.fullmatch(spec.strip()) is not None
 
 
@@ -108,6 +110,7 @@ def expand(specs: str | Sequence[str]) -> list[str]:
 
 
 def name_of(spec: Named) -> str:
+    """The SPEC itself, or the class's name."""
     return spec if isinstance(spec, str) else spec.__name__
 
 
@@ -134,6 +137,7 @@ def as_list(specs: Specs, split: Callable[[str], list[str]]) -> list[Named]:
 
 
 def checked_spec(spec: object) -> Named:
+    """Return the value if it is a SPEC or a class, and refuse anything else."""
     if not isinstance(spec, str | type):
         raise InputError(f"expected a name, or a class itself and not an object of it: {spec!r}")
     return spec
@@ -153,6 +157,7 @@ def canonical(spec: str) -> str:
 
 
 def require(condition: bool, message: str) -> None:
+    """Raise an `InputError` with this message unless the condition holds."""
     if not condition:
         raise InputError(message)
 
@@ -165,6 +170,8 @@ class Catalogue(Generic[T]):
         self.entries: dict[str, Any] = {}
 
     def add(self, name: str) -> Callable[[C], C]:
+        """A class decorator that enters the class under this name."""
+
         def register(entry: C) -> C:
             self.entries[name] = entry
             return entry
@@ -172,6 +179,7 @@ class Catalogue(Generic[T]):
         return register
 
     def build(self, spec: str) -> T:
+        """Make the entry that a SPEC names, with its parameters."""
         parsed = Spec.parse(spec)
         name = spec if parsed.file else canonical(parsed.name)
         if name not in self.entries:
@@ -199,6 +207,7 @@ class Catalogue(Generic[T]):
 
 
 def _convert(text: str, kind: object, key: str) -> object:
+    """A parameter's text as a value of its field's type."""
     if kind is str:
         return text
     number = parse_fraction(text, key)

@@ -31,11 +31,15 @@ def path_argument(path: str | os.PathLike[str]) -> str:
 
 
 def _windows_word(word: str) -> str:
-    """For cmd and PowerShell alike. `list2cmdline` would leave `&`, `;` and `,` to the shell."""
+    """Quote a word for cmd and PowerShell alike.
+
+    `list2cmdline` would leave `&`, `;` and `,` to the shell.
+    """
     if re.fullmatch(r"[\w+=:./\\-]+", word):
         return word
     return '"' + re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", word) + '"'
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    """The number with its noun, as "1 item" or "2,000 items"."""
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

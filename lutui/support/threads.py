@@ -49,6 +49,8 @@ class Background(Generic[T]):
 
 
 class _Cancellable(progress.Forwarding):
+    """Raises `Cancelled` at the next step of progress, once `cancelled` is set."""
+
     cancelled = False
 
     @contextmanager
@@ -110,6 +112,8 @@ class _Pace:
 
 
 class _Job:
+    """The state of `run_parts`: which parts wait or run, and how far each is."""
+
     def __init__(
         self,
         parts: Sequence[Part],
@@ -139,12 +143,14 @@ class _Job:
             wait([each.outcome for each in self.running.values()], 0.5)  # a compile takes longer
 
     def _wait_for(self, parts: list[Part]) -> None:
+        """Keep the job going until these parts have finished."""
         self._tick()
         while not all(part.finished for part in parts):
             wait([each.outcome for each in self.running.values()], TICK, FIRST_COMPLETED)
             self._tick()
 
     def _step(self, part: Part, amount: float) -> None:
+        """Count the progress of a part that runs on this thread."""
         self.paces[part].step(amount)
         self._tick()
 
@@ -171,7 +177,7 @@ class _Job:
         self.shown = share
 
     def _seconds_left(self) -> dict[Part, float]:
-        """Of each unfinished part. One that is not measured yet is reckoned from its weight."""
+        """The seconds left of each unfinished part; from its weight, until its pace is measured."""
         measured = {part: pace.seconds for part, pace in self.paces.items() if pace.seconds}
         per_weight = sum(measured.values()) / (sum(part.weight for part in measured) or 1)
         return {
@@ -182,7 +188,7 @@ class _Job:
 
 
 def _in_order(parts: list[Part]) -> list[Part]:
-    """Those that others wait for, then the longest if it can have a core, then quick ones first."""
+    """The order to start parts in: awaited ones, the longest if it can have a core, quick ones."""
     awaited = [part for part in parts if any(other.after is part for other in parts)]
     quick_first = sorted(parts, key=lambda part: part.weight)
     longest = quick_first[-1:] if cores() > 1 else []

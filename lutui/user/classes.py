@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast
+from typing import Self, TypeVar, cast
 
 from lutui.engine.coins import Coins
 from lutui.support.errors import InputError
@@ -25,7 +25,10 @@ KEPT_IMPORTS = 8  # files whose servers wait for a script's next call
 
 @dataclass(frozen=True)
 class UserClass:
-    """It can be pickled for workers, and carries a file's source for those on other machines."""
+    """A user's class, with the means to start runs of it.
+
+    It can be pickled for workers, and carries a file's source for those on other machines.
+    """
 
     path: str
     source: bytes | None  # None for a class that a script handed over
@@ -95,6 +98,7 @@ def _imported(path: str, source: bytes, number: int = 1) -> tuple[ForkServer, di
 
 @lru_cache(KEPT_IMPORTS)
 def _kept_import(path: str, source: bytes, *key: object) -> tuple[ForkServer, dict[str, object]]:
+    """A fork server for the file, and an empty record of its stamps; cached by all arguments."""
     return ForkServer(path, partial(serving.import_seeded, path, source), None), {}
 
 
@@ -119,7 +123,8 @@ def _parsed(text: str, method: str) -> tuple[str, bytes, Constructor]:
     return spec.file, source, Constructor(spec.name, method, parameters)
 
 
-def _literal(text: str) -> Any:
+def _literal(text: str) -> object:
+    """A parameter's text as a Python value, or else as it is."""
     try:
         return ast.literal_eval(text)
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):

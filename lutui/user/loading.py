@@ -22,6 +22,8 @@ from lutui.user.request import IllegalMove
 
 FAILURES = (Exception, SystemExit, Timeout)  # of a user's code
 
+GeneratorStates = tuple[tuple[Any, ...] | None, tuple[Any, ...] | None]  # of random, numpy.random
+
 _GENERATORS = r"\b(default_rng|Generator|(System)?Random(State)?|PCG64|secrets|urandom|uuid4)\b"
 
 
@@ -37,7 +39,7 @@ class Program(NamedTuple):
 
     path: str
     names: Mapping[str, Any]
-    seeded: tuple[Any, Any] | None = None  # `generator_states`, where the import changed them
+    seeded: GeneratorStates | None = None  # `generator_states`, where the import changed them
 
     @contextmanager
     def blame(self) -> Iterator[None]:
@@ -81,7 +83,7 @@ class Constructor(NamedTuple):
 
     name: str  # the class's
     method: str  # that the object must have
-    parameters: tuple[tuple[str, Any], ...] = ()
+    parameters: tuple[tuple[str, object], ...] = ()
 
     def __call__(self, program: Program) -> Any:
         require(self.name in program.names, f"{program.path} has no class {self.name}")
@@ -92,7 +94,7 @@ class Constructor(NamedTuple):
         return made
 
 
-def seed_generators(label: str, states: tuple[Any, Any] | None = None) -> None:
+def seed_generators(label: str, states: GeneratorStates | None = None) -> None:
     """Seed the global generators of `random` and `numpy.random`, except where a state is given."""
     seed, (pythons, numpys) = zlib.crc32(f"lutui {label}".encode()), states or (None, None)
     random.seed(seed)
@@ -104,7 +106,8 @@ def seed_generators(label: str, states: tuple[Any, Any] | None = None) -> None:
         np.random.set_state((algorithm, np.frombuffer(words, np.uint32), at, has_normal, normal))
 
 
-def generator_states() -> tuple[Any, Any]:
+def generator_states() -> GeneratorStates:
+    """The states of the two global random generators, in a form that can be compared."""
     algorithm, words, *rest = np.random.get_state()
     return random.getstate(), (algorithm, np.asarray(words).tobytes(), *rest)
 
@@ -119,7 +122,7 @@ class Traits(NamedTuple):
 
 
 def traits_of(program: Program, constructor: Constructor) -> Traits:
-    """Also makes an object of the class, so that a mistake shows before any work is done."""
+    """Read a class's traits. This makes an object of it, so that a mistake shows early."""
     made = constructor(program)
     texts = dict(_sources([type(made)]))
     source, potential = "\n".join(texts.values()), getattr(made, "potential", None)
@@ -154,5 +157,6 @@ def _sources(found: list[Any]) -> Iterator[tuple[Any, str]]:
 
 
 def _is_installed(module: str) -> bool:
+    """Whether a module is a library's, Python's or lutui's, and so not the user's own."""
     file = str(getattr(sys.modules.get(module), "__file__", ""))
     return "-packages" in file or module.split(".")[0] in {*sys.stdlib_module_names, "lutui"}

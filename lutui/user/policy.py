@@ -24,6 +24,8 @@ from lutui.user.serving import CopyingRun, PolicyRun, Snapshot, Transition
 
 @dataclass(frozen=True)
 class UserPolicy(Algorithm):
+    """A user's class as an `Algorithm`."""
+
     user: UserClass
 
     lines: ClassVar[Mapping[int, Line]] = {
@@ -46,7 +48,10 @@ class UserPolicy(Algorithm):
 
 
 class FailedAssertion(ClassFailure):
-    """An error to most commands. To the verifier it is a refuted claim, with all that led to it."""
+    """A failed assert in a user's class, with all that led to it.
+
+    It is an error to most commands, and a refuted claim to the verifier.
+    """
 
     request: int
     names: Sequence[str]
@@ -68,7 +73,7 @@ class FailedAssertion(ClassFailure):
 
 
 class FailedPrediction(FailedAssertion):
-    """Of a predictor's assert."""
+    """A failed assert in a user's predictor."""
 
 
 class UserRunner(Runner):
@@ -82,6 +87,7 @@ class UserRunner(Runner):
         self._batches: list[Batch] = []
 
     def started(self, coins: Coins) -> PolicyRun:
+        """The run, which this starts with these coins if it has not started."""
         if self._run is None:
             self._run = self.user.start(PolicyRun, self.names, coins)
         return self._run
@@ -107,7 +113,7 @@ class UserRunner(Runner):
 
 
 class CopiesDiffer(TooLarge):
-    """What copies of a class did is not what the class does, so they decide nothing."""
+    """Copies of a class did not do what the class does, so they decide nothing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,6 +163,7 @@ class CopiedState(State):
         return [np.frombuffer(column, width)[1 : n + 1] for column in self.snapshot.lists]
 
     def _branch(self, step: Transition, snapshot: Snapshot | None) -> Branch:
+        """The branch for a transition from this state. Without a snapshot, raises its failure."""
         if snapshot is None:  # the class failed, and a straight run must say how
             self.confirm([*self._path(), step])
         assert snapshot is not None
@@ -164,6 +171,7 @@ class CopiedState(State):
         return Branch(math.prod(step.chances, start=Fraction(1)), later, step.cost, None, step)
 
     def _path(self) -> list[Transition]:
+        """The transitions from the start to this state."""
         path, history = [], self.history
         while history:
             history, step = history

@@ -35,7 +35,7 @@ class Names:
         return {name: number for number, name in enumerate(self.of)}
 
     def add(self, name: str, *orders: Column) -> list[Column]:
-        """A new item, at the back of these lists. They have spare items behind it, to grow into."""
+        """Add an item at the back of these lists, and return them. They keep spare items."""
         n = self.numbers[name] = len(self.of)
         self.of.append(name)
         self._array = None
@@ -47,6 +47,7 @@ class Names:
         return list(orders)
 
     def listed(self, order: Column) -> list[str]:
+        """The names in a list, front to back."""
         if self._array is None:
             self._array = np.array(self.of, object)
         names: list[str] = self._array.take(order[1 : len(self.of) + 1]).tolist()
@@ -140,9 +141,11 @@ class Request:
         return exact == 1 if exact.denominator == 1 else self._toss(exact)
 
     def _moving_freely(self) -> None:
+        """Get ready for a free move, or raise if none is allowed now."""
         self._accessed()
 
     def _paying(self) -> None:
+        """Raise if a paid swap is not allowed now."""
         if self._access is not None:
             raise IllegalMove("a predictor's paid swaps come before its move_to")
 
@@ -196,16 +199,17 @@ class PolicyRequest(Request):
             raise IllegalMove("move_to is free only after the access, so not in prepare")
 
     def _paying(self) -> None:
-        """A policy may pay for swaps at any time."""
+        """Allow it, for a policy may pay for swaps at any time."""
 
 
 @lru_cache(256, typed=True)
-def _exact_chance(chance: Any) -> Fraction:
-    """Rounding must not make a rare side impossible."""
+def _exact_chance(chance: Fraction | float) -> Fraction:
+    """The chance as a fraction, which rounding has not turned into a certainty."""
     return simple if (simple := as_fraction(chance)) < 1 else Fraction(str(float(chance)))
 
 
-def _checked(position: Any, lowest: int, highest: int, call: str) -> int:
+def _checked(position: object, lowest: int, highest: int, call: str) -> int:
+    """The position as an `int`. Raises `IllegalMove` unless it is a whole number in range."""
     if type(position) is int and lowest <= position <= highest:  # the tests below are slow
         return position
     if isinstance(position, bool) or not isinstance(position, Integral):
@@ -216,6 +220,6 @@ def _checked(position: Any, lowest: int, highest: int, call: str) -> int:
 
 
 def nothing_returned(result: object, method: str) -> None:
-    """A returned position would be ignored, and the class would silently never move."""
+    """Raise if a method returned something, as a class that would silently never move does."""
     if result is not None:
         raise IllegalMove(f"{method} must return nothing; call request.move_to or request.reorder")

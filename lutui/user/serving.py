@@ -12,7 +12,7 @@ from functools import partial
 from itertools import chain, count
 from numbers import Real
 from types import CodeType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import cloudpickle
 import numpy as np
@@ -40,6 +40,8 @@ from lutui.user.request import Names, PolicyRequest, Request, nothing_returned
 
 PlainRequest = tuple[int, tuple[int, ...], int]  # the item, PRED's dropped positions, its target
 
+Run = TypeVar("Run", bound="PredictorRun | PolicyRun")
+
 MAX_OUTCOMES = 2**16  # of one request
 
 
@@ -58,8 +60,12 @@ def handed_over(path: str, kind: type) -> Program:
 
 
 def start_seeded(
-    program: Program, kind: Any, constructor: Constructor, names: Sequence[str], coins: Coins
-) -> Any:
+    program: Program,
+    kind: Callable[..., Run],
+    constructor: Constructor,
+    names: Sequence[str],
+    coins: Coins,
+) -> Run:
     """Start a run whose global random generators follow its seed.
 
     One that the file has seeded stays so in the first run. The other runs must be independent.
@@ -71,11 +77,14 @@ def start_seeded(
 
 
 class PredictorRun:
+    """One run of a user's predictor, with lazy PRED trailing it."""
+
     def __init__(
         self, program: Program, constructor: Constructor, names: Sequence[str], coins: Coins
     ) -> None:
         self.program, self.predictor, self.names = program, constructor(program), Names(names)
         self.raw, self.pred = item_column(len(names)), item_column(len(names))
+        self.has_used_generators: Callable[[], bool] = bool
         self.toss, self.raw_cost = partial(_predictors_toss, coins, count()), Cost()
 
     def add_item(self, name: str) -> None:
@@ -105,11 +114,14 @@ class PredictorRun:
 
 
 def _predictors_toss(coins: Coins, numbers: Iterator[int], chance: Fraction | None) -> bool:
+    """Toss a predictor's next coin."""
     assert chance is not None  # a predictor has no ε-coin
     return coins.toss(chance, f"predictor {next(numbers)}")
 
 
 class PolicyRun:
+    """One run of a user's policy, beside PRED's list."""
+
     def __init__(
         self, program: Program, constructor: Constructor, names: Sequence[str], coins: Coins
     ) -> None:
@@ -139,7 +151,7 @@ class PolicyRun:
     def serve(
         self, batch: Batch, override: CoinOverride | None, logged: bool
     ) -> tuple[Charges, bool, CoinOverride | None]:
-        """Returns the charges, whether it has used any randomness, and the override as it ends."""
+        """Serve the batch. Returns the charges, whether it is randomized, and the override."""
         self._override, self._batch = override, batch
         self._eps_coins: Outcomes | None = None
         charges = Charges.blank(batch.size)
@@ -153,7 +165,10 @@ class PolicyRun:
         self.randomized = self.randomized or self.has_used_generators()
         return charges, self.randomized, override
 
-    def _serve(self, item: int, dropped: lazy.Dropped, to: int, moves: Any) -> tuple[int, int]:
+    def _serve(
+        self, item: int, dropped: lazy.Dropped, to: int, moves: list[Move] | None
+    ) -> tuple[int, int]:
+        """Serve one request, adding to `moves` if given. Returns the access cost and paid swaps."""
         if moves is not None:
             for slot in range(lazy.first_moved(dropped, to), to):
                 source = lazy.origin(dropped, slot)
@@ -190,6 +205,7 @@ class PolicyRun:
         return outcome
 
     def _seeded_toss(self, chance: Fraction | None) -> bool:
+        """The outcome that the seed, or a witness, gives a coin. None is the ε-coin."""
         if chance is None:
             first = self._batch.first
             if self._eps_coins is None:
@@ -225,6 +241,7 @@ class CopyingRun(PolicyRun):
     """Serves requests from copies of `self`. Classes, code and globals are not copied."""
 
     def first_snapshot(self) -> Snapshot:
+        """The snapshot before any request. Call it first: it notes what copies must share."""
         self._shared: dict[int, object] = {}  # by id
         for member in (m for kind in type(self.policy).__mro__ for m in vars(kind).values()):
             reached = member, *getattr(member, "__globals__", {}).values()
@@ -238,7 +255,7 @@ class CopyingRun(PolicyRun):
     def branches(
         self, snapshot: Snapshot, index: int, requests: Sequence[PlainRequest]
     ) -> list[list[tuple[Transition, Snapshot | None]]]:
-        """Serve each request once for each way that its coins can fall. None is a failure."""
+        """Serve each request from the snapshot with each outcome. A failure has no snapshot."""
         found = [self._outcomes(snapshot, index, request) for request in requests]
         if self.randomized and self.has_used_generators():
             raise TooLarge(
@@ -250,6 +267,7 @@ class CopyingRun(PolicyRun):
     def _outcomes(
         self, snapshot: Snapshot, index: int, request: PlainRequest
     ) -> list[tuple[Transition, Snapshot | None]]:
+        """Serve one request from the snapshot with each outcome of its coins."""
         batch, scripts = batch_of([request])._replace(first=index), deque([list[bool]()])
         found: list[tuple[Transition, Snapshot | None]] = []
         while scripts:
@@ -268,8 +286,8 @@ class CopyingRun(PolicyRun):
         return found
 
     def potentials(
-        self, snapshot: Snapshot, order: list[str], others: list[list[str]], more: dict[str, Any]
-    ) -> list[Any]:
+        self, snapshot: Snapshot, order: list[str], others: list[list[str]], more: dict[str, object]
+    ) -> list[Fraction | float]:
         """The policy's potential in this state, for each of the adversary's lists."""
         self._restore(snapshot)
         with self.program.blame():
@@ -294,6 +312,7 @@ class CopyingRun(PolicyRun):
         return Snapshot(pickled, lists, key, needs_time, self.asked_pred)
 
     def _pickled(self, value: object) -> bytes:
+        """The value as bytes, in which classes, code and globals are only referred to."""
         pickler = _Pickler(buffer := io.BytesIO())
         pickler.shared = self._shared
         try:
@@ -303,6 +322,7 @@ class CopyingRun(PolicyRun):
         return buffer.getvalue()
 
     def _restore(self, snapshot: Snapshot) -> None:
+        """Make the policy and the lists those of the snapshot."""
         unpickler = _Unpickler(io.BytesIO(snapshot.pickled))
         unpickler.shared = self._shared
         try:

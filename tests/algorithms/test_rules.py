@@ -211,3 +211,7 @@ def test_coins_come_at_their_rates_whatever_the_chunk():
     assert 60 < Coins(k=200_000).heads(0, 20_000_000).sum() < 140  # rarer than 16 bits can say
     shares = np.bincount(coins.outcomes(Comb.chances, 0, 400_000)) / 400_000
     assert shares == pytest.approx([0.4, 0.4, 0.1, 0.1], abs=0.004)
+
+
+def test_frequency_count_declares_that_its_states_have_no_end():
+    assert not ALGORITHMS.build("frequency").verification.finite

@@ -34,7 +34,9 @@ class AlgRunner(LoggingRunner):
 
     @staticmethod
     @jitable
-    def serve_request(lists: Lists, batch: Batch, t: int, outcome: int, log: Log | None) -> Any:
+    def serve_request(
+        lists: Lists, batch: Batch, t: int, outcome: int, log: Log | None
+    ) -> tuple[int, int]:
         item, dropped, to = request_at(batch, t)
         early_swaps = algorithm2.before_request(lists, dropped, to, log)
         access, swaps = algorithm1.serve(lists, item, to, outcome == 1, log)

@@ -21,7 +21,7 @@ from lutui.engine.moves import ACCESS, Log, record
 
 @jitable
 def serve(lists: Lists, item: int, to: int, heads: bool, log: Log | None) -> tuple[int, int]:
-    """Returns the access cost and the number of paid swaps."""
+    """Serve a request by Algorithm 1. Returns the access cost and the number of paid swaps."""
     access = find(lists.item, item)  # line 1
     record(log, ACCESS, item, access, access, 0)
     x, swaps = line_2(lists, access, to, log)
@@ -44,10 +44,11 @@ def line_2(lists: Lists, x: int, to: int, log: Log | None) -> tuple[int, int]:
 
 @jitable
 def end_of_line_2_2(lists: Lists, x: int, to: int) -> int:
-    """The item passes its predecessor for as long as PRED has that one behind it.
+    """The position at which line 2.2 leaves the item.
 
-    So it stops at the first that PRED has before `to`. Line 2.1 does not move those, which lets
-    the processor work on both lines at once.
+    It passes its predecessor for as long as PRED has that one behind it, so it stops at the first
+    that PRED has before `to`. Line 2.1 does not move those, which lets the processor work on both
+    lines at once.
     """
     return x if get(lists.y, x - 1) < to else last_below(lists.y, to, x) + 1
 
@@ -56,7 +57,8 @@ def end_of_line_2_2(lists: Lists, x: int, to: int) -> int:
 def line_2_3(lists: Lists, x: int, old_x: int, log: Log | None) -> tuple[int, int]:
     """While an item breaks II, swap the farthest such item with its predecessor.
 
-    Only an item that line 2.2 pushed off a red position can.
+    Only an item that line 2.2 pushed off a red position (a multiple of k) can. Returns the
+    requested item's new x, and the paid swaps.
     """
     swaps, red = 0, (old_x - 1) // lists.k * lists.k
     while red >= x:

@@ -14,29 +14,33 @@ from lutui.engine.trace import Trace, numbered
 
 
 class Aim(IntEnum):
+    """The weak spot that an adversary aims at."""
+
     RED = 0  # push an item with no slack in II off its red position
     NO_SLACK = 1  # put one more inversion in front of an item with no slack in I
     TAIL = 2  # pull PRED's last item forward with heads
 
 
 def aimed(aim: Aim, n: int, k: int, m: int, rng: np.random.Generator) -> Trace:
-    """These adversaries pick the coins too, which is fair on the claims about single steps."""
+    """A trace of m requests that aims at one of ALG's weak spots.
+
+    It picks the coins too, which is fair on the claims about single steps.
+    """
     requests, to, coins = np.empty(m, np.int32), np.empty(m, np.int32), np.empty(m, np.int8)
-    dice = rng.integers(2**30, size=4 * m)
-    fast(_play, work_of(m, 40 * n))(starting_lists(n, k), aim.value, dice, requests, to, coins)
+    draws = rng.integers(2**30, size=4 * m)
+    fast(_fill_trace, work_of(m, 40 * n))(
+        starting_lists(n, k), aim.value, draws, requests, to, coins
+    )
     return Trace(numbered(n), requests, to, coins=coins, k=k)
 
 
-def _play(
-    lists: Lists, aim: int, dice: Column, requests: Column, to: Column, coins: Column
+def _fill_trace(
+    lists: Lists, aim: int, draws: Column, requests: Column, to: Column, coins: Column
 ) -> None:
+    """Fill in requests, PRED's moves and coins, watching ALG. `draws` has four a request."""
     for t in range(len(requests)):
-        a, b, c, d = (
-            get(dice, 4 * t),
-            get(dice, 4 * t + 1),
-            get(dice, 4 * t + 2),
-            get(dice, 4 * t + 3),
-        )
+        a, b = get(draws, 4 * t), get(draws, 4 * t + 1)
+        c, d = get(draws, 4 * t + 2), get(draws, 4 * t + 3)
         weak = _weak_spot(lists, aim, 1 + a % lists.n) if d % 4 else 0
         if weak and aim == Aim.TAIL.value:
             x, heads = weak, d % 3 > 0
@@ -158,7 +162,7 @@ MUTANTS = {
         "every run has the same coins", "engine.coins",
         "spawn_key=(self.run,", "spawn_key=(0,"),
     "one-toss": Mutant(
-        "a class's coins all fall alike within a request", "engine.coins",
+        "a class's coins are all alike within a request", "engine.coins",
         "{self.run} {label}", "{self.run} {label.split()[0]}"),
     "hasty-lazy-step": Mutant(
         "the lazy step drops the item just before the requested one", "engine.lazy",

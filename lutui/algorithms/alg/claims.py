@@ -14,6 +14,7 @@ from lutui.engine.claims import (
     Requirement,
     Setting,
     StepBound,
+    Values,
     conformance,
     in_the_partial_model,
     on_every_step,
@@ -22,21 +23,25 @@ from lutui.engine.compiled.columns import jitable
 
 
 def on_a_short_list(setting: Setting) -> str | None:
+    """Why a claim about ALG cannot fail, if the list has at most 1/ε items."""
     short = setting.n <= setting.k
     return "with at most 1/ε items ALG simply is PRED; try a larger --eps" if short else None
 
 
 @jitable
 def inequality_i(k: int, inv: int, x: int) -> tuple[int, int]:
+    """The two sides of invariant I, |INV| < ε·x, as left ≤ right in whole numbers."""
     return k * inv, x - 1
 
 
 @jitable
 def inequality_ii(k: int, x: int, z: int) -> tuple[int, int]:
+    """The two sides of invariant II, ε·x ≤ z, as left ≤ right in whole numbers."""
     return x, k * z
 
 
 def _after(line: int) -> str:
+    """The step that a line belongs to, as a message names it."""
     return "Algorithm 2" if LINES[line].after_paid_swap else f"line {LINES[line].label}"
 
 
@@ -64,8 +69,8 @@ INVARIANT = StepBound(
 )
 
 
-def k_times_expected_cost(f: Any) -> Any:
-    """Of Algorithm 1 alone, from the play with heads."""
+def k_times_expected_cost(f: AlgMetrics) -> Values:
+    """Algorithm 1's expected cost on a request, times k, from the branch with heads."""
     return f.k * (f.x + f.swaps_2_3) + f.swaps_3_3
 
 
@@ -103,10 +108,12 @@ PER_REQUEST = _lemma(
 
 
 def _of_alg(bound: CostBound, **more: Any) -> CostBound:
+    """One of the paper's bounds, worded as a claim about ALG."""
     return replace(bound, left="E[ALG]", statement=f"E[ALG] ≤ {bound.right}", **more)
 
 
 def _departure(f: AlgMetrics) -> str:
+    """Say how the logged moves left the pseudocode."""
     if f.due_source:
         due = f"from {f.due_source:,} to {f.due_target:,}"
         return f"{LINES[f.due_line].name} should have moved an item {due}"

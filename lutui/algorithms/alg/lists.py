@@ -62,6 +62,7 @@ class Lists(NamedTuple):
 
 
 def starting_lists(n: int, k: int) -> Lists:
+    """The three lists at the start, when they are equal."""
     order, zeros = np.arange(1, n + 1), np.zeros(n)
     return Lists(n, k, item_column(n), column(order), column(order), column(zeros), column(zeros))
 
@@ -90,6 +91,7 @@ def move(lists: Lists, source: int, target: int, line: int, log: Log | None, pai
 
 @jitable
 def _swap(lists: Lists, x: int) -> None:
+    """Swap ALG's item at `x` with its predecessor, keeping |INV| right."""
     undoes_inversion = get(lists.y, x - 1) > get(lists.y, x)
     passed, passer = get(lists.inv, x - 1), get(lists.inv, x)
     put(lists.inv, x - 1, passer - undoes_inversion)
@@ -101,6 +103,7 @@ def _swap(lists: Lists, x: int) -> None:
 
 @jitable
 def _slide(lists: Lists, source: int, target: int) -> None:
+    """Move ALG's item at `source` forward to `target` in one pass, keeping |INV| right."""
     y, inv = get(lists.y, source), get(lists.inv, source) - (source - target)
     for start in blocks(target, source):
         passed = within(positions(lists.y, start), target, source)
@@ -163,9 +166,11 @@ def mtf_moves(lists: Lists, x: int, log: Log | None) -> None:
 
 @jitable
 def breaks_i(lists: Lists, x: int) -> bool:
+    """Whether the item at `x` breaks invariant I: |INV| < ε·x."""
     return bool(lists.k * get(lists.inv, x) >= x)
 
 
 @jitable
 def breaks_ii(lists: Lists, x: int) -> bool:
+    """Whether the item at `x` breaks invariant II: ε·x ≤ z."""
     return bool(x > lists.k * get(lists.z, x))

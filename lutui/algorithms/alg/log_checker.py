@@ -1,10 +1,10 @@
-"""ALG's facts, from its logged moves. Each move is compared with what the pseudocode says next.
+"""ALG's metrics, from its logged moves. Each move is compared with what the pseudocode says next.
 
 A swap of neighbours changes the order of one pair, so |INV| follows from its definition.
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from lutui.algorithms.alg.lists import (
     RESCUE,
     SWAP_QJ,
 )
+from lutui.engine.claims import Values
 from lutui.engine.compiled import fast
 from lutui.engine.compiled.columns import (
     Column,
@@ -51,35 +52,38 @@ from lutui.engine.moves import (
     PRED_MOVE,
     PRED_SWAP,
     Log,
+    Row,
     list_of,
     row_at,
 )
 
 
 class AlgMetrics(NamedTuple):
-    k: Any
-    illegal: Any
-    cost: Any
-    pred_swaps: Any
-    to: Any
+    """What ALG did on each branch of a log, a column for each number."""
+
+    k: Values
+    illegal: Values
+    cost: Values
+    pred_swaps: Values
+    to: Values
     # Algorithm 1 alone. x and y follow any lazy swaps.
-    x: Any
-    y: Any
-    swaps_2_3: Any
-    x_at_3: Any  # the item's position when the coin is tossed
-    swaps_3_3: Any
-    departs: Any  # whether the moves left the pseudocode
+    x: Values
+    y: Values
+    swaps_2_3: Values
+    x_at_3: Values  # the item's position when the coin is tossed
+    swaps_3_3: Values
+    departs: Values  # whether the moves left the pseudocode
     # The items nearest to breaking I and II, and the line after which they were.
-    i_x: Any
-    i_inv: Any
-    i_after: Any
-    ii_x: Any
-    ii_z: Any
-    ii_after: Any
+    i_x: Values
+    i_inv: Values
+    i_after: Values
+    ii_x: Values
+    ii_z: Values
+    ii_after: Values
     # Where it departed, the move that was due, if any.
-    due_line: Any
-    due_source: Any
-    due_target: Any
+    due_line: Values
+    due_source: Values
+    due_target: Values
 
 
 class AlgLogChecker(LogChecker):
@@ -101,7 +105,7 @@ def inversions(y: Column, x: int) -> int:
 
 @jitable
 def repairs(log: Log, start: int, end: int, item: int, x: int) -> tuple[int, int, int]:
-    """From some rows of a log: the swaps in line 2.3, the item's x after them, those in 3.3."""
+    """Count in some rows of a log: line 2.3's swaps, the item's x after them, and 3.3's swaps."""
     swaps_2_3 = swaps_3_3 = 0
     for index in range(start, end):
         line, moved, source, target, _ = row_at(log, index)
@@ -113,7 +117,7 @@ def repairs(log: Log, start: int, end: int, item: int, x: int) -> tuple[int, int
     return swaps_2_3, x, swaps_3_3
 
 
-# What is kept while a play is read: the next row of the log, the deepest position in ALG that has
+# What is kept while a branch is read: the next row of the log, the deepest position in ALG that has
 # changed, and the items nearest to breaking I and II.
 _ROW, _DEPTH, _I_X, _I_INV, _I_AFTER, _II_X, _II_Z, _II_AFTER, _KEPT = range(9)
 
@@ -124,6 +128,7 @@ _NO_MOVE = 0, 0, 0, 0
 def _read(
     both: ActualAndTrial, k: int, log: Log, items: Column, kept: Column, table: Table
 ) -> None:
+    """Replay each branch of the log beside the pseudocode, and store its `AlgMetrics`."""
     start, reach = 0, 1
     for play in range(len(items)):
         outcome, item = row_at(log, start)[2], get(items, play)
@@ -166,7 +171,11 @@ def _read(
 def _moves_due(
     lists: RebuiltLists, k: int, e: int, heads: bool, log: Log, end: int, kept: Column
 ) -> Iterator[Due]:
-    """The pseudocode. Each move is made before the next is asked for. PRED's are its own choice."""
+    """Yield the moves that the pseudocode makes for a request, and then `_NO_MOVE` for ever.
+
+    Each move must be made before the next is asked for. PRED's moves are its own choice, so they
+    are read from the log.
+    """
     while True:  # Algorithm 2
         y, _ = _next_move(log, get(kept, _ROW), end, PRED_SWAP, lists.n)
         if y <= 1:
@@ -223,7 +232,7 @@ def _next_move(log: Log, index: int, end: int, line: int, n: int) -> tuple[int, 
 
 
 @jitable
-def _replay(lists: RebuiltLists, x: int, move: Any) -> int:
+def _replay(lists: RebuiltLists, x: int, move: Row) -> int:
     """Move row x's item. Returns a row beyond which no item has come nearer to breaking I or II."""
     line, _, source, target, paid = move
     which, depth = list_of(line), x
@@ -238,14 +247,14 @@ def _replay(lists: RebuiltLists, x: int, move: Any) -> int:
 
 @jitable
 def _measure_swap(lists: RebuiltLists, kept: Column, x_j: int, x_i: int) -> None:
-    """After Algorithm 2, which changes only i, and the three items up to where j was."""
+    """Apply `_measure` to all that Algorithm 2 changes: i, and three items up to where j was."""
     for x in (max(x_j - 2, 1), max(x_j - 1, 1), x_j, x_i):
         _measure(lists, kept, x, PRED_SWAP)
 
 
 @jitable
 def _measure_all(lists: RebuiltLists, kept: Column, after: int) -> None:
-    """Every item down to the depth, but those that cannot be nearer than the nearest so far."""
+    """Apply `_measure` to every item that has changed, skipping those that cannot be nearest."""
     x, depth = 1, max(get(kept, _DEPTH), 1)
     while x <= depth:
         _measure(lists, kept, x, after)

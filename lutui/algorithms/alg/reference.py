@@ -1,4 +1,4 @@
-"""ALG's naive twin: Algorithms 1 and 2, with nothing else in the way."""
+"""ALG's reference implementation: Algorithms 1 and 2, with nothing else in the way."""
 
 from lutui.engine.reference import Endless, Reference, put_at
 
@@ -8,6 +8,7 @@ class AlgReference(Reference):
         return len(self.own) ** 2 * (1 + outcome + paid_swaps)  # a scan, again after each repair
 
     def inv(self, item: int) -> set[int]:
+        """INV: the items that ALG has ahead of this one, and PRED behind it."""
         return set(self.own[: self.x(item) - 1]) & set(self.pred[self.y(item) :])
 
     def breaks_i(self, item: int) -> bool:
@@ -33,6 +34,7 @@ class AlgReference(Reference):
                 self.paid_swap(broken[0], limit)
 
     def paid_swap(self, item: int, limit: int) -> None:
+        """Pay for the item to pass its predecessor. Past `limit` swaps in all, give up."""
         put_at(self.own, item, self.x(item) - 1)
         self.swaps += 1
         if self.swaps > limit:

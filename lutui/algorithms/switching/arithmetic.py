@@ -6,7 +6,7 @@ Whatever the lists are, a request comes down to these numbers, within the limit 
 from collections.abc import Iterator
 from functools import partial
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from lutui.algorithms.switching.thrifty import (
     update_margin,
     update_savings,
 )
-from lutui.engine.claims import Arithmetic, Inequality
+from lutui.engine.claims import Arithmetic, Inequality, Values
 from lutui.engine.compiled import fast
 from lutui.engine.compiled.columns import Column, get, put
 
@@ -32,24 +32,28 @@ CHANCES = 64
 
 
 class Numbers(NamedTuple):
-    k: Any
-    p: Any
-    z: Any
-    d: Any
-    next_d: Any
-    farthest: Any
-    next_farthest: Any
-    before: Any
-    after: Any
-    paid: Any
+    """Steps as numbers alone, with the fields that the inequalities read."""
+
+    k: int
+    p: Values
+    z: Values
+    d: Values
+    next_d: Values
+    farthest: Values
+    next_farthest: Values
+    before: Column
+    after: Column
+    paid: Values
 
 
-def _requests(k: int) -> Iterator[tuple[int, int, int, int]]:
+def _requests() -> Iterator[tuple[int, int, int, int]]:
+    """Every small (p, z, d, d′) that Fact 2 allows."""
     for p, z, d in product(range(1, MOST + 1), range(1, MOST + 1), range(MOST + 1)):
         yield from ((p, z, d, next_d) for next_d in range(min(d + p, MOST + 1)))
 
 
 def _thrifty_steps() -> Iterator[Numbers]:
+    """Thrifty's step for every small request, from every small account that meets T1."""
     for k in KS:
         # Every account that meets T1: at home by lead, away by margin and stake; then by surplus.
         amounts, surpluses = range(3 * MOST + 1), range(3 * k * MOST + 1)
@@ -60,8 +64,9 @@ def _thrifty_steps() -> Iterator[Numbers]:
             if margin <= stake
         ]
         accounts = np.array(home + away)
-        for p, z, d, next_d in _requests(k):
-            before = accounts[len(home) * (d != next_d) :].copy()  # at home, d plays no part
+        for p, z, d, next_d in _requests():
+            # At home d plays no part, so one value of it will do.
+            before = (accounts if d == next_d else accounts[len(home) :]).copy()
             before[:, SAVINGS] += k * d * before[:, AWAY]
             after, paid = before.copy(), np.zeros(len(before), np.int64)
             fast(_thrifty, len(paid))(after.reshape(-1), k, RequestEffect(0, p, z, d, next_d), paid)
@@ -69,6 +74,7 @@ def _thrifty_steps() -> Iterator[Numbers]:
 
 
 def _thrifty(accounts: Column, k: int, request: RequestEffect, paid: Column) -> None:
+    """Serve one request from each account, and write what each paid."""
     for row in range(len(paid)):
         account, cost = accounts[FUNDS * row : FUNDS * (row + 1)], 0
         if update_margin(account, k, request, None):
@@ -81,11 +87,13 @@ def _thrifty(accounts: Column, k: int, request: RequestEffect, paid: Column) -> 
         put(paid, row, cost)
 
 
-def _saved(f: Numbers) -> Any:
+def _saved(f: Numbers) -> Values:
+    """The savings after the step, times k, from what was paid."""
     return np.asarray(f.before)[..., SAVINGS] + f.p - 1 + f.k * (f.p - f.paid)
 
 
-def _step_of_t2(at: int, f: Numbers) -> tuple[Any, Any]:
+def _step_of_t2(at: int, f: Numbers) -> tuple[Values, Values]:
+    """The two sides of one of the four inequalities that T2 adds up; zeros where it is silent."""
     before, after = np.asarray(f.before), np.asarray(f.after)
     was_away, is_away = before[..., AWAY] == 1, after[..., AWAY] == 1
     leaves, stays = is_away & ~was_away, is_away & was_away & (f.paid == f.z)
@@ -120,9 +128,10 @@ THRIFTY_ARITHMETIC = Arithmetic(
 
 
 def _hedge_steps() -> Iterator[Numbers]:
+    """Hedge's step for every small request and D, from many values of q."""
     for k in KS:
         chances = np.concatenate([np.geomspace(0.25 / k, 1, CHANCES), np.linspace(0.5, 1, CHANCES)])
-        rows = [(*request, far) for request in _requests(k) for far in range(request[2], 2 * MOST)]
+        rows = [(*request, far) for request in _requests() for far in range(request[2], 2 * MOST)]
         p, z, d, next_d, far = np.repeat(np.array(rows), len(chances), axis=0).T.copy()
         q, (before, after) = np.tile(chances, len(rows)), np.zeros((2, len(p), Q + 1))
         before[:, Q] = q * UNIT
@@ -132,6 +141,7 @@ def _hedge_steps() -> Iterator[Numbers]:
 
 
 def _hedge(k: int, p: Column, z: Column, d: Column, next_d: Column, far: Column, q: Column) -> None:
+    """Replace each q by q′."""
     for i in range(len(q)):
         request = RequestEffect(0, get(p, i), get(z, i), get(d, i), get(next_d, i))
         put(q, i, next_chance(get(q, i), get(far, i), k, request, None))

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -16,9 +15,11 @@ from lutui.engine.claims import (
     Base,
     CostBound,
     Inequality,
+    Metrics,
     Requirement,
     Setting,
     StepBound,
+    Values,
     conformance,
     if_pred_pays,
     on_every_step,
@@ -51,6 +52,7 @@ FACT_2 = on_every_step(
 
 
 def _unless_opt_could_pay(setting: Setting) -> str | None:
+    """Why the bound with paid swaps does not apply, unless PRED's are known to be at most OPT."""
     affordable = not setting.pred_swaps or setting.pred_swaps <= setting.opt()
     return None if affordable else "PRED's paid swaps are not known to be at most OPT"
 
@@ -59,7 +61,10 @@ Factor = tuple[str, Callable[[Setting], float]]
 
 
 def _totals(left: str, free: Factor, paid: Factor) -> list[CostBound]:
-    """Each holds in both cost models, and smoothness for any predictor."""
+    """The three bounds on the total: smoothness, and robustness without and with paid swaps.
+
+    Each holds in both cost models, and smoothness for any predictor.
+    """
     bound, if_few = partial(on_the_total, left=left), "ours, if PRED's paid swaps ≤ OPT"
     return [
         bound("smoothness", "ours", "(1+ε)", lambda s: 1 + Fraction(1, s.k), Base.PRED),
@@ -68,15 +73,18 @@ def _totals(left: str, free: Factor, paid: Factor) -> list[CostBound]:
     ]
 
 
-def _after(f: SwitchingMetrics, variable: int) -> Any:
+def _after(f: SwitchingMetrics, variable: int) -> Values:
+    """A variable's value after each branch, as the algorithm noted it."""
     return np.asarray(f.after)[..., variable]
 
 
-def _before(f: SwitchingMetrics, variable: int) -> Any:
+def _before(f: SwitchingMetrics, variable: int) -> Values:
+    """A variable's value before each branch, as the algorithm noted it."""
     return np.asarray(f.before)[..., variable]
 
 
-def _must(what: str, holds: Callable[[SwitchingMetrics], Any]) -> Requirement:
+def _must(what: str, holds: Callable[[SwitchingMetrics], Values]) -> Requirement:
+    """The requirement that this holds of every branch."""
     return Requirement(lambda f: ~holds(f), lambda f: f"it is not true that {what}")
 
 
@@ -85,7 +93,7 @@ _KEEPS_TO_A_LIST = (
     _must("its d is the distance between the lists", lambda f: _after(f, DISTANCE) == f.next_d),
     _must(
         "its list is PRED's at home, and MTF's away",
-        lambda f: np.where(_after(f, AWAY), f.from_mtf, f.from_pred) == 0,
+        lambda f: np.where(_after(f, AWAY), f.from_mtf == 0, f.from_pred == 0),
     ),
 )
 
@@ -93,14 +101,18 @@ _KEEPS_TO_A_LIST = (
 # Thrifty. Savings, stake and margin are times k.
 
 
-def savings(f: SwitchingMetrics) -> Any:
+def savings(f: SwitchingMetrics) -> Values:
+    """Thrifty's savings times k, from the totals of the logged moves."""
     return f.pred + f.k * (f.pred - f.total)
 
 
-def t1(saved: Callable[[Any], Any]) -> list[Inequality]:
-    def only(away: bool, f: Any, left: Any, right: Any) -> tuple[Any, Any]:
+def t1(saved: Callable[[Metrics], Values]) -> list[Inequality]:
+    """The inequalities of T1, given a function for the savings."""
+
+    def only(away: bool, f: Metrics, left: Values, right: Values) -> tuple[Values, Values]:
+        """The two sides where the algorithm is away, or at home; zeros elsewhere."""
         applies = _after(f, AWAY) == away
-        return left * applies, right * applies
+        return np.where(applies, left, 0), np.where(applies, right, 0)
 
     times_k = partial(Inequality, times_k=True)
     return [
@@ -135,8 +147,8 @@ T2 = on_every_step(
 )
 
 
-def _follows_thriftys_table(f: SwitchingMetrics) -> Any:
-    """Its lines again, from recounted numbers and on whole columns."""
+def _follows_thriftys_table(f: SwitchingMetrics) -> Values:
+    """Whether each branch did what thrifty's lines say, worked out again from the logged moves."""
     k, was_away = f.k, _before(f, AWAY) == 1
     margin = np.minimum(_before(f, STAKE), _before(f, MARGIN) + k * (f.p - f.z - f.next_d + f.d))
     returns = was_away & (margin < 0)
@@ -173,26 +185,31 @@ THRIFTY_CLAIMS = (
 TOLERANCE = 1e-11  # of 1 + D + p + z on each request, for q is a float
 
 
-def _chances(f: SwitchingMetrics) -> tuple[Any, Any]:
+def _chances(f: SwitchingMetrics) -> tuple[Values, Values]:
+    """q before and after each branch."""
     return _before(f, Q) / UNIT, _after(f, Q) / UNIT
 
 
-def _slack(f: SwitchingMetrics) -> Any:
+def _slack(f: SwitchingMetrics) -> Values:
+    """What H1 and H2 allow for the rounding of q."""
     return TOLERANCE * (1 + f.next_farthest + f.p + f.z)
 
 
-def _with_potential(f: SwitchingMetrics, potential: Callable[[Any, Any], Any]) -> Any:
+def _with_potential(f: SwitchingMetrics, potential: Callable[[Values, Values], Values]) -> Values:
+    """The expected cost of each branch, plus the growth of a potential of q and D."""
     q, next_q = _chances(f)
     grown = potential(next_q, f.next_farthest) - potential(np.maximum(q, 0.25 / f.k), f.farthest)
     return expected_cost(q, next_q, f.d, f.p - 1, f.z - 1) + grown
 
 
-def _h1(f: SwitchingMetrics) -> tuple[Any, Any]:
+def _h1(f: SwitchingMetrics) -> tuple[Values, Values]:
+    """The two sides of H1, the step of the proof of smoothness."""
     right = f.p - 1 + 0.25 / f.k * (f.z - 1 + 2 * (f.next_farthest - f.farthest))
     return _with_potential(f, lambda q, far: 2 * q * far), right + _slack(f)
 
 
-def _h2(f: SwitchingMetrics) -> tuple[Any, Any]:
+def _h2(f: SwitchingMetrics) -> tuple[Values, Values]:
+    """The two sides of H2, the step of the proof of robustness."""
     right = 5 * (f.z - 1) + (10 + 3 * np.log(4 * f.k)) * (f.next_farthest - f.farthest)
     with np.errstate(all="ignore"):  # a q of 0 fails as it should
         return _with_potential(f, lambda q, far: -3 * far * np.log(q)), right + _slack(f)
@@ -204,8 +221,8 @@ H2 = on_every_step(
 )
 
 
-def _follows_hedges_table(f: SwitchingMetrics) -> Any:
-    """Its lines again, from recounted numbers and on whole columns."""
+def _follows_hedges_table(f: SwitchingMetrics) -> Values:
+    """Whether each branch did what hedge's lines say, worked out again from the logged moves."""
     (q, next_q), far, was_away = _chances(f), f.farthest, _before(f, AWAY) == 1
     u, chance = f.p - f.z - 2 * (f.next_farthest - far), _after(f, CHANCE) / UNIT
     with np.errstate(all="ignore"):

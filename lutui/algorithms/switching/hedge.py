@@ -6,7 +6,6 @@ more slowly the further apart the lists have been. q is a float: exact, its deno
 
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +24,7 @@ from lutui.algorithms.switching.lists import (
 )
 from lutui.engine.algorithm import Line
 from lutui.engine.batch import Batch
+from lutui.engine.claims import Values
 from lutui.engine.coins import DRAWS, Coins, Outcomes
 from lutui.engine.compiled import fast, work_of
 from lutui.engine.compiled.columns import Column, get, jitable, put
@@ -50,8 +50,13 @@ _Q, _CHANCE = range(2)  # among its reals
 
 
 @jitable
-def serve_request(lists: TwoLists, batch: Batch, t: int, draw: int, log: Log | None) -> Any:
-    """The opening toss is part of the first request's: q starts at 0, when the lists are equal."""
+def serve_request(
+    lists: TwoLists, batch: Batch, t: int, draw: int, log: Log | None
+) -> tuple[int, int]:
+    """Serve request `t` of the batch. Returns the access cost and the paid swaps.
+
+    The opening toss is part of the first request's: q starts at 0, when the lists are equal.
+    """
     request, swaps = look_ahead(lists, batch, t), 0
     q, farthest = get(lists.reals, _Q), get(lists.numbers, FARTHEST)
     next_q = next_chance(q, farthest, lists.k, request, log)
@@ -74,7 +79,7 @@ def serve_request(lists: TwoLists, batch: Batch, t: int, draw: int, log: Log | N
 
 @jitable
 def next_chance(q: float, farthest: int, k: int, request: RequestEffect, log: Log | None) -> float:
-    """Lines 1 to 3, with D as `farthest`."""
+    """The new chance of being away, q′, by lines 1 to 3. `farthest` is D."""
     g = max(0, request.next_d - farthest)
     u = request.s + request.y - request.z - 2 * g
     note(log, COMPARE, GROWTH, g)
@@ -89,11 +94,13 @@ def next_chance(q: float, farthest: int, k: int, request: RequestEffect, log: Lo
 
 
 @jitable
-def expected_cost(q: Any, next_q: Any, d: Any, p: Any, z: Any) -> Any:
+def expected_cost(q: Values, next_q: Values, d: Values, p: Values, z: Values) -> Values:
+    """A request's expected cost: the change of list, and then PRED's cost or MTF's."""
     return d * abs(next_q - q) + p + next_q * (z - p)
 
 
 def _expect(lists: TwoLists, batch: Batch, costs: Column) -> None:
+    """Serve the batch without changing lists, and write each request's expected cost."""
     for t in range(len(batch.items)):
         request = look_ahead(lists, batch, t)
         q = get(lists.reals, _Q)
@@ -106,7 +113,7 @@ TRY_CHANGES_UP_TO = 200  # items. On a longer list, logging a change on each req
 
 
 class HedgeRunner(SwitchingRunner):
-    """Its die is a number from 0 to below `DRAWS`, and a low one changes lists."""
+    """Runs hedge. Its random draw is a number below `DRAWS`, and a low one changes lists."""
 
     serve_request = serve_request
 
@@ -121,15 +128,16 @@ class HedgeRunner(SwitchingRunner):
         return np.array([outcome], np.int64)
 
     def tried_outcomes(self) -> Outcomes:
-        return np.zeros(int(self.n <= TRY_CHANGES_UP_TO), np.int64)
+        return np.array([0] if self.n <= TRY_CHANGES_UP_TO else [], np.int64)
 
     def outcomes_for(self, request: Batch) -> Iterator[tuple[int, Fraction]]:
-        (tried := self.copy()).play(request, self.die(0))
+        tried = self.copy()
+        tried.play(request, self.die(0))
         chance = Fraction(tried.state.reals.item(_CHANCE))
         return (outcome for outcome in ((DRAWS - 1, 1 - chance), (0, chance)) if outcome[1])
 
     def expected_costs(self, batch: Batch) -> NDArray[np.float64]:
-        """q does not depend on the coins, so one run gives them."""
+        """Each request's expected cost. q does not depend on the coins, so one run gives them."""
         costs = np.empty(batch.size)
         fast(_expect, work_of(batch.size, self.n))(self.state, batch, costs)
         return costs

@@ -56,6 +56,7 @@ SERVING = {
 
 
 def serving_as_line(label: str) -> dict[int, Line]:
+    """The lines that serve a request, labelled as parts of this line: 2a, 2b and so on."""
     return {at: line._replace(label=label + line.label) for at, line in SERVING.items()}
 
 
@@ -75,6 +76,7 @@ class TwoLists(NamedTuple):
 
 
 def two_lists(n: int, k: int, numbers: int, reals: int = 0) -> TwoLists:
+    """The lists at the start, with room for so many whole and real variables."""
     kept = np.zeros(numbers, np.int64), np.zeros(reals)
     y = column(np.arange(1, n + 1))
     return TwoLists(n, k, item_column(n), y, *kept, *(item_column(n) for _ in range(3)))
@@ -92,7 +94,7 @@ class RequestEffect(NamedTuple):
 
 @jitable
 def look_ahead(lists: TwoLists, batch: Batch, t: int) -> RequestEffect:
-    """Changes neither list."""
+    """What request `t` will do to the two lists. It changes neither."""
     item, dropped, to = request_at(batch, t)
     z, d = find(lists.item, item), get(lists.numbers, DISTANCE)
     y, in_both = get(lists.y, z), -1  # the items that precede it in both; the filler is none
@@ -104,7 +106,7 @@ def look_ahead(lists: TwoLists, batch: Batch, t: int) -> RequestEffect:
 
 @jitable
 def _paid_swaps(lists: TwoLists, dropped: Dropped, to: int) -> tuple[int, int]:
-    """Their number, and how they change d. Fills `z_of_y` as deep as they go."""
+    """The number of PRED's paid swaps, and how they change d. Fills `z_of_y` as deep as they go."""
     z_of_y, depth = lists.z_of_y, origin(dropped, to - 1)
     z = seen = swaps = change = 0
     while seen < depth:
@@ -145,6 +147,7 @@ def serve(
 
 @jitable
 def _pred_pays(lists: TwoLists, dropped: Dropped, to: int, home: bool, log: Log | None) -> None:
+    """Make PRED's paid swaps. At home, log them as the algorithm's too."""
     for slot in range(first_moved(dropped, to), to):
         source = origin(dropped, slot)
         z = get(lists.z_of_y, source)
@@ -184,6 +187,7 @@ def change_list(lists: TwoLists, line: int, log: Log | None) -> int:
 
 @jitable
 def _copy(source: TwoLists, target: TwoLists, reach: int) -> None:
+    """Make `target` equal to `source`."""
     copy_entries(source.item, 0, target.item, 0, source.n + 1)
     copy_entries(source.y, 0, target.y, 0, source.n + 1)
     for index in range(len(source.numbers)):

@@ -1,10 +1,11 @@
-"""The facts of an algorithm that keeps to PRED's list or MTF's: its moves, and running totals."""
+"""The metrics of an algorithm that keeps to PRED's list or MTF's: its moves, and running totals."""
 
 from collections.abc import Hashable
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from lutui.engine.claims import Values
 from lutui.engine.compiled.columns import Column
 from lutui.engine.log_checker import LogChecker, StepMetrics
 from lutui.engine.moves import HEADING, NOTE, Log, branches_in, rows_of
@@ -13,38 +14,40 @@ VARIABLES = 7  # at most
 
 
 class SwitchingMetrics(NamedTuple):
-    """All but `before` and `after` are recounted from the moves."""
+    """What it did on each branch. All but `before` and `after` come from the logged moves."""
 
-    k: Any
-    illegal: Any
-    cost: Any
-    pred_swaps: Any
-    to: Any
-    y: Any
-    z: Any
-    z_after: Any
-    d: Any
-    next_d: Any
-    farthest: Any  # D, before this request
-    from_pred: Any
-    from_mtf: Any
-    draw: Any
+    k: Values
+    illegal: Values
+    cost: Values
+    pred_swaps: Values
+    to: Values
+    y: Values
+    z: Values
+    z_after: Values
+    d: Values
+    next_d: Values
+    farthest: Values  # D, before this request
+    from_pred: Values
+    from_mtf: Values
+    draw: Values
     # Totals with this request, in the partial model.
-    total: Any
-    pred: Any
-    mtf: Any
-    all_pred_swaps: Any
-    firsts: Any  # what first requests would cost at the starting positions, which OPT must pay
+    total: Values
+    pred: Values
+    mtf: Values
+    all_pred_swaps: Values
+    firsts: Values  # what first requests would cost at the starting positions, which OPT must pay
     # The variables as the algorithm noted them, by their numbers.
-    before: Any
-    after: Any
+    before: Values
+    after: Values
 
     @property
-    def p(self) -> Any:
+    def p(self) -> Values:
+        """PRED's cost on the request."""
         return self.pred_swaps + self.y
 
     @property
-    def next_farthest(self) -> Any:
+    def next_farthest(self) -> Values:
+        """D after the request: the largest distance so far."""
         return np.maximum(self.farthest, self.next_d)
 
 
@@ -58,12 +61,13 @@ class SwitchingLogChecker(LogChecker):
 
     def read(self, log: Log, items: Column) -> SwitchingMetrics:
         d = int(self.distances[0])
-        served: StepMetrics = super().read(log, items)
+        served: StepMetrics[Column] = super().read(log, items)
         plays = branches_in(log)
         fell = plays.fell == 1
-        earlier = np.cumsum(fell) - fell  # how many plays before each one count
+        earlier = np.cumsum(fell) - fell  # how many taken branches come before each one
 
-        def before(first: Any, afterwards: Any) -> Any:
+        def before(first: Column | int, afterwards: Column) -> Values:
+            """The value before each branch, from the first one and that after each taken branch."""
             return np.concatenate([[first], afterwards])[earlier]
 
         is_first = np.zeros(int(fell.sum()), np.bool_)
@@ -108,8 +112,8 @@ class SwitchingLogChecker(LogChecker):
         return twin
 
 
-def _notes(log: Log, plays: int) -> tuple[Any, Any]:
-    """By play and variable: whether it was noted, and its last value."""
+def _notes(log: Log, plays: int) -> tuple[Column, Column]:
+    """Two tables by branch and variable: whether it was noted, and its last value."""
     rows = rows_of(log)
     notes = np.flatnonzero((rows[:, 1] == NOTE) & (rows[:, 0] != HEADING))
     cells = np.searchsorted(np.flatnonzero(rows[:, 0] == HEADING), notes) - 1, rows[notes, 2]

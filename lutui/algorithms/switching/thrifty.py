@@ -5,8 +5,6 @@ and those savings would pay for the way there and back, and comes home while the
 Savings, funds, stake and margin are kept times k = 1/ε, so that they are whole.
 """
 
-from typing import Any
-
 from lutui.algorithms.switching.lists import (
     AWAY,
     DISTANCE,
@@ -46,7 +44,10 @@ LINES = {
 
 
 @jitable
-def serve_request(lists: TwoLists, batch: Batch, t: int, outcome: int, log: Log | None) -> Any:
+def serve_request(
+    lists: TwoLists, batch: Batch, t: int, outcome: int, log: Log | None
+) -> tuple[int, int]:
+    """Serve request `t` of the batch. Returns the access cost and the paid swaps."""
     request, swaps = look_ahead(lists, batch, t), 0
     if update_margin(lists.numbers, lists.k, request, log):
         swaps += change_list(lists, GO_HOME, log)
@@ -60,7 +61,7 @@ def serve_request(lists: TwoLists, batch: Batch, t: int, outcome: int, log: Log 
 
 @jitable
 def update_margin(account: Column, k: int, request: RequestEffect, log: Log | None) -> bool:
-    """Lines 1 and 1.1, but for the change of list."""
+    """Do lines 1 and 1.1 on the account. Returns whether to go home, which the caller does."""
     s, y, z, d, next_d = request
     if not get(account, AWAY):
         return False
@@ -75,7 +76,7 @@ def update_margin(account: Column, k: int, request: RequestEffect, log: Log | No
 
 @jitable
 def update_savings(account: Column, k: int, request: RequestEffect, log: Log | None) -> bool:
-    """The savings from line 2, and lines 3 and 3.1 but for the change of list."""
+    """Do lines 2g, 3 and 3.1 on the account. Returns whether to go away, which the caller does."""
     s, y, z, _, next_d = request
     p, away = s + y, get(account, AWAY)
     savings = get(account, SAVINGS) + (p - 1) + (k * (p - z) if away else 0)
@@ -97,6 +98,7 @@ def update_savings(account: Column, k: int, request: RequestEffect, log: Log | N
 
 @jitable
 def _set(account: Column, variable: int, value: int, line: int, log: Log | None) -> None:
+    """Set a variable of the account, and note that in the log."""
     put(account, variable, value)
     note(log, line, variable, value)
 

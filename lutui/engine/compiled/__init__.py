@@ -30,6 +30,7 @@ def fast(kernel: F, work: float = WORTH_COMPILING) -> F:
 
 
 def work_of(requests: int, n: int) -> float:
+    """What so many requests on n items count for, in the units of `fast`."""
     return requests * (1 + n / 4_000)
 
 

@@ -31,6 +31,8 @@ from lutui.engine.compiled.columns import (
 
 
 class Chunks(NamedTuple):
+    """A long list, kept as about √n chunks so that a move shifts few items."""
+
     room: int  # for so many items in each chunk
     slots: Column  # the rooms, one after another
     chunk_of: Column  # by item
@@ -42,6 +44,7 @@ class Chunks(NamedTuple):
 
     @classmethod
     def of(cls, items: NDArray[Any], room: int | None = None) -> "Chunks":
+        """The chunks for these items, given front to back."""
         room = room or 2 ** max(2, int(math.log2(len(items)) / 2 + 0.25))
         count = 2 * len(items) // room + 3
         slots = np.zeros(count * room + LANES, np.uint32)
@@ -53,7 +56,7 @@ class Chunks(NamedTuple):
         return chunks
 
     def items(self) -> NDArray[Any]:
-        """Front to back."""
+        """The items, front to back."""
         count = len(self.rank_of)
         ends = self.ends[: count + 1].astype(np.intp)
         shifts = (self.chunk_at[1 : count + 1].astype(np.intp) + 1) * self.room - ends[1:]
@@ -79,7 +82,7 @@ class Chunks(NamedTuple):
         return first_lighter(self.slots, weights, weight, first + shift, last + shift) - shift
 
     def reinsert(self, source: int, target: int, item: int) -> None:
-        """Here `item` must be the one at `source`."""
+        """Move `item`, which must be the one at `source`, forward to `target`."""
         old = get(self.rank_of, get(self.chunk_of, item))
         new = _rank(self, target)
         while new < old and _size(self, new) == self.room:
@@ -105,23 +108,26 @@ class Chunks(NamedTuple):
 
 @jitable
 def _size(chunks: Chunks, rank: int) -> int:
+    """How many items the chunk of this rank holds."""
     return int(get(chunks.ends, rank) - get(chunks.ends, rank - 1))
 
 
 @jitable
 def _slot(chunks: Chunks, rank: int, position: int) -> int:
+    """The index in `slots` of a position, which is in the chunk of this rank."""
     last_slot = (get(chunks.chunk_at, rank) + 1) * chunks.room - 1
     return int(last_slot - (get(chunks.ends, rank) - position))
 
 
 @jitable
 def _head(chunks: Chunks, rank: int) -> int:
+    """The index in `slots` of the first item of the chunk of this rank."""
     return _slot(chunks, rank, get(chunks.ends, rank - 1) + 1)
 
 
 @jitable
 def _rank(chunks: Chunks, position: int) -> int:
-    """Of the chunk that holds this position."""
+    """The rank of the chunk that holds this position."""
     if position <= get(chunks.ends, 1):
         return 1
     rank = get(chunks.finger, 0)
@@ -166,6 +172,7 @@ def _retire(chunks: Chunks, rank: int) -> None:
 
 @jitable
 def _renumber(chunks: Chunks) -> None:
+    """Bring `rank_of` in line with `chunk_at`."""
     for rank in range(1, len(chunks.rank_of) + 1):
         put(chunks.rank_of, get(chunks.chunk_at, rank), rank)
 
@@ -194,9 +201,10 @@ def order_of(items: NDArray[Any]) -> Order:
 
 
 def starting_order(n: int) -> Order:
+    """The list 0 … n − 1."""
     return order_of(np.arange(n))
 
 
 def items_of(order: Order, n: int) -> NDArray[Any]:
-    """Front to back."""
+    """The items of a list in either form, front to back."""
     return order[1 : n + 1] if isinstance(order, np.ndarray) else order.items()

@@ -46,7 +46,10 @@ def jitable(function: Function) -> Function:
 
 
 def column(values: ArrayLike, filler: int = 0, dtype: type | None = None) -> Column:
-    """A column of positions or items: 16 bits wide if they fit, which doubles the speed."""
+    """A padded column with these values from position 1.
+
+    It is 16 bits wide if they fit, which doubles the speed.
+    """
     values = np.asarray(values)
     size = (len(values) // LANES + 1) * LANES
     result = _aligned(size, np.dtype(dtype or (np.uint16 if size < 2**16 else np.uint32)))
@@ -75,7 +78,7 @@ def clone(state: State) -> State:
 
 @contextmanager
 def narrowed(state: Any, n: int) -> Iterator[Any]:
-    """A named tuple with its columns as bytes, for under 256 items. Changes to them are kept."""
+    """Lend a named tuple with its columns as bytes, for under 256 items. Changes are kept."""
     arrays = {name: part for name, part in state._asdict().items() if isinstance(part, np.ndarray)}
     wide = {name: array for name, array in arrays.items() if array.dtype == np.uint16}
     narrow = {name: column.astype(np.uint8) for name, column in wide.items()}
@@ -92,6 +95,7 @@ def bytes_in(state: object) -> int:
 
 
 def _aligned(size: int, dtype: np.dtype[Any]) -> NDArray[Any]:
+    """An empty array that starts on a cache line."""
     raw = np.empty(size * dtype.itemsize + CACHE_LINE, np.uint8)
     skip = -raw.ctypes.data % CACHE_LINE
     return raw[skip : skip + size * dtype.itemsize].view(dtype)
@@ -108,6 +112,7 @@ def put(array: NDArray[Any], index: int, value: float) -> None:
 
 @jitable
 def exchange(entries: Column, i: int, j: int) -> None:
+    """Swap two entries."""
     first, second = get(entries, i), get(entries, j)
     put(entries, i, second)
     put(entries, j, first)
@@ -140,6 +145,7 @@ def first_lighter(order: Order, weights: Column, weight: float, first: int, last
 
 
 def bisect(order: Column, weights: Column, weight: float, first: int, last: int) -> int:
+    """`first_lighter` on a flat column, by binary search."""
     span = last - first + 1
     while span > 1:
         half = span // 2
@@ -163,15 +169,20 @@ def rotate(column: Order, source: int, target: int) -> None:
 
 
 def copy_entries(source: Column, start: int, target: Column, to: int, size: int) -> None:
-    """The two stretches may overlap. Both columns must have the same width."""
+    """Copy `size` entries from `source[start:]` to `target[to:]`.
+
+    The two stretches may overlap. Both columns must have the same width.
+    """
     target[to : to + size] = source[start : start + size]
 
 
 def add(column: Column, start: int, stop: int, amount: int) -> None:
+    """Add `amount` to the entries from `start` to before `stop`."""
     column[start:stop] += amount
 
 
 def scatter(array: Column, indices: Column, value: int) -> None:
+    """Set the entries at these indices to `value`."""
     array[indices] = value
 
 
@@ -181,14 +192,17 @@ def blocks(first: int, last: int) -> range:
 
 
 def load(column: Column, start: int) -> Block:
+    """The block of entries from `start`."""
     return column[start:]
 
 
 def store(column: Column, start: int, block: Block) -> None:
+    """Write a block of entries from `start`."""
     column[start:] = block
 
 
 def positions(column: Column, start: int) -> Block:
+    """The positions of the block from `start`."""
     return np.arange(start, len(column))
 
 
@@ -198,8 +212,10 @@ def within(block: Block, first: int, stop: int) -> Block:
 
 
 def where(mask: Block, yes: Block | int, no: Block) -> Block:
+    """A block with `yes` where the mask is set, and `no` elsewhere."""
     return np.where(mask, yes, no)
 
 
 def count(mask: Block) -> int:
+    """How many entries of the mask are set."""
     return int(np.count_nonzero(mask))

@@ -32,6 +32,7 @@ _registered: set[Any] = set()
 
 
 def compiled(kernel: Callable[..., Any]) -> Any:
+    """The compiled form of a kernel. numba compiles it, or loads it, at its first call."""
     with _lock:
         if kernel not in _dispatchers:
             _dispatchers[kernel] = _dispatcher(kernel)
@@ -39,6 +40,7 @@ def compiled(kernel: Callable[..., Any]) -> Any:
 
 
 def _dispatcher(kernel: Any) -> Any:
+    """Wrap a kernel, and all that it calls, for numba, with our cache."""
     functions = _reachable(kernel, [kernel])
     for function in set(functions) - _registered:
         register_jitable(**JIT_OPTIONS)(function)
@@ -71,7 +73,7 @@ def _reachable(function: FunctionType, found: list[FunctionType]) -> list[Functi
 
 
 def _source_digest(functions: list[FunctionType]) -> str:
-    """Of all that a kernel can depend on: its functions' packages, and the values they name."""
+    """A digest of all that a kernel can depend on: its functions' packages and named values."""
     digest = hashlib.sha256(source_digest())
     for function in functions:
         digest.update(source_digest(function.__module__))
@@ -121,13 +123,14 @@ class _KernelCache(NullCache):  # type: ignore[misc]
                 file.write(_checksum(path, code) + b"\n" + code)
 
     def _path(self, signature: Any, codegen: Any) -> Path:
+        """The file for this signature, on this machine and with these versions."""
         machine = codegen.magic_tuple(), numba.__version__, llvmlite.__version__, sys.version
         options = config.OPT, config.BOUNDSCHECK, np.__version__
         key = repr((self.digest, str(signature), machine, options))
         return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.nbc"
 
     def _announce(self) -> None:
-        """Explains the first run's pause."""
+        """Tell the user, once, why the first run pauses."""
         if not _KernelCache.announced:
             _KernelCache.announced = True
             try:

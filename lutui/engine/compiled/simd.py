@@ -80,6 +80,7 @@ def _address(context: Any, builder: Any, call: Any, args: Any, at: int = 0) -> A
 
 
 def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
+    """A block of the given lanes of two blocks laid end to end."""
     return builder.shuffle_vector(first, second, ir.VectorType(INT32, LANES)(lanes))
 
 
@@ -93,7 +94,7 @@ def _spread(builder: Any, value: Any, vector: Any) -> Any:
 
 
 def _mask(context: Any, builder: Any, flags: Any, vector: Any) -> Any:
-    """One-bit flags as whole lanes.
+    """Widen one-bit flags to whole lanes.
 
     LLVM would narrow them again. With AVX2 and no mask registers it then packs and unpacks them at
     every use, and picks a masked store that is very slow, so there a fence hides them from it.
@@ -108,6 +109,7 @@ def _mask(context: Any, builder: Any, flags: Any, vector: Any) -> Any:
 
 
 def _flags(builder: Any, mask: Any) -> Any:
+    """A mask as one bit for each lane."""
     return builder.icmp_signed("<", mask, mask.type(None))
 
 
@@ -117,14 +119,17 @@ def _fitted(builder: Any, mask: Any, vector: Any) -> Any:
 
 
 def _bits(builder: Any, mask: Any) -> Any:
+    """A mask as a 64-bit number, whose bit i is lane i."""
     return builder.zext(builder.bitcast(_flags(builder, mask), ir.IntType(LANES)), INT64)
 
 
 def _block_of(array: Any, *_: Any) -> BlockType:
+    """The type of a block of this array's entries."""
     return BlockType(array.dtype.bitwidth)
 
 
 def _widened(array: Any, *_: Any) -> Any:
+    """The full-width type of this array's entries."""
     return array.dtype if isinstance(array.dtype, types.Float) else types.int64
 
 
@@ -170,6 +175,7 @@ def _positions(context: Any, builder: Any, call: Any, args: Any) -> Any:
 
 
 def _where(context: Any, builder: Any, call: Any, args: Any) -> Any:
+    """Generate `columns.where`, by bit operations."""
     mask, yes, no = args
     change = builder.xor(_spread(builder, yes, no.type), no)
     return builder.xor(no, builder.and_(change, _fitted(builder, mask, no.type)))
@@ -181,6 +187,8 @@ def _count(context: Any, builder: Any, call: Any, args: Any) -> Any:
 
 
 def _comparison(symbol: str) -> Callable[..., Any]:
+    """The code generator for a comparison of a block with a block or a number."""
+
     def generate(context: Any, builder: Any, call: Any, args: Any) -> Any:
         left, right = args[0], _spread(builder, args[1], args[0].type)
         return _mask(context, builder, builder.icmp_unsigned(symbol, left, right), left.type)
@@ -189,6 +197,8 @@ def _comparison(symbol: str) -> Callable[..., Any]:
 
 
 def _arithmetic(name: str) -> Callable[..., Any]:
+    """The code generator for `add`, `sub` or `and_` on a block. A mask counts as 0s and 1s."""
+
     def generate(context: Any, builder: Any, call: Any, args: Any) -> Any:
         left, right = args
         if not isinstance(call.args[1], MaskType):
@@ -219,16 +229,19 @@ prefetch: Any = lambda array, index: None  # noqa: E731
 
 @instruction(first_lane, lambda *_: types.int64, BlockType)
 def _first_lane(context: Any, builder: Any, call: Any, args: Any) -> Any:
+    """Generate the number of the first lane that is set in a mask."""
     return builder.cttz(_bits(builder, args[0]), ir.IntType(1)(0))
 
 
 @instruction(last_lane, lambda *_: types.int64, BlockType)
 def _last_lane(context: Any, builder: Any, call: Any, args: Any) -> Any:
+    """Generate the number of the last lane that is set in a mask."""
     return builder.sub(INT64(63), builder.ctlz(_bits(builder, args[0]), ir.IntType(1)(0)))
 
 
 @instruction(slide, lambda _, block: block, BlockType, BlockType)
 def _slide(context: Any, builder: Any, call: Any, args: Any) -> Any:
+    """Generate a block moved up by one lane, which takes in the previous block's last."""
     return _shuffle(builder, args[0], args[1], list(range(LANES - 1, 2 * LANES - 1)))
 
 
