@@ -7,17 +7,14 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 from lutui.advice.runs import (
     AdviceBound,
     AdviceRun,
-    ErrorMeasures,
     Number,
     NumberRange,
-    choose,
-    is_right,
-    measure_error,
+    algorithm_named,
+    is_predicted_right,
     spell,
 )
 from lutui.engine.claims import Claim
@@ -25,43 +22,52 @@ from lutui.support.errors import InputError
 from lutui.support.spec import require
 
 # An algorithm sees the array only through a probe, so it cannot look without paying.
-# The answer is the way to the request: -1 left, 0 here, +1 right.
+# The answer is the direction of the request: -1 left, 0 here, +1 right.
 Probe = Callable[[int], int]
+# From a probe, the length n and the predicted position p to the position found.
 Searcher = Callable[[Probe, int, int], int | None]
 
 
 def binary_search(probe: Probe, low: int, high: int) -> int | None:
+    """The request's position from `low` to `high` inclusive, or None if it is not there."""
     while low <= high:
         middle = (low + high) // 2
-        way = probe(middle)
-        if way == 0:
+        direction = probe(middle)
+        if direction == 0:
             return middle
-        low, high = (middle + 1, high) if way > 0 else (low, middle - 1)
+        if direction > 0:
+            low = middle + 1
+        else:
+            high = middle - 1
     return None
 
 
 def from_prediction(probe: Probe, n: int, p: int) -> int | None:
     """Algorithm 1: probe p, then search the side where the request lies, leaving p out."""
-    way = probe(p)
-    if way == 0:
+    direction = probe(p)
+    if direction == 0:
         return p
-    return binary_search(probe, p + 1, n) if way > 0 else binary_search(probe, 1, p - 1)
+    return binary_search(probe, p + 1, n) if direction > 0 else binary_search(probe, 1, p - 1)
 
 
 def doubling(probe: Probe, n: int, p: int) -> int | None:
     """Probe 1, 2, 4, … places from p until the request is passed, then search the last gap."""
-    way = probe(p)
-    if way == 0:
+    direction = probe(p)
+    if direction == 0:
         return p
-    near, far = p, p + way
-    while 1 <= far <= n and (onward := probe(far)) != -way:
+    near, far = p, p + direction
+    while 1 <= far <= n:
+        onward = probe(far)
         if onward == 0:
             return far
+        if onward != direction:
+            break
         near, far = far, 2 * far - p
     return binary_search(probe, max(min(near, far) + 1, 1), min(max(near, far) - 1, n))
 
 
 def no_advice(probe: Probe, n: int, p: int) -> int | None:
+    """Binary search of the whole array, ignoring the prediction."""
     return binary_search(probe, 1, n)
 
 
@@ -82,38 +88,31 @@ class SortedArray:
 
 @dataclass(frozen=True)
 class SearchRun(AdviceRun):
-    algorithm: str
-    array: SortedArray
-    request: Number
+    """A search, whose cost is its number of probes."""
+
     predicted: int
     actual: int  # where the request is; of several copies, the nearest to the prediction
+    array: SortedArray
+    request: Number
     probes: list[int]
     found: int | None
 
     @property
-    def opt(self) -> NumberRange:
-        return NumberRange(1, 1)
-
-    @property
     def n(self) -> int:
+        """The array's length."""
         return len(self.array.values)
 
-    @property
-    def cost(self) -> int:
-        return len(self.probes)
-
-    @property
-    def error(self) -> ErrorMeasures:
-        return measure_error(self.predicted, self.actual)
-
     def inputs(self) -> dict[str, Number]:
+        """The length n, the request r and the prediction p, by letter."""
         return {"n": self.n, "r": self.request, "p": self.predicted}
 
-    def outcome(self) -> str:
+    def summary(self) -> str:
+        """A line on where the request was found, and with which probes."""
         probes = " ".join(map(str, self.probes))
         return f"{TITLES[self.algorithm]} finds r at position {self.found}, probing {probes}"
 
-    def particulars(self) -> dict[str, Any]:
+    def details(self) -> dict[str, object]:
+        """The JSON keys of a search: its input, its answer and its probes."""
         return {
             "n": self.n,
             "request": str(self.request),
@@ -123,7 +122,8 @@ class SearchRun(AdviceRun):
         }
 
     def bounds(self) -> list[AdviceBound["SearchRun"]]:
-        return BOUNDS
+        """The bounds on this run's algorithm, from BOUNDS."""
+        return BOUNDS.get(self.algorithm, [])
 
 
 def search(
@@ -133,7 +133,7 @@ def search(
     algorithm: str = "1",
     algorithms: Mapping[str, Searcher] = ALGORITHMS,
 ) -> SearchRun:
-    """Look for `request`. With no prediction given, the right one is used."""
+    """Run a search for `request`, and record its probes. By default the prediction is right."""
     values, n = array.values, len(array.values)
     first, last = bisect_left(values, request) + 1, bisect_right(values, request)
     if first > last:
@@ -143,45 +143,40 @@ def search(
     probes: list[int] = []
 
     def probe(position: int) -> int:
+        """Record a probe, and return the request's direction from it."""
         probes.append(position)
-        return (position < first) - (position > last)
+        if position < first:
+            return 1
+        return -1 if position > last else 0
 
-    found = choose(algorithms, algorithm)(probe, n, predicted)
+    found = algorithm_named(algorithms, algorithm)(probe, n, predicted)
     actual = min(max(predicted, first), last)
-    return SearchRun(algorithm, array, request, predicted, actual, probes, found)
+    opt = NumberRange(1, 1)
+    return SearchRun(algorithm, predicted, actual, len(probes), opt, array, request, probes, found)
 
 
 def ceil_log2(number: int) -> int:
     return (number - 1).bit_length()
 
 
-def _doubling_limit(run: SearchRun, opt: Number) -> int:
-    eta = int(run.error.absolute)
-    return eta + 1 if eta < 2 else 2 * ceil_log2(eta) + 1
-
-
 FINDS = Claim("search-finds", "Search", "the last probe is at the request")
 
-BOUNDS: list[AdviceBound[SearchRun]] = [
-    AdviceBound(
-        Claim("search-consistency", "Algorithm 1", "p right: 1 probe"),
-        "1",
-        lambda run, opt: opt,
-        is_right,
-    ),
-    AdviceBound(
-        Claim("search-robustness", "Algorithm 1", "probes ≤ 1 + ⌈log₂ n⌉"),
-        "1",
-        lambda run, opt: 1 + ceil_log2(run.n),
-    ),
-    AdviceBound(
-        Claim("search-doubling", "Doubling", "probes ≤ 2⌈log₂ η⌉ + 1, or η + 1 if η < 2"),
-        "doubling",
-        _doubling_limit,
-    ),
-    AdviceBound(
-        Claim("search-binary", "Binary search", "probes ≤ ⌈log₂(n+1)⌉"),
-        "binary",
-        lambda run, opt: ceil_log2(run.n + 1),
-    ),
-]
+# Each row has its statement on one line, and below that its limit and when it applies.
+# fmt: off
+BOUNDS: dict[str, list[AdviceBound[SearchRun]]] = {
+    "1": [
+        AdviceBound("search-consistency", "p right: 1 probe",
+            lambda run, opt: opt, is_predicted_right),
+        AdviceBound("search-robustness", "probes ≤ 1 + ⌈log₂ n⌉",
+            lambda run, opt: 1 + ceil_log2(run.n)),
+    ],
+    "doubling": [
+        AdviceBound("search-doubling", "probes ≤ 2⌈log₂ η⌉ + 1, or η + 1 if η < 2",
+            lambda run, opt: run.eta + 1 if run.eta < 2 else 2 * ceil_log2(int(run.eta)) + 1),
+    ],
+    "binary": [
+        AdviceBound("search-binary", "probes ≤ ⌈log₂(n+1)⌉",
+            lambda run, opt: ceil_log2(run.n + 1)),
+    ],
+}
+# fmt: on

@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lutui.advice import ski
-from lutui.advice.binpack import FIRST_FIT, RESERVE, ROBUST, pack
-from lutui.advice.bins import Items, SizeClass, bracket
+from lutui.advice.binpack import FIRST_FIT, RESERVE, ROBUST, Items, SizeClass, bracket, pack
 from lutui.advice.inputs import read_sizes
 from lutui.advice.runs import measure_error, rounded, spell
 from lutui.advice.search import SortedArray, search

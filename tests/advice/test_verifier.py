@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 from lutui.advice import binpack, search, ski
-from lutui.advice.binpack import FIRST_FIT, RESERVE, ROBUST
-from lutui.advice.bins import Items, Packing, SizeClass
+from lutui.advice.binpack import FIRST_FIT, RESERVE, ROBUST, Items, Packing, SizeClass
 from verifier.advice import check, check_packing, check_search, check_ski
 from verifier.report import Verdict
 

@@ -11,9 +11,8 @@ from lutui.advice.binpack import ROBUST, pack
 from lutui.advice.inputs import read_sizes
 from lutui.advice.search import SortedArray, search
 from lutui.advice.ski import rent_or_buy
-from lutui.app.advice import AdviceScreen
+from lutui.app.advice import ERRATA, AdviceScreen
 from lutui.app.advice.binpack import PackView
-from lutui.app.advice.errata import ERRATA
 from lutui.app.advice.search import SearchView
 from lutui.app.advice.ski import SkiView
 from lutui.app.shell import Shell
@@ -58,9 +57,10 @@ def test_help_defines_the_terms_and_lists_the_keys():
 
 
 def test_every_erratum_has_a_preset_that_breaks_it():
-    printed = {b.claim.id for m in (ski, binpack) for b in m.BOUNDS if b.claim.erratum}
+    tables = [*ski.BOUNDS.values(), *binpack.BOUNDS.values()]
+    printed = {bound.id for table in tables for bound in table if bound.erratum}
     checks = [check for erratum in ERRATA.values() for check in erratum.run().checks()]
-    assert {check.bound.claim.id for check in checks if check.status == "over"} == printed
+    assert {check.bound.id for check in checks if check.status == "over"} == printed
 
 
 @pytest.mark.parametrize(("row", "erratum"), [*enumerate(ERRATA.values())])
@@ -137,12 +137,12 @@ def test_a_click_switches_and_escape_goes_back():
         PackView(pack(read_sizes("300x0.0001 99x(0.3 0.6 1/7)"), ROBUST)),
     ],
 )
-def test_any_turns_at_any_size_draw_something(view):
+def test_any_adjustments_at_any_size_draw_something(view):
     rng = random.Random(0)
     for _ in range(40):
-        for draw in (view.draw_aside, lambda c, s=view: s.draw(c, rng.randint(0, s.steps))):
+        for draw in (view.draw_side_chart, lambda c, s=view: s.draw(c, rng.randint(0, s.steps))):
             canvas = Canvas(rng.choice([20, 30, 78, 130]), rng.choice([1, 3, 12, 35]))
             draw(canvas)
             assert any(cell.strip() for row in canvas.rows for cell, _ in row)
         assert str(view.steps)[-3:] in view.narrate(view.steps)
-        view = rng.choice(view.knobs()).turn(rng.choice([-10, -1, 1, 10]))
+        view = rng.choice(view.settings()).adjust(rng.choice([-10, -1, 1, 10]))

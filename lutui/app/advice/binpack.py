@@ -5,22 +5,11 @@ from fractions import Fraction
 from functools import cached_property
 from math import ceil
 
-from lutui.advice.binpack import (
-    ALGORITHMS,
-    FIRST_FIT,
-    PREDICTED_NAMES,
-    PRINTED_ROOM,
-    RESERVE,
-    ROBUST,
-    ROOM,
-    TITLES,
-    PackRun,
-    pack,
-)
-from lutui.advice.bins import SizeClass
+from lutui.advice import binpack
+from lutui.advice.binpack import FIRST_FIT, RESERVE, ROBUST, ROOM, TITLES, PackRun, SizeClass, pack
 from lutui.advice.inputs import read_sizes
 from lutui.advice.runs import Number, rounded
-from lutui.app.advice.view import ALG, TRUTH, Knob, ProblemView, clamp, cycled, turned
+from lutui.app.advice.view import ALG, TRUTH, ProblemView, Setting, clamp, cycled, shifted_share
 from lutui.render.canvas import FAINT, MUTED, Canvas
 
 COLOURS = {
@@ -31,31 +20,35 @@ COLOURS = {
     SizeClass.MIXED: MUTED,
 }
 NARROWEST, WIDEST = 6, 11  # a bin's columns, with its walls
+TALLEST = 20  # a bin's rows
 
 
 class BinsView:
-    """A run's bins, standing side by side. Too many for the screen get an overview."""
+    """Draws a run's bins side by side. If they do not all fit, an overview goes below."""
 
     def __init__(self, run: PackRun) -> None:
-        self.run, self.steps = run, len(run.items.sizes)
-        self.held: list[list[int]] = [[] for _ in self.run.packing.bins]
+        self.run = run
+        self.steps = len(run.items.sizes)
+        self.contents: list[list[int]] = [[] for _ in self.run.packing.bins]
         for item, index in enumerate(self.run.packing.bin_of):
-            self.held[index].append(item)
+            self.contents[index].append(item)
 
-    def size(self, item: int) -> str:
+    def size_text(self, item: int) -> str:
+        """An item's size as a short decimal."""
         size = Fraction(self.run.items.sizes[item], self.run.items.capacity)
         if size < Fraction(1, 1000):
             return "<0.001"
         return f"{float(size):.3f}".removesuffix("0")
 
     def draw(self, canvas: Canvas, step: int) -> None:
+        """Draw the items still to come, and the bins as they are after so many items."""
         run = self.run
         x = canvas.put(0, 0, "To come:" if step < self.steps else "All packed.", MUTED)
         for item in range(step, min(step + canvas.width // 4, self.steps)):
-            if x + 2 + len(self.size(item)) > canvas.width:
+            if x + 2 + len(self.size_text(item)) > canvas.width:
                 break
-            x = canvas.put(x + 2, 0, self.size(item), COLOURS[run.items.kinds[item]])
-        opened = bisect_left(self.held, step, key=lambda items: items[0])
+            x = canvas.put(x + 2, 0, self.size_text(item), COLOURS[run.items.kinds[item]])
+        opened = bisect_left(self.contents, step, key=lambda items: items[0])
         # The layout is for all the bins that will be, so that none moves as others open.
         width = clamp(canvas.width // run.cost, NARROWEST, WIDEST)
         most = max(canvas.width // width, 1)
@@ -63,24 +56,29 @@ class BinsView:
         first = max(min(latest // most * most, run.cost - most), 0)
         shown = range(first, min(first + most, opened))
         crowded = run.cost > most
-        floor = canvas.height - 2 - crowded
-        rows = range(floor - 1, max(floor - 21, canvas.height > 14), -1)
+        floor = canvas.height - (3 if crowded else 2)
+        highest_row = 2 if canvas.height > 14 else 1
+        rows = range(floor - 1, max(floor - TALLEST, highest_row) - 1, -1)
+        bin_width = width - 1 if width > 7 else width  # wide bins have a gap between them
         for index in shown:
-            self._draw_bin(canvas, (index - first) * width, width - (width > 7), rows, index, step)
+            self._draw_bin(canvas, (index - first) * width, bin_width, rows, index, step)
         if crowded:
             self._draw_overview(canvas, opened, shown, step)
 
     def _packed(self, index: int, step: int) -> list[int]:
-        return self.held[index][: bisect_left(self.held[index], step)]
+        """The items in bin `index` after so many steps."""
+        return self.contents[index][: bisect_left(self.contents[index], step)]
 
     def _draw_bin(
         self, canvas: Canvas, x: int, width: int, rows: range, index: int, step: int
     ) -> None:
-        """`rows` run upward from the bin's floor."""
-        items, kind, inside = self.run.items, self.run.packing.bins[index], width - 2
-        held = self._packed(index, step)
-        wall = "bold" if held[-1] == step - 1 else FAINT
-        classes = {items.kinds[item] for item in held}
+        """Draw bin `index` with its items after so many steps. `rows` run upward from its floor."""
+        items = self.run.items
+        kind = self.run.packing.bins[index]
+        inside = width - 2
+        contents = self._packed(index, step)
+        wall = "bold" if contents[-1] == step - 1 else FAINT
+        classes = {items.kinds[item] for item in contents}
         waiting = kind is SizeClass.CRITICAL and kind not in classes
         for level, y in enumerate(rows):
             canvas.put(x, y, f"│{' ' * inside}│", wall)
@@ -91,23 +89,28 @@ class BinsView:
         if kind is not SizeClass.MIXED:
             name = kind if len(kind) <= width else f"{kind[:4]}."
             canvas.put(x + (width - len(name)) // 2, rows.start + 2, name, COLOURS[kind])
-        for bottom, top, group in self._layers(held, len(rows)):
-            size = self.size(group[0])
+        for bottom, top, group in self._layers(contents, len(rows)):
+            size = self.size_text(group[0])
             size = size if len(size) <= inside else size.replace("0.", ".", 1)
             label = size if len(group) == 1 else f"×{len(group)}"
             style = f"reverse {COLOURS[items.kinds[max(group, key=items.sizes.__getitem__)]]}"
+            if step - 1 in group:
+                style = f"bold {style}"
             for level in range(bottom, top):
                 text = label if level == (bottom + top) // 2 and len(label) <= inside else ""
-                parted = level == bottom > 0  # by a line, from the item below
-                text = text.center(inside, "▁" if parted else " ")
-                emphasis = "underline " * parted + "bold " * (step - 1 in group)
-                canvas.put(x + 1, rows[level], text, emphasis + style)
+                if level == bottom > 0:  # a line parts it from the item below
+                    canvas.put(x + 1, rows[level], text.center(inside, "▁"), f"underline {style}")
+                else:
+                    canvas.put(x + 1, rows[level], text.center(inside), style)
 
-    def _layers(self, held: list[int], height: int) -> list[tuple[int, int, list[int]]]:
-        """From which row to which the items lie. One too thin for a row joins the one below."""
+    def _layers(self, contents: list[int], height: int) -> list[tuple[int, int, list[int]]]:
+        """Stack a bin's items in `height` rows, as layers: bottom row, top row and items.
+
+        An item that is too thin for a row joins the layer below.
+        """
         layers: list[tuple[int, int, list[int]]] = []
         load = top = 0
-        for item in held if height else ():
+        for item in contents if height else ():
             load += self.run.items.sizes[item]
             bottom, top = top, max(round(load * height / self.run.items.capacity), 1)
             if top > bottom:
@@ -116,7 +119,9 @@ class BinsView:
         return layers
 
     def _draw_overview(self, canvas: Canvas, opened: int, shown: range, step: int) -> None:
-        run, y = self.run, canvas.height - 1
+        """Draw how full all the bins are in the last row, highlighting those that are shown."""
+        run = self.run
+        y = canvas.height - 1
         left = canvas.put(0, y, f"{opened:,} open ".rjust(len(f"{run.cost:,} open ")), MUTED)
         columns = min(canvas.width - left, run.cost)
         for column in range(columns):
@@ -124,7 +129,7 @@ class BinsView:
             if index < opened:
                 load = sum(run.items.sizes[item] for item in self._packed(index, step))
                 block = " ⡀⡄⡆⡇"[ceil(Fraction(4 * load, run.items.capacity))]
-                lit = " on $panel" * (index < shown.stop and following > shown.start)
+                lit = " on $panel" if index < shown.stop and following > shown.start else ""
                 canvas.put(left + column, y, block, COLOURS[run.packing.bins[index]] + lit)
 
 
@@ -151,54 +156,59 @@ class PackView(ProblemView):
         " as possible. Two critical items never share a bin, but each leaves room for tiny ones."
         " So it pays to know how many will come."
     )
+    rules = RULES
     run: PackRun
     title = "Bins, in order of opening"
-    aside_title = "Against right advice"
+    side_chart_title = "Against right advice"
 
     def __init__(self, run: PackRun | None = None) -> None:
         self.run = run or pack(read_sizes(EXAMPLE))
         self.steps = len(self.run.items.sizes)
-        self._shelf = BinsView(self.run)
+        self._bins = BinsView(self.run)
 
-    def knobs(self) -> list[Knob]:
+    def settings(self) -> list[Setting]:
+        """What the user can change: the algorithm, and its prediction, trust and room."""
         run = self.run
 
-        def with_(
-            p: Number | None, alpha: Number = run.alpha, room: Number = run.room
+        def changed(
+            predicted: Number | None, alpha: Number = run.alpha, room: Number = run.room
         ) -> ProblemView:
-            return PackView(pack(run.items, run.algorithm, p, alpha, room, run.opt))
+            """The view of the same items and algorithm, packed with these settings."""
+            return PackView(pack(run.items, run.algorithm, predicted, alpha, room, run.opt))
 
-        def next_algorithm(by: int) -> ProblemView:
-            name = cycled(ALGORITHMS, run.algorithm, by)
+        def with_algorithm(by: int) -> ProblemView:
+            """The view with the next algorithm, or the previous one."""
+            name = cycled(binpack.ALGORITHMS, run.algorithm, by)
             return PackView(pack(run.items, name, room=run.room, opt=run.opt))
 
-        def next_prediction(by: int) -> ProblemView:
+        def with_prediction(by: int) -> ProblemView:
+            """The view with c moved by so many items, or r by so many twentieths."""
             if run.algorithm == RESERVE:
-                return with_(max(int(run.predicted) + by, 0))
-            r = turned(run.predicted, by)
+                return changed(max(int(run.predicted) + by, 0))
+            r = shifted_share(run.predicted, by)
             # Stop at the right r on the way, as it is seldom a twentieth.
             passed = min(r, run.predicted) < run.actual < max(r, run.predicted)
-            return with_(run.actual if passed else r)
+            return changed(run.actual if passed else r)
 
-        def other_room(by: int) -> ProblemView:
+        def with_trust(by: int) -> ProblemView:
+            """The view with α moved by so many twentieths."""
+            return changed(run.predicted, shifted_share(run.alpha, by))
+
+        def with_other_room(by: int) -> ProblemView:
+            """The view with the room switched between 1/3 and 1/6. A right prediction stays so."""
             kept = None if run.predicted == run.actual else run.predicted
-            return with_(kept, room=PRINTED_ROOM if run.room == ROOM else ROOM)
+            return changed(kept, room=binpack.PRINTED_ROOM if run.room == ROOM else ROOM)
 
-        knobs = [Knob("", TITLES[run.algorithm], next_algorithm)]
-        if letter := PREDICTED_NAMES.get(run.algorithm):
-            knobs.append(Knob(f"predicted {letter}", rounded(run.predicted), next_prediction))
+        settings = [Setting("", TITLES[run.algorithm], with_algorithm)]
+        if letter := binpack.PREDICTED_NAMES.get(run.algorithm):
+            settings.append(Setting(f"predicted {letter}", rounded(run.predicted), with_prediction))
             if run.algorithm == ROBUST:
-                alpha = rounded(run.alpha)
-                knobs.append(
-                    Knob("trust α", alpha, lambda by: with_(run.predicted, turned(run.alpha, by)))
-                )
-            knobs.append(Knob("room", str(run.room), other_room))
-        return knobs
-
-    def rule(self) -> str:
-        return RULES[self.run.algorithm]
+                settings.append(Setting("trust α", rounded(run.alpha), with_trust))
+            settings.append(Setting("room", str(run.room), with_other_room))
+        return settings
 
     def terms(self) -> str:
+        """Markup that defines the terms on the screen."""
         limits = "up to 1/3", "up to 1/2", "up to 2/3", "above"
         classes = zip(COLOURS.items(), limits, strict=False)
         sizes = "  ".join(f"[b {style}]{kind}[/] {limit}" for (kind, style), limit in classes)
@@ -209,28 +219,35 @@ class PackView(ProblemView):
         )
 
     def narrate(self, step: int) -> str:
+        """A sentence on that step's item, and the bin that it goes in."""
         run = self.run
-        item, index = step - 1, run.packing.bin_of[step - 1]
-        verb = "opens" if self._shelf.held[index][0] == item else "joins"
+        item = step - 1
+        index = run.packing.bin_of[item]
+        verb = "opens" if self._bins.contents[index][0] == item else "joins"
         kind = "" if run.algorithm == FIRST_FIT else f"{run.packing.bins[index]} "
-        size = f"{run.items.kinds[item]}, of size {self._shelf.size(item)}"
+        size = f"{run.items.kinds[item]}, of size {self._bins.size_text(item)}"
         return f"Item {step:,} is {size}. It {verb} {kind}bin {index + 1:,}."
 
     def draw(self, canvas: Canvas, step: int) -> None:
-        self._shelf.draw(canvas, step)
+        """Draw the bins as they are after so many items."""
+        self._bins.draw(canvas, step)
 
     @cached_property
     def _costs(self) -> dict[str, int]:
+        """The bins used by this run, by each algorithm with right advice, and at least by OPT."""
         run = self.run
         costs = {"This run": run.cost}
-        for name in ALGORITHMS:
+        for name in binpack.ALGORITHMS:
             other = pack(run.items, name, room=run.room, opt=run.opt)
-            costs[TITLES[name] + f", α = {other.alpha}" * (name == ROBUST)] = other.cost
+            trust = f", α = {other.alpha}" if name == ROBUST else ""
+            costs[TITLES[name] + trust] = other.cost
         return costs | {"OPT, at least": int(run.opt.lower)}
 
-    def draw_aside(self, canvas: Canvas) -> None:
+    def draw_side_chart(self, canvas: Canvas) -> None:
+        """Draw a bar for this run's bins, and for each algorithm's with right advice."""
         most = max(self._costs.values())
-        width, pitch = canvas.width - len(f" {most:,}"), clamp(canvas.height // 5, 2, 3)
+        width = canvas.width - len(f" {most:,}")
+        pitch = clamp(canvas.height // 5, 2, 3)
         for row, (name, cost) in enumerate(self._costs.items()):
             style = {0: ALG, len(self._costs) - 1: TRUTH}.get(row, MUTED)
             canvas.put(0, row * pitch, name, style)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from math import ceil, floor
-from typing import Any, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from lutui.advice.runs import AdviceRun, Number
 from lutui.render.canvas import Canvas
@@ -15,35 +15,33 @@ ALG = "$text-primary"
 TWENTIETH = Fraction(1, 20)
 
 
-class Knob(NamedTuple):
-    """A setting that can be changed live. `turn` takes a number of notches, up or down."""
+class Setting(NamedTuple):
+    """A setting that the user can change while watching."""
 
     label: str
     value: str
-    turn: Callable[[int], "ProblemView"]
+    adjust: Callable[[int], "ProblemView"]  # the view after so many increments, up or down
 
 
 class ProblemView(ABC):
-    """One run, drawn after any number of its steps."""
+    """Draws and narrates one run of a problem, after any number of its steps."""
 
     name: str
     problem: str  # its statement, in three short lines at most
+    rules: ClassVar[dict[str, str]]  # each algorithm in words
     run: AdviceRun
     steps: int
     title: str
-    aside_title: str
-    aside_is_needed = False  # shown on a narrow screen too
+    side_chart_title: str
+    always_shows_side_chart = False  # on a narrow screen too
 
     @abstractmethod
-    def __init__(self, run: Any = None) -> None:
-        """Without a run of its problem, it shows an example."""
+    def settings(self) -> list[Setting]:
+        """The settings that the user can change, the algorithm first."""
 
-    @abstractmethod
-    def knobs(self) -> list[Knob]: ...
-
-    @abstractmethod
     def rule(self) -> str:
-        """The algorithm, in a sentence or two."""
+        """The run's algorithm, in a sentence or two."""
+        return self.rules[self.run.algorithm]
 
     @abstractmethod
     def terms(self) -> str:
@@ -54,27 +52,30 @@ class ProblemView(ABC):
         """What happened in that step, counting from 1."""
 
     @abstractmethod
-    def draw(self, canvas: Canvas, step: int) -> None: ...
+    def draw(self, canvas: Canvas, step: int) -> None:
+        """Draw the run as it stands after so many steps."""
 
     @abstractmethod
-    def draw_aside(self, canvas: Canvas) -> None: ...
+    def draw_side_chart(self, canvas: Canvas) -> None:
+        """Draw the chart that compares this run with others."""
 
 
 def clamp(value: int, lowest: int, highest: int) -> int:
     return max(lowest, min(value, highest))
 
 
-def turned(share: Number, notches: int, margin: int = 0) -> Fraction:
-    """Move a share along the twentieths, staying `margin` of them away from 0 and 1."""
-    notch = (floor if notches > 0 else ceil)(share / TWENTIETH) + notches
-    return clamp(notch, margin, 20 - margin) * TWENTIETH
+def shifted_share(share: Number, increments: int, margin: int = 0) -> Fraction:
+    """The share moved by so many twentieths, staying `margin` of them away from 0 and 1."""
+    twentieths = (floor if increments > 0 else ceil)(share / TWENTIETH) + increments
+    return clamp(twentieths, margin, 20 - margin) * TWENTIETH
 
 
-def cycled(names: Iterable[str], name: str, notches: int) -> str:
+def cycled(names: Iterable[str], name: str, increments: int) -> str:
+    """The name after this one, or before it if `increments` is negative, wrapping around."""
     order = list(names)
-    return order[(order.index(name) + (1 if notches > 0 else -1)) % len(order)]
+    return order[(order.index(name) + (1 if increments > 0 else -1)) % len(order)]
 
 
-def spread(first: int, last: int, most: int) -> list[int]:
+def evenly_spaced(first: int, last: int, most: int) -> list[int]:
     """The whole numbers from first to last, or `most` of them evenly apart."""
     return sorted({first + (last - first) * i // (most - 1) for i in range(most)})
