@@ -1,1 +1,1 @@
-"""The `lutui` command: one thin module a subcommand, heavy imports inside the command."""
+"""The `lutui` command. `--help` imports every subcommand, so each imports what is slow inside."""

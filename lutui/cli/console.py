@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -20,6 +20,7 @@ QUIET_SECONDS = 0.5  # shorter work shows no bar
 SETTLED_SECONDS = 5  # by now an estimate is worth writing down
 LONG_SECONDS = 20  # longer work says what would shorten it
 MAX_PREVIEWS = 16
+PIPED_WIDTH = 200
 
 
 def console(stderr: bool = False) -> "Console":
@@ -30,33 +31,37 @@ def console(stderr: bool = False) -> "Console":
         def on_broken_pipe(self) -> None:
             raise BrokenPipeError  # Rich would exit with status 1, which means "refuted"
 
-    width = None if (sys.stderr if stderr else sys.stdout).isatty() else 200
+    width = None if (sys.stderr if stderr else sys.stdout).isatty() else PIPED_WIDTH
     return Plain(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
 
 
-def print_json(result: Any) -> None:
+def print_json(result: object) -> None:
     click.echo(json.dumps(result, default=str))
 
 
 class Terminal(Listener):
-    """One bar with the time left, for a task that turns out long. Tasks within it get none."""
+    """Shows notices and progress on stderr. Only the outermost task gets a bar, if it is long."""
 
     def __init__(self) -> None:
         self._bar: _Bar | None = None
 
     def notice(self, message: str) -> None:
+        """Print a message on stderr."""
         print(visible(message), file=sys.stderr)
 
     def advise(self, shorter: str) -> None:
+        """Note the options that would shorten the task, for its bar to suggest."""
         if self._bar:
             self._bar.shorter = shorter
 
     def preview(self, result: str) -> None:
+        """Add an early result to the lines above the bar."""
         if self._bar:
             self._bar.previews.append(result)
 
     @contextmanager
     def task(self, label: str, total: float | None) -> Iterator[Advance]:
+        """Show a task's progress while the block runs, and yield the function that advances it."""
         if self._bar:
             yield lambda amount: None
             return
@@ -69,15 +74,25 @@ class Terminal(Listener):
 
 
 class _Bar:
+    """One task's progress: a live bar on a terminal, or an occasional line in a log."""
+
     def __init__(self, label: str, total: float | None) -> None:
-        self.label, self.total, self.shorter = label, total, ""
+        self.label = label
+        self.total = total
+        self.shorter = ""  # the options that would shorten the task
         self.previews: list[str] = []
-        self.started, self.done, self.elapsed = time.monotonic(), 0.0, 0.0
-        self.on_terminal, self.told, self.told_at = sys.stderr.isatty(), 0.0, 0.0
+        self.started = time.monotonic()
+        self.done = 0.0
+        self.elapsed = 0.0
+        self.on_terminal = sys.stderr.isatty()
+        self.logged_duration = 0.0  # the last estimate of the whole task that a log was given
+        self.logged_at = 0.0
         self.live: Live | None = None
 
     def advance(self, amount: float) -> None:
-        self.done, self.elapsed = self.done + amount, time.monotonic() - self.started
+        """Count so much more work as done, and show the progress once that is worth it."""
+        self.done += amount
+        self.elapsed = time.monotonic() - self.started
         if not self.on_terminal:
             self._log()
         elif not self.live and (self.total is None or self.elapsed >= QUIET_SECONDS):
@@ -87,30 +102,39 @@ class _Bar:
             self.live.start(refresh=True)
 
     def _log(self) -> None:
-        """A log gets one line, and another only if the estimate turns out far off."""
-        whole = self.elapsed + self.left()
-        settled = self.elapsed >= max(SETTLED_SECONDS, 2 * self.told_at)
-        if settled and self.left() >= LONG_SECONDS and not self.told / 2 < whole < self.told * 2:
-            self.told, self.told_at = whole, self.elapsed
+        """Print the time left for a long task: once, and again only if it turns out far off."""
+        whole = self.elapsed + self.seconds_left()
+        settled = self.elapsed >= max(SETTLED_SECONDS, 2 * self.logged_at)
+        known = self.logged_duration / 2 < whole < self.logged_duration * 2
+        if settled and self.seconds_left() >= LONG_SECONDS and not known:
+            self.logged_duration = whole
+            self.logged_at = self.elapsed
             print(visible(f"{self.label}: {self.estimate()}. {self.advice()}"), file=sys.stderr)
 
     def close(self) -> None:
         if self.live:
             self.live.stop()
 
-    def left(self) -> float:
-        """Seconds, or 0 where nothing can be said."""
+    def seconds_left(self) -> float:
+        """The estimated time to finish, or 0 if there is nothing to go by."""
         if not self.total or self.done <= 0:
             return 0
         return self.elapsed * max(self.total - self.done, 0) / self.done
 
     def estimate(self) -> str:
-        left = self.left()
-        unit, name = (1, "s") if left < 90 else (60, "min") if left < 7200 else (3600, "hours")
-        return f"about {left / unit:,.0f} {name} left" if left >= 1 else ""
+        """The time left in words, or an empty string if it is under a second."""
+        left = self.seconds_left()
+        if left < 1:
+            return ""
+        if left < 90:
+            return f"about {left:.0f} s left"
+        if left < 7200:
+            return f"about {left / 60:.0f} min left"
+        return f"about {left / 3600:,.0f} hours left"
 
     def advice(self) -> str:
-        long = self.elapsed + self.left() >= LONG_SECONDS
+        """A sentence on how to shorten the task, or an empty string if it is not long."""
+        long = self.elapsed + self.seconds_left() >= LONG_SECONDS
         return f"To shorten it: {self.shorter}" if self.shorter and long else ""
 
     def __rich__(self) -> "Group":

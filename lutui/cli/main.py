@@ -9,7 +9,7 @@ import threading
 import traceback
 from contextlib import suppress
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
@@ -23,27 +23,31 @@ from lutui.support.text import visible
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoints
 
+    from _typeshed import ReadableBuffer
+
 BUILT_IN = ("replay", "export", "run", "inspect", "generate", "sweep", "advice")
+MODULES = {"inspect": "traces", "generate": "traces"}  # where a command is not in one of its name
 
 
-def _mounted() -> "EntryPoints":
+def _plugin_commands() -> "EntryPoints":
+    """The entry points through which other packages add commands."""
     from importlib.metadata import entry_points  # slow to import, and the app has no need of it
 
     return entry_points(group="lutui.commands")
 
 
 class Commands(click.Group):
-    """Imports only the command that runs. `verify` comes through an entry point."""
+    """The group of subcommands, each imported when it is asked for. `verify` is a plugin."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*BUILT_IN, *sorted(_mounted().names)]
+        return [*BUILT_IN, *sorted(_plugin_commands().names)]
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         command: click.Command | None = None
         if name in BUILT_IN:
-            command = getattr(import_module(f"lutui.cli.{name}"), name)
-        elif name in (mounted := _mounted()).names:
-            command = mounted[name].load()
+            command = getattr(import_module(f"lutui.cli.{MODULES.get(name, name)}"), name)
+        elif name in (plugins := _plugin_commands()).names:
+            command = plugins[name].load()
         return command
 
 
@@ -68,10 +72,10 @@ def lutui(ctx: click.Context) -> object:
 
 
 def script() -> NoReturn:
-    """The installed command. Collecting garbage among imports would be a third of a short run."""
-    gc.set_threshold(200_000)
+    """The installed command: set up the process, run `main`, and exit with its status."""
+    gc.set_threshold(200_000)  # collecting garbage among imports would be a third of a short run
     atexit.register(gc.freeze)
-    _secure_streams()
+    _prepare_streams()
     try:
         main(sys.argv[1:])
     except SystemExit as stop:
@@ -81,17 +85,21 @@ def script() -> NoReturn:
         raise
 
 
-class _Stderr(io.FileIO):
-    """Drops what cannot be written. A lost message must change neither result nor exit status."""
+class _ForgivingStderr(io.FileIO):
+    """A stderr that drops what cannot be written, so a lost message changes no exit status."""
 
-    def write(self, data: Any) -> int:
+    def write(self, data: "ReadableBuffer") -> int:
+        size = memoryview(data).nbytes
         with suppress(OSError):
-            return super().write(data) or len(data)
-        return len(data)
+            return super().write(data) or size
+        return size
 
 
-def _secure_streams() -> None:
-    """Fill in any standard stream that is closed, or a file opened later would take its number."""
+def _prepare_streams() -> None:
+    """Open any standard stream that is closed, and let a redirected stderr fail quietly.
+
+    A file that was opened later would otherwise take a closed stream's number.
+    """
     for number, name in enumerate(["stdin", "stdout", "stderr"]):
         if getattr(sys, name) is None:
             # Writing a result there still fails, as it should.
@@ -99,13 +107,14 @@ def _secure_streams() -> None:
             os.set_inheritable(number, True)
             setattr(sys, name, open(number, "w" if number else "r", closefd=False))  # noqa: SIM115
     if not sys.stderr.isatty():
-        raw = _Stderr(2, "w", closefd=False)
+        raw = _ForgivingStderr(2, "w", closefd=False)
         sys.stderr = io.TextIOWrapper(
             raw, sys.stderr.encoding, "backslashreplace", write_through=True
         )
 
 
 def main(args: list[str]) -> NoReturn:
+    """Run a command line and exit. Each error becomes a message and an exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # not every console can print ε
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -138,5 +147,6 @@ def main(args: list[str]) -> NoReturn:
 
 
 def _fail(message: str, status: int = 2) -> int:
+    """Print an error message on stderr, and return the exit status."""
     click.echo(f"lutui: {visible(message, 2000)}", err=True)
     return status

@@ -60,7 +60,7 @@ _SPEC_OPTIONS = ("algorithm", "algorithms", "rivals", "predictor", "baseline")
 
 
 def check_outputs(*paths: PathLike | None, updated: PathLike | None = None) -> None:
-    """Each path must be writable, distinct, none of the command's inputs, and new unless --force.
+    """Refuse any output path that is unwritable, repeated, an input, or there without --force.
 
     `updated` is one more output, which is meant to be there already.
     """
@@ -69,11 +69,14 @@ def check_outputs(*paths: PathLike | None, updated: PathLike | None = None) -> N
     outputs = [path for path in paths if path is not None]
     every = outputs if updated is None else [*outputs, updated]
     if every:
-        files.check_outputs(every, _inputs(options, several_values=context.command.name == "sweep"))
+        files.check_outputs(
+            every, _input_paths(options, several_values=context.command.name == "sweep")
+        )
         files.check_outputs(outputs, force=options.get("force", False))
 
 
-def _inputs(options: dict[str, Any], several_values: bool) -> Iterator[PathLike]:
+def _input_paths(options: dict[str, Any], several_values: bool) -> Iterator[PathLike]:
+    """Every path that the command may read: its trace, and what users' classes may open."""
     from lutui.traces import samples
     from lutui.user.classes import UserClass
 

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 GENERATORS = "lutui.traces:GENERATORS"
 
+Callback = Callable[..., Any]  # a command's function, whose parameters are its options
+
 force = click.option("--force", is_flag=True, help="Replace the output file if it exists.")
 
 
@@ -34,9 +36,11 @@ class Source(ReadOptions):
 
     @property
     def given(self) -> bool:
+        """Whether the user named any trace."""
         return (self.path, self.generate, self.requests) != (None, None, None)
 
     def load(self, seed: int = 0) -> "Trace":
+        """The trace. If it is from a file, a notice says how that was read."""
         trace, report = self.load_with_report(seed)
         if self.path is not None:
             report.announce(trace)
@@ -58,26 +62,27 @@ class Source(ReadOptions):
         else:
             for name in self.given_options:
                 require(name == "limit", f"{flag(name)} applies only to a file")
-            trace, report = self._made_up(seed)
+            trace, report = self._load_without_file(seed)
         if self.items is not None:
-            trace = with_items(trace, _keys(self.items))
+            trace = with_items(trace, _split_keys(self.items))
         if self.start is not None:
             trace = traces.reorder(trace, self.start.lower(), seed)
         return trace, report
 
-    def _made_up(self, seed: int) -> tuple["Trace", "ReadReport"]:
+    def _load_without_file(self, seed: int) -> tuple["Trace", "ReadReport"]:
+        """The trace that --generate or --requests gives, with its report."""
         from lutui import traces
         from lutui.traces.report import ReadReport
 
         if self.generate is not None:
             trace = traces.generate(self.generate, seed)
             return trace.prefix(self.limit or len(trace)), ReadReport(trace.title, "generated")
-        keys = _keys(self.requests or "")[: self.limit]
+        keys = _split_keys(self.requests or "")[: self.limit]
         return traces.from_keys(keys), ReadReport("--requests", "inline")
 
 
-def _keys(text: str) -> list[str]:
-    """`a,b,c` or `a b c`; with neither commas nor spaces, `abc` is a key a character."""
+def _split_keys(text: str) -> list[str]:
+    """The keys in `a,b,c` or `a b c`. With neither commas nor spaces, each character is one."""
     if "," in text:
         return [key.strip() for key in re.split("[,\n]", text) if key.strip()]
     words = text.split()
@@ -85,6 +90,7 @@ def _keys(text: str) -> list[str]:
 
 
 def _one_path(ctx: click.Context, param: click.Parameter, paths: tuple[str, ...]) -> str | None:
+    """The one SOURCE argument, or None. Refuses several."""
     # A shell lists rotated logs newest first, so joining them as given would be wrong.
     require(
         len(paths) < 2,
@@ -94,7 +100,8 @@ def _one_path(ctx: click.Context, param: click.Parameter, paths: tuple[str, ...]
     return paths[0] if paths else None
 
 
-def _reading_option(option: Field[Any]) -> Any:
+def _reading_option(option: Field[object]) -> Callable[[Callback], Callback]:
+    """The click option for one field of ReadOptions."""
     name = flag(option.name)
     if option.metadata["metavar"] is None:
         return click.option(f"{name}/--no-{name[2:]}", default=None, **option.metadata)
@@ -117,16 +124,17 @@ _OPTIONS = [
 ]
 
 
-def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def source_options(command: Callback) -> Callback:
     """Add SOURCE and the reading options to a command, which gets them as one `source`."""
 
     @functools.wraps(command)
-    def with_source(*args: Any, **values: Any) -> Any:
+    def with_source(*args: object, **values: Any) -> object:
+        """Gather the source's options into a Source, and call the command with it."""
         own = {f.name: values.pop(f.name, None) for f in fields(Source)}
         source = Source(**{name: value for name, value in own.items() if value is not None})
         return command(*args, source=source, **values)
 
-    decorated: Callable[..., Any] = with_source
+    decorated: Callback = with_source
     for option in reversed(_OPTIONS):
         decorated = option(decorated)
     return decorated

@@ -1,12 +1,23 @@
-"""`lutui sweep`"""
+"""`lutui sweep`: from its options to a grid, and to the figures that will show it."""
 
-from typing import Any
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 from lutui.cli import options
 from lutui.cli.source import Source, force, listing_all, source_options
 from lutui.support import progress
+from lutui.support.spec import parse_fraction, require
+
+if TYPE_CHECKING:
+    from lutui.engine.trace import Trace
+    from lutui.render.figure import Figure
+    from lutui.sweeps.grid import Grid
+    from lutui.sweeps.results import Results
+
+GridOptions = dict[str, Any]  # keyword arguments of Grid.of
 
 
 @click.command(cls=listing_all)
@@ -86,10 +97,9 @@ def sweep(
       lutui sweep access.log
     """
     from lutui.cli.sweep_output import Destinations
-    from lutui.cli.sweep_plan import plan_for
     from lutui.sweeps.sweep import run
 
-    plan = plan_for(source, **settings)
+    plan = _plan(source, **settings)
     destinations = Destinations(output, plot, plan.figure_count, as_json)
     destinations.check(store)
     try:
@@ -97,4 +107,117 @@ def sweep(
     except progress.Stopped as stop:
         destinations.deliver_so_far(stop.finished)
         raise
-    destinations.deliver(plan, results)
+    destinations.deliver(results, plan.figures, plan.baseline)
+
+
+class SweepPlan(NamedTuple):
+    """What a sweep will measure, and how its results become figures and ratios."""
+
+    grid: "Grid"
+    figures: Callable[["Results"], list["Figure"]]
+    baseline: str
+    figure_count: int = 1
+
+
+def _plan(
+    source: Source,
+    preset: str | None,
+    axis: str | None,
+    baseline: str | None,
+    holdout: str | None,
+    **given: Any,
+) -> SweepPlan:
+    """The plan that the options ask for: a preset, a choice on held-out data, or a plain grid."""
+    from lutui.sweeps import figures, paper
+    from lutui.sweeps.grid import algorithm_name
+
+    given = {key: value for key, value in given.items() if value is not None}
+    if preset == "paper":
+        _refuse_options(
+            "--preset paper", x=axis, baseline=baseline, holdout=holdout, eps=given.get("eps")
+        )
+        require(source == Source(), "--preset paper makes its own traces")
+        return SweepPlan(paper.paper_grid(**given), paper.paper_figures, "pred", len(paper.MODELS))
+    if preset == "error" or (axis or "").lower() == "error":
+        _refuse_options(
+            "the error plot", x=axis if preset else None, baseline=baseline, holdout=holdout
+        )
+        return _error_plan(source, given)
+    require(source.given, "give a trace, --generate SPEC or --preset paper; see lutui sweep --help")
+    if holdout is None:
+        holdout = "0" if source.generate or axis or baseline else "1/2"
+    if parse_fraction(holdout, "--holdout"):
+        _refuse_options("choosing with --holdout", x=axis, baseline=baseline)
+        return _choice_plan(source, given | {"holdout": holdout})
+
+    grid = _grid(source, given)
+    name = algorithm_name(baseline or ("pred" if len(grid.predictors) == 1 else "mtf"))
+    along = figures.axis_named(grid, axis)
+    return SweepPlan(
+        grid.with_algorithms(["pred", name]),
+        lambda results: [figures.grid_figure(results, along, name)],
+        name,
+    )
+
+
+def _error_plan(source: Source, given: GridOptions) -> SweepPlan:
+    """The plan for cost against the prediction's error."""
+    from lutui.sweeps import figures
+    from lutui.sweeps.grid import OPT_UPPER, robust_algorithms
+
+    if not source.given:
+        source = replace(source, generate=figures.ERROR_TRACE)
+    defaults = {
+        "predictor": figures.ERROR_PREDICTORS,
+        "eps": figures.ERROR_EPS,
+        "algorithms": [*robust_algorithms(), *figures.ERROR_RIVALS],
+    }
+    grid = _grid(source, defaults | given).with_algorithms("pred,opt")
+    return SweepPlan(grid, lambda results: [figures.error_figure(results)], OPT_UPPER)
+
+
+def _choice_plan(source: Source, given: GridOptions) -> SweepPlan:
+    """The plan for choosing a predictor and ε on a trace's first part."""
+    from lutui.predictors import OWN_PREDICTION
+    from lutui.sweeps import choice
+
+    require(
+        (source.start or "").lower() != "popular",
+        "--start popular would look at the part that is held out; add --holdout 0",
+    )
+    trace = _fixed_trace(source, given["seed"])
+    if source.prediction and "predictor" in given:  # the user named both, so both are tried
+        given["predictor"] = f"{OWN_PREDICTION},{given['predictor']}"
+    defaults = {
+        "predictor": given.get("predictor") or choice.candidate_predictors(trace),
+        "eps": choice.EPS,
+        "algorithms": "all",
+        "seeds": 2 if choice.is_heavy(trace) else None,
+    }
+    grid = _grid(source, defaults | given, trace).with_algorithms("pred,mtf")
+    choice.candidate_algorithms(grid)  # to refuse an impossible choice before the work
+    return SweepPlan(grid, lambda results: [choice.choice_figure(results)], "mtf")
+
+
+def _grid(source: Source, settings: GridOptions, trace: "Trace | None" = None) -> "Grid":
+    """The grid over the source's trace or generators. Pass `trace` if it is already loaded."""
+    from lutui.sweeps.grid import Grid
+
+    trace = trace or _fixed_trace(source, settings["seed"])
+    return Grid.of(
+        trace or source.generate or "",
+        maker=lambda spec: replace(source, generate=spec),
+        **settings,
+    )
+
+
+def _fixed_trace(source: Source, seed: int) -> "Trace | None":
+    """Load the source's one trace, or return None if each seed generates its own."""
+    generated = source.generate is not None and (source.path, source.requests) == (None, None)
+    return None if generated else source.load(seed)
+
+
+def _refuse_options(mode: str, **options: object) -> None:
+    """Raise an InputError if any of these options was given, as `mode` does not take them."""
+    for name, value in options.items():
+        require(value is None, f"--{name} does not go with {mode}")

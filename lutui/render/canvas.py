@@ -13,7 +13,10 @@ FAINT = "$foreground 30%"
 
 
 class Canvas:
-    """Whatever falls outside is clipped. A style is as in Textual's markup: `bold $text-error`."""
+    """A grid of characters with styles. Whatever is drawn outside it is clipped.
+
+    A style is as in Textual's markup: `bold $text-error`.
+    """
 
     def __init__(self, width: int, height: int) -> None:
         self.width, self.height = width, height
@@ -37,7 +40,8 @@ class Canvas:
 
     def put_right(self, stop: int, y: int, text: str, style: str = "") -> int:
         """Write up to the column before `stop`, and return the text's first column."""
-        self.put(start := stop - cell_len(text), y, text, style)
+        start = stop - cell_len(text)
+        self.put(start, y, text, style)
         return start
 
     def label(self, x: int, y: int, text: str, style: str = "") -> None:
@@ -46,11 +50,12 @@ class Canvas:
         self.put(max(0, min(x - width // 2, self.width - width)), y, text, style)
 
     def rule(self, y: int, title: str) -> int:
-        """A line across, with a title in it. Returns the column after the title."""
+        """Draw a line across row y with a title in it, and return the column after the title."""
         self.put(0, y, "─" * self.width, FAINT)
         return self.put(0, y, f"{title} ", "bold")
 
     def paste(self, x: int, y: int, other: "Canvas") -> None:
+        """Copy another canvas onto this one, with its top left corner at (x, y)."""
         for row, cells in enumerate(other.rows, y):
             if 0 <= row < self.height and 0 <= x <= self.width - other.width:
                 self.rows[row][x : x + other.width] = cells
@@ -60,7 +65,7 @@ class Canvas:
                 column = self.put(column, row, text, style)
 
     def text(self) -> Text:
-        """For printing without the app, where styles must be Rich's, or MUTED or FAINT."""
+        """The canvas as Rich text, to print. Its styles must be Rich's, or MUTED or FAINT."""
         lines = [
             Text.assemble(*((t, "dim" if s in (MUTED, FAINT) else s) for t, s in stretches(row)))
             for row in self.rows
@@ -71,14 +76,14 @@ class Canvas:
 
 
 def stretches(cells: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-    """Neighbouring cells of one style, as one text with that style."""
+    """Join neighbouring cells of one style, and yield each text with its style."""
     for style, same in groupby(cells, key=itemgetter(1)):
         yield "".join(map(itemgetter(0), same)), style
 
 
 @lru_cache(4096)
 def _cells(text: str) -> tuple[str, ...]:
-    """An accent shares the cell of its letter, and a wide character is followed by ''."""
+    """Split text into cells. An accent shares its letter's, and '' follows a wide character."""
     clusters: list[str] = []
     for character in text:
         if cell_len(character):

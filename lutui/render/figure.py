@@ -1,10 +1,19 @@
-"""What a figure shows, apart from how: the terminal and image files draw the same ones."""
+"""Figures of measured ratios. The terminal and image files draw the same curves and axes."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import cycle
 from typing import NamedTuple
 
+from rich.text import Text
+
+from lutui.render.canvas import Canvas
+from lutui.render.chart import Axis, Curve, draw_plot, legend, styles_and_marks
+from lutui.support.spec import Spec, is_users
 from lutui.support.statistics import Interval
+
+PLOT_HEIGHT = 18
+MAX_WIDTH = 110
+GUARANTEE = "guarantee"  # its curve's name
 
 Series = dict[str, list[Interval | None]]
 
@@ -19,6 +28,8 @@ class Limit(NamedTuple):
 
 @dataclass(frozen=True)
 class Subplot:
+    """One panel of a chart: a table of ratios, with a row for each tick."""
+
     x_label: str
     ticks: list[str]
     series: Series  # a ratio for each tick
@@ -29,14 +40,31 @@ class Subplot:
     limits: list[Limit] = field(default_factory=list)
 
     @property
-    def corners(self) -> list[tuple[float, float]]:
-        return [*self.guarantee, *(corner for limit in self.limits for corner in limit.corners)]
+    def x_axis(self) -> Axis:
+        if self.xs:
+            return Axis(self.x_label, logarithmic=True)
+        return Axis(self.x_label, ticks=dict(enumerate(self.ticks)))
 
-    def lines(self) -> Iterator[tuple[str, list[tuple[float, Interval]]]]:
-        """Each series' points, from left to right."""
-        for name, ratios in self.series.items():
+    def curves(self) -> list[Curve]:
+        """All that is drawn: a curve for each series, then the limits and the guarantee."""
+        looks = styles_and_marks(Spec.parse(n).name if is_users(n) else n for n in self.series)
+        curves = []
+        for index, (name, ratios) in enumerate(self.series.items()):
             placed = zip(self.xs or range(len(ratios)), ratios, strict=True)
-            yield name, sorted((x, ratio) for x, ratio in placed if ratio is not None)
+            measured = sorted((x, ratio) for x, ratio in placed if ratio is not None)
+            points = [(x, ratio.mean) for x, ratio in measured]
+            error_bars = [(ratio.low, ratio.high) for _, ratio in measured]
+            curves.append(Curve(name, points, *looks[index], self.ordered, error_bars, index))
+        marks = cycle("◆◇")
+        for name, corners, about in self.limits:
+            if about:
+                index = list(self.series).index(about)
+                curves.append(Curve(name, corners, curves[index].style, "•", colour_index=index))
+            else:
+                curves.append(Curve(name, corners, mark=next(marks)))
+        if self.guarantee:
+            curves.append(Curve(GUARANTEE, self.guarantee, mark="•"))
+        return curves
 
 
 @dataclass(frozen=True)
@@ -49,18 +77,32 @@ class Chart:
     notes: list[str] = field(default_factory=list)
 
     @property
-    def heights(self) -> list[float]:
-        """All that the axis must hold, which includes the baseline's 1."""
-        ratios = (r for panel in self.panels for series in panel.series.values() for r in series)
-        corners = (y for panel in self.panels for _, y in panel.corners)
-        return [1.0, *(ratio.mean for ratio in ratios if ratio), *corners]
+    def y_axis(self) -> Axis:
+        """An axis that holds every point and the baseline's 1, logarithmic if they vary widely."""
+        curves = (curve for panel in self.panels for curve in panel.curves())
+        heights = [1.0, *(y for curve in curves for _, y in curve.points)]
+        low, high = min(heights), max(heights)
+        return Axis(self.y_label, logarithmic=0 < 4 * low < high, span=(low, high))
 
-    @property
-    def logarithmic(self) -> bool:
-        return 0 < 4 * min(self.heights) < max(self.heights)
+    def text(self, width: int) -> Text:
+        """The panels drawn in characters under one legend, to print."""
+        width = min(width, MAX_WIDTH)
+        first, y_axis = self.panels[0], self.y_axis
+        height = PLOT_HEIGHT * 3 // 2 if first.xs else PLOT_HEIGHT  # then both axes span decades
+        heading = legend(first.curves(), y_axis, width)
+        canvas = Canvas(width, heading.height + height)
+        canvas.paste(0, 0, heading)
+        pitch = (width + 2) // len(self.panels)
+        for index, panel in enumerate(self.panels):
+            plot = Canvas(pitch - 2, height)
+            draw_plot(plot, panel.curves(), panel.x_axis, y_axis, level=1)
+            canvas.paste(index * pitch, heading.height, plot)
+        return canvas.text()
 
 
 @dataclass(frozen=True)
 class Figure:
+    """Charts under one title, which go in one image file."""
+
     title: str
     charts: list[Chart]

@@ -4,12 +4,11 @@ import math
 import textwrap
 import warnings
 from importlib.util import find_spec
-from itertools import cycle
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lutui.render.chart import round_ticks
-from lutui.render.figure import Chart, Figure, Subplot
+from lutui.render.chart import Curve, round_ticks
+from lutui.render.figure import GUARANTEE, Chart, Figure, Subplot
 from lutui.support.files import PathLike, writing
 from lutui.support.spec import require
 from lutui.support.text import visible
@@ -23,10 +22,14 @@ MAX_CHARTS = 36
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 _COLOURS = ("#D55E00", "#0072B2", "#009E73", "#999999", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "osv^DPX*<"
+_DASHES = {"•": "--", "◆": "-.", "◇": ":"}  # of a line that was not measured, by its mark
 
 
 def image_format(path: PathLike) -> str:
-    """Call before the work starts, so that a refusal wastes none of it."""
+    """The image format that the path's suffix names. Refuses others, or a missing matplotlib.
+
+    Call it before the work starts, so that a refusal wastes none.
+    """
     format = Path(path).suffix.lower().removeprefix(".")
     require(format in FORMATS, f"cannot draw {path}: its name must end in .png, .svg or .pdf")
     require(
@@ -36,7 +39,9 @@ def image_format(path: PathLike) -> str:
 
 
 def save(figure: Figure, caption: str, path: PathLike) -> None:
-    format, charts = image_format(path), figure.charts
+    """Draw the figure's charts in a grid, and write them as an image file."""
+    format = image_format(path)
+    charts = figure.charts
     require(
         len(charts) <= MAX_CHARTS, f"{len(charts)} charts do not fit in an image; {MAX_CHARTS} do"
     )
@@ -55,9 +60,9 @@ def save(figure: Figure, caption: str, path: PathLike) -> None:
         page.suptitle("\n".join([*figure.title.splitlines(), caption]), fontsize=10)
         places = page.subfigures(rows, columns, squeeze=False)
         for chart, place in zip(charts, places.flat, strict=False):
-            letters = int(width * 14)
-            place.suptitle(textwrap.fill(visible(chart.title), letters - 20), weight="bold")
-            notes = (textwrap.fill(visible(note), letters) for note in chart.notes)
+            line_length = int(width * 14)
+            place.suptitle(textwrap.fill(visible(chart.title), line_length - 20), weight="bold")
+            notes = (textwrap.fill(visible(note), line_length) for note in chart.notes)
             place.supxlabel("\n".join(notes), fontsize=8, color="0.3")
             _draw_chart(chart, list(place.subplots(1, panels, sharey=True, squeeze=False).flat))
         with writing(path, "wb") as file:
@@ -65,11 +70,13 @@ def save(figure: Figure, caption: str, path: PathLike) -> None:
 
 
 def _draw_chart(chart: Chart, row: list["Axes"]) -> None:
+    """Draw a chart's panels on a row of axes, with one vertical axis and one legend."""
     for panel, axes in zip(chart.panels, row, strict=True):
         _draw_panel(panel, axes)
-    row[0].set_ylabel(visible(chart.y_label))
-    if chart.logarithmic:
-        ticks = round_ticks(min(chart.heights), max(chart.heights), logarithmic=True)
+    y_axis = chart.y_axis
+    row[0].set_ylabel(visible(y_axis.title))
+    if y_axis.logarithmic:
+        ticks = round_ticks(*y_axis.extent([]), logarithmic=True)
         row[0].set_yscale("log")
         row[0].set_yticks(ticks, [f"{tick:g}" for tick in ticks])
         row[0].minorticks_off()
@@ -80,32 +87,13 @@ def _draw_chart(chart: Chart, row: list["Axes"]) -> None:
 
 def _draw_panel(panel: Subplot, axes: "Axes") -> None:
     axes.axhline(1, color="black", linewidth=0.7, linestyle=":")
-    for number, (name, points) in enumerate(panel.lines()):
-        xs, colour = [x for x, _ in points], _COLOURS[number % len(_COLOURS)]
-        axes.plot(
-            xs,
-            [ratio.mean for _, ratio in points],
-            label=visible(name, 40),
-            color=colour,
-            marker=_MARKERS[number % len(_MARKERS)],
-            markersize=4,
-            linestyle="-" if panel.ordered else "",
-            linewidth=1.3,
-            zorder=3 if number == 0 else 2,
-        )
-        axes.vlines(xs, [r.low for _, r in points], [r.high for _, r in points], colour)
-    if panel.guarantee:
-        xs, ys = (list(values) for values in zip(*panel.guarantee, strict=True))
-        axes.plot(xs, ys, label="guarantee", color="black", linestyle="--", marker="_")
-    colours, dashes = dict(zip(panel.series, cycle(_COLOURS))), cycle(("-.", ":"))
-    for name, corners, about in panel.limits:
-        colour, dash = (colours[about], "--") if about else ("black", next(dashes))
-        xs, ys = (list(values) for values in zip(*corners, strict=True))
-        axes.plot(xs, ys, label=visible(name, 40), color=colour, linestyle=dash, marker=".", lw=1)
-    if panel.xs:
+    curves = panel.curves()
+    for curve in curves:
+        _draw_curve(curve, axes)
+    if panel.x_axis.logarithmic:
         axes.set_xscale("log")
-        xs = [*panel.xs, *(x for x, _ in panel.corners)]
-        ticks = round_ticks(min(xs), max(xs), logarithmic=True)
+        extent = panel.x_axis.extent(x for curve in curves for x, _ in curve.points)
+        ticks = round_ticks(*extent, logarithmic=True)
         axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
         axes.minorticks_off()
     else:
@@ -116,3 +104,21 @@ def _draw_panel(panel: Subplot, axes: "Axes") -> None:
     axes.set_xlabel(visible(panel.x_label))
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis="y", color="0.92")
+
+
+def _draw_curve(curve: Curve, axes: "Axes") -> None:
+    """Draw a measured curve with markers and error bars, and any other as a dashed line."""
+    xs = [x for x, _ in curve.points]
+    ys = [y for _, y in curve.points]
+    index = curve.colour_index
+    colour = "black" if index is None else _COLOURS[index % len(_COLOURS)]
+    (line,) = axes.plot(xs, ys, label=visible(curve.name, 40), color=colour)
+    if index is None or curve.error_bars is None:
+        line.set(linestyle=_DASHES[curve.mark], linewidth=1, marker=".")
+        if curve.name == GUARANTEE:
+            line.set(linewidth=1.5, marker="_")
+        return
+    line.set(linestyle="-" if curve.joined else "", linewidth=1.3, zorder=3 if index == 0 else 2)
+    line.set(marker=_MARKERS[index % len(_MARKERS)], markersize=4)
+    bars = curve.error_bars
+    axes.vlines(xs, [low for low, _ in bars], [high for _, high in bars], colour)

@@ -11,24 +11,30 @@ from typing import Any
 from lutui.predictors import DEFAULT_PREDICTOR
 from lutui.render.figure import Chart, Figure, Subplot
 from lutui.support.spec import expand
-from lutui.sweeps.figures import against
+from lutui.sweeps.figures import series_against
 from lutui.sweeps.grid import ACCESSES, Grid, Point
 from lutui.sweeps.results import Results, mean_ratio
 from lutui.traces import GENERATORS
 
-TRUE = "true"
-BLOCKS, BLOCK = (1, 3, 10, 30, 100), 10
-KS, K = (100, 50, 20, 10, 5), 10
+TRUE = "true"  # the predictor that knows the true order
+BLOCKS = (1, 3, 10, 30, 100)
+KS = (100, 50, 20, 10, 5)
+# What is kept while another parameter varies.
+BLOCK = 10
+K = 10
 
 
 @dataclass(frozen=True)
-class Model:
+class DriftModel:
+    """One figure's generator, with the values of γ to try and the one to keep otherwise."""
+
     title: str
     generator: str
     gammas: tuple[float, ...]
     gamma: float
 
     def trace(self, block: int = BLOCK, gamma: float | None = None) -> str:
+        """The generator's SPEC for this block size and γ."""
         spec = f"{self.generator}:n=100,m=10000,block={block},gamma={gamma or self.gamma}"
         return GENERATORS.spell(GENERATORS.build(spec))
 
@@ -41,26 +47,31 @@ class Model:
         }
 
     def points(self, predictor: str) -> list[Point]:
+        """The points of all three panels, without repeats."""
         every = (point for panel in self.panels(predictor).values() for point in panel.values())
         return list(dict.fromkeys(every))
 
 
 MODELS = (
-    Model("Figure 1: exponential decay", "drift-decay", (0.9, 0.93, 0.95, 0.97, 0.99), 0.95),
-    Model("Figure 2: multiplicative weights", "drift-mult", (1.01, 1.05, 1.1, 1.2, 1.25), 1.1),
+    DriftModel("Figure 1: exponential decay", "drift-decay", (0.9, 0.93, 0.95, 0.97, 0.99), 0.95),
+    DriftModel("Figure 2: multiplicative weights", "drift-mult", (1.01, 1.05, 1.1, 1.2, 1.25), 1.1),
 )
 
 
 def paper_grid(predictor: str | Sequence[str] | None = None, **settings: Any) -> Grid:
-    """`predictor` names those that learn; the true order is always there."""
+    """The grid for both figures, with `settings` as in `Grid.of`.
+
+    `predictor` names those that learn; the true order is always there.
+    """
     traces = [point.trace for model in MODELS for point in model.points(TRUE)]
     predictors = [TRUE, *expand(predictor or DEFAULT_PREDICTOR)]
-    grid = Grid.of(traces, predictor=predictors, **settings).measuring(["pred", ACCESSES])
+    grid = Grid.of(traces, predictor=predictors, **settings).with_algorithms(["pred", ACCESSES])
     points = [p for model in MODELS for name in grid.predictors for p in model.points(name)]
     return replace(grid, points=points)
 
 
 def paper_figures(results: Results) -> list[Figure]:
+    """A figure for each drift model, with a chart for each way of counting PRED."""
     figures = []
     for model in MODELS:
         charts = [
@@ -76,10 +87,11 @@ def paper_figures(results: Results) -> list[Figure]:
     return figures
 
 
-def _chart(results: Results, model: Model, title: str, predictor: str, baseline: str) -> Chart:
+def _chart(results: Results, model: DriftModel, title: str, predictor: str, baseline: str) -> Chart:
+    """Costs ÷ the baseline under one predictor, in panels for block size, γ and ε."""
     panels = []
     for label, points in model.panels(predictor).items():
-        series = against(results, list(points.values()), baseline)
+        series = series_against(results, list(points.values()), baseline)
         series = {name: ratios for name, ratios in series.items() if name not in ("pred", ACCESSES)}
         if baseline == ACCESSES and "alg" in series:
             series["alg, no swaps"] = [
@@ -89,12 +101,15 @@ def _chart(results: Results, model: Model, title: str, predictor: str, baseline:
         panels.append(Subplot(label, list(points), series))
     if baseline == ACCESSES:
         note = '"alg, no swaps" leaves out ALG\'s paid swaps too, so it is not a real cost.'
-        return Chart(title, "cost ÷ PRED's accesses", panels, [note] * ("alg" in series))
-    return Chart(title, "cost ÷ PRED", panels, _score(results, model.points(predictor)))
+        return Chart(title, "cost ÷ PRED's accesses", panels, [note] if "alg" in series else [])
+    return Chart(title, "cost ÷ PRED", panels, _win_count_notes(results, model.points(predictor)))
 
 
-def _score(results: Results, points: list[Point]) -> list[str]:
-    """The paper's claim, counted. A win or a loss needs its whole interval on one side of 1."""
+def _win_count_notes(results: Results, points: list[Point]) -> list[str]:
+    """A note on how often ALG beats all classical rivals, or none if that cannot be told.
+
+    A win or a loss needs its whole interval on one side of 1.
+    """
     names = results.grid.algorithms
     rivals = [name for name, one in names.items() if one and not one.uses_pred]
     if "alg" not in names or not rivals or len(results.grid.seeds) == 1:

@@ -11,15 +11,16 @@ from lutui.predictors import foresight
 from lutui.support.spec import Spec, require
 from lutui.support.statistics import Interval, confidence_interval
 from lutui.support.text import spreadsheet_safe
-from lutui.sweeps.cells import Cell, Measurement, cell_at
-from lutui.sweeps.grid import Grid, Point
+from lutui.sweeps.grid import Cell, Grid, Measurement, Point, cell_at
 
 Part = Literal["whole", "accesses", "first", "held out"]
-Row = dict[str, Any]
+Row = dict[str, Any]  # one JSON object, or one line of CSV
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Results:
+    """A sweep's measurements, with the costs, ratios and rows that are made from them."""
+
     grid: Grid
     measured: dict[Cell, Measurement]
 
@@ -28,7 +29,7 @@ class Results:
         return f"<sweep of {', '.join(grid.algorithms)}: {len(grid.points)} points, {grid.seeds}>"
 
     def rows(self) -> list[Row]:
-        """One for each point, seed and algorithm. They go straight into a data frame."""
+        """A dictionary of costs for each point, seed and algorithm, ready for a data frame."""
         return list(self._rows())
 
     def ratios(self, baseline: str = "pred") -> list[Row]:
@@ -36,7 +37,7 @@ class Results:
         names = self.grid.algorithms
         require(baseline in names, f"the baseline must be one of {', '.join(names)}")
         rows = []
-        for (point, columns), name in product(self._columns().items(), names):
+        for (point, columns), name in product(self._point_columns().items(), names):
             ratio = self.ratio(point, name, baseline)
             mean, low, high = ratio or (None, None, None)
             if len(self.grid.seeds) == 1:
@@ -46,23 +47,25 @@ class Results:
         return rows
 
     def so_far(self) -> dict[Cell, list[int]]:
-        """After Ctrl-C: the costs of the finished cells, gathered under their seed 0."""
+        """The finished cells' costs, one for each seed, under the cell with its seed set to 0."""
         costs: dict[Cell, list[int]] = {}
         for cell, run in self.measured.items():
             costs.setdefault(cell._replace(seed=0), []).append(self._cost(run, "whole"))
         return costs
 
     def runs(self, point: Point, algorithm: str) -> list[Measurement]:
+        """An algorithm's measurements at a point, one for each seed."""
         grid = self.grid
         return [self.measured[cell_at(grid, point, seed, algorithm)] for seed in grid.seeds]
 
     def costs(self, point: Point, algorithm: str, part: Part = "whole") -> list[int]:
-        """A cost for each seed."""
+        """An algorithm's costs at a point, one for each seed, in the grid's cost model."""
         return [self._cost(run, part) for run in self.runs(point, algorithm)]
 
     def ratio(
         self, point: Point, algorithm: str, baseline: str, part: Part = "whole"
     ) -> Interval | None:
+        """The mean over the seeds of cost ÷ the baseline's, or None if that is ever 0."""
         return mean_ratio(self.costs(point, algorithm, part), self.costs(point, baseline, part))
 
     def write_csv(self, file: IO[str]) -> None:
@@ -73,16 +76,18 @@ class Results:
             writer.writerow(spreadsheet_safe(v) if isinstance(v, str) else v for v in row.values())
 
     def _cost(self, run: Measurement, part: Part) -> int:
+        """One part of a measurement's cost, in the grid's cost model."""
         model = self.grid.cost_model
         access = model.convert(run.access, run.requests)
         held_out = model.convert(run.held_out_cost, run.held_out_requests)
         whole = access + run.paid_swaps
         costs = {"whole": whole, "accesses": access, "first": whole - held_out}
-        return costs.get(part, held_out)
+        return held_out if part == "held out" else costs[part]
 
     def _rows(self) -> Iterator[Row]:
+        """Yield a row for each point, seed and algorithm that was measured."""
         grid = self.grid
-        every = product(self._columns().items(), grid.seeds, grid.algorithms)
+        every = product(self._point_columns().items(), grid.seeds, grid.algorithms)
         for (point, columns), seed, name in every:
             run = self.measured.get(cell_at(grid, point, seed, name))
             if run is None:  # Ctrl-C came first
@@ -97,12 +102,12 @@ class Results:
                 "cost": self._cost(run, "whole"),
             }
             if grid.holdout:
-                held_out = run.held_out_requests or None  # a bound has no parts
+                held_out = run.held_out_requests or None  # a bound on OPT has no parts
                 row["held_out_requests"] = held_out
-                row["held_out_cost"] = held_out and self._cost(run, "held out")
+                row["held_out_cost"] = self._cost(run, "held out") if held_out else None
             yield row | {"version": __version__}
 
-    def _columns(self) -> dict[Point, Row]:
+    def _point_columns(self) -> dict[Point, Row]:
         """Each point's parameters. All have the same keys, with None where one does not apply."""
         grid = self.grid
         own = {point: parameters(grid, point) for point in grid.points}
@@ -121,14 +126,15 @@ def parameters(grid: Grid, point: Point) -> Row:
     """ε, and the SPECs' parameters under names such as `trace.gamma`."""
     specs = {"trace": point.trace} if grid.generated else {}
     values: Row = {
-        f"{owner}.{key}": _number(text)
+        f"{owner}.{key}": _number_or_text(text)
         for owner, spec in (specs | {"predictor": point.predictor}).items()
         for key, text in Spec.parse(spec).parameters.items()
     }
     return values | {"eps": 1 / point.k}
 
 
-def _number(text: str) -> int | float | str:
+def _number_or_text(text: str) -> int | float | str:
+    """The text as a number if it is one, and else unchanged."""
     try:
         return int(text) if text.lstrip("-").isdecimal() else float(text)
     except ValueError:
@@ -136,7 +142,7 @@ def _number(text: str) -> int | float | str:
 
 
 def mean_ratio(costs: Sequence[int], baseline: Sequence[int]) -> Interval | None:
-    """Ratios are taken seed by seed, on the same trace. None if the baseline ever pays nothing."""
+    """The mean of cost ÷ baseline, seed by seed, with its 95% interval; None if one is ÷ 0."""
     if not all(baseline):
         return None
     ratios = [cost / base for cost, base in zip(costs, baseline, strict=True)]

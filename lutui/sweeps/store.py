@@ -12,7 +12,6 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 from platformdirs import user_cache_path
@@ -20,8 +19,7 @@ from platformdirs import user_cache_path
 from lutui.support import progress
 from lutui.support.files import PathLike, source_digest
 from lutui.support.spec import require
-from lutui.sweeps.cells import Cell, Measurement
-from lutui.sweeps.grid import Grid
+from lutui.sweeps.grid import Cell, Grid, Measurement
 from lutui.user.classes import UserClass
 from lutui.user.policy import UserPolicy
 
@@ -37,43 +35,50 @@ _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
 class Store:
-    """A cache, so it never stops a sweep: a damaged one is rebuilt, an unusable one left out."""
+    """An SQLite cache of measured cells.
+
+    It never stops a sweep: a damaged one is rebuilt, and an unusable one is left out.
+    """
 
     def __init__(self, path: PathLike | None, grid: Grid) -> None:
-        """`path` is by default in the user's cache folder."""
-        self.chosen = path is not None
+        """Prepare to keep this grid's cells at `path`, by default in the user's cache folder."""
+        self.named_by_user = path is not None
         self.path = default_path() if path is None else Path(path).absolute()
-        if self.chosen:
+        if self.named_by_user:
             _refuse_other_files(self.path)
         self.database: sqlite3.Connection | None = None
-        self.usable, self.rebuilt = True, False
+        self.usable = True
+        self.rebuilt = False
         self.common = _digest(code_digest(), grid.holdout)
         self.traces = {name: _digest(trace) for name, trace in grid.traces.items()}
-        self.predictors = {name: _identity(one) for name, one in grid.predictors.items()}
+        self.predictors = {name: _digest_of_part(one) for name, one in grid.predictors.items()}
         self.algorithms = {
-            name: _identity(one) + name.encode() for name, one in grid.algorithms.items()
+            name: _digest_of_part(one) + name.encode() for name, one in grid.algorithms.items()
         }
 
     def load(self, cells: Iterable[Cell]) -> dict[Cell, Measurement]:
+        """The measurements of those cells that are stored and undamaged."""
         measured = {}
         for cell in cells:
             key = self._key(cell)
             query = "SELECT CAST(outcome AS BLOB) FROM lutui_cells WHERE key = ?"
             for (row,) in self._execute(query, [[key]]):
                 numbers = (row or b"").partition(b" ")[2]
-                if row == _sealed(key, numbers):
+                if row == _with_checksum(key, numbers):
                     measured[cell] = Measurement(*json.loads(numbers))
         return measured
 
     def save(self, measured: dict[Cell, Measurement]) -> None:
         keyed = ((self._key(cell), json.dumps(one).encode()) for cell, one in measured.items())
-        rows = [(key, _sealed(key, numbers), time.time()) for key, numbers in keyed]
+        rows = [(key, _with_checksum(key, numbers), time.time()) for key, numbers in keyed]
         self._execute("REPLACE INTO lutui_cells VALUES (?, ?, ?)", rows)
 
     def forget(self, cells: Iterable[Cell]) -> None:
+        """Delete these cells."""
         self._execute("DELETE FROM lutui_cells WHERE key = ?", [[self._key(c)] for c in cells])
 
     def forget_old(self) -> None:
+        """Delete the cells that were saved more than KEPT_SECONDS ago."""
         self._execute("DELETE FROM lutui_cells WHERE saved < ?", [[time.time() - KEPT_SECONDS]])
 
     def close(self) -> None:
@@ -82,12 +87,18 @@ class Store:
             self.database = None
 
     def _key(self, cell: Cell) -> bytes:
+        """The digest of everything that decides the cell's cost."""
         named = self.traces[cell.trace], self.predictors.get(cell.predictor, b"")
         parts = self.common, *named, self.algorithms[cell.algorithm], b"%d %d" % (cell.seed, cell.k)
         return hashlib.sha256(b"\0".join(parts)).digest()
 
-    def _execute(self, statement: str, rows: Sequence[Sequence[object]]) -> list[Any]:
-        """Once for each row, in one transaction."""
+    def _execute(
+        self, statement: str, rows: Sequence[Sequence[object]]
+    ) -> list[tuple[bytes | None]]:
+        """Run a statement once for each row of parameters, in one transaction.
+
+        Returns the rows that it selects, or none if the store is unusable.
+        """
         while self.usable:
             try:
                 with self._connected() as database:
@@ -97,6 +108,7 @@ class Store:
         return []
 
     def _connected(self) -> sqlite3.Connection:
+        """The connection to the database, which is opened and set up on first use."""
         if self.database is None:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self.database = sqlite3.connect(self.path, timeout=LOCK_SECONDS)
@@ -104,13 +116,14 @@ class Store:
         return self.database
 
     def _recover(self, error: Exception) -> None:
+        """After an error, start a damaged database again, once; or else stop using the store."""
         self.close()
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if (code in _DAMAGE or isinstance(error, UnicodeError)) and not self.rebuilt:
             self.rebuilt = True
             with suppress(OSError):
                 damaged = self.path.resolve()
-                if self.chosen:  # it may hold the user's other tables
+                if self.named_by_user:  # it may hold the user's other tables
                     damaged.rename(f"{damaged}.damaged-{os.urandom(3).hex()}")
                 damaged.unlink(missing_ok=True)
                 progress.notice(f"{self.path} was damaged, and starts again")
@@ -124,25 +137,28 @@ def default_path() -> Path:
 
 
 def _refuse_other_files(path: Path) -> None:
-    """What is left of a store, however cut or zeroed, starts as SQLite does or with nothing."""
+    """Raise an InputError if the file exists and is not a store, however cut or zeroed."""
     with suppress(FileNotFoundError), path.open("rb") as file:
         start = file.read(len(_SQLITE_MARK)).rstrip(b"\0")
         require(_SQLITE_MARK.startswith(start), f"cannot use {path}: it is not a database")
 
 
-def _sealed(key: bytes, numbers: bytes) -> bytes:
-    """With a checksum, for SQLite does not notice damage inside a value."""
+def _with_checksum(key: bytes, numbers: bytes) -> bytes:
+    """The value to store: a checksum, then the numbers. SQLite misses damage inside a value."""
     return b"%08x %s" % (zlib.crc32(key + numbers), numbers)
 
 
 @cache
 def code_digest() -> bytes:
-    """Changes with any code that could change a cost, numpy's random streams included."""
+    """A digest of all the code that could change a cost, NumPy's random streams included."""
     return _digest(np.__version__.split(".")[:2], source_digest())
 
 
-def _identity(thing: object) -> bytes:
-    """A user's class is its source, and that of the files beside it, which it may import."""
+def _digest_of_part(thing: object) -> bytes:
+    """A digest of an algorithm or a predictor.
+
+    For a user's class it covers its source, and the files beside it, which it may import.
+    """
     user = thing.user if isinstance(thing, UserPolicy) else thing
     if not isinstance(user, UserClass):
         return _digest(thing)
@@ -154,6 +170,7 @@ def _identity(thing: object) -> bytes:
 
 
 def _digest(*things: object) -> bytes:
+    """The SHA-256 of the things' pickled values."""
     digest = hashlib.sha256()
     pickler = pickle.Pickler(SimpleNamespace(write=digest.update), protocol=5)
     pickler.fast = True  # or equal things would differ by which of their parts are shared

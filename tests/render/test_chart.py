@@ -3,10 +3,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lutui.render.canvas import Canvas
-from lutui.render.chart import Axis, Curve, chart, draw_plot, letters
+from lutui.render.chart import Axis, Curve, draw_chart, draw_plot, styles_and_marks
 
 COLOURS = ["red", "green", "blue", "cyan", "yellow", "magenta"]
 points = st.lists(st.tuples(st.integers(1, 5), st.integers(1, 3)), min_size=1, max_size=6)
+
+
+def chart(curves, x, y, width=80, height=20):
+    canvas = Canvas(width, height)
+    draw_chart(canvas, curves, x, y)
+    return canvas.text()
 
 
 def cells(curves, width=40, height=10):
@@ -44,7 +50,7 @@ def test_a_mark_stands_at_its_value_on_logarithmic_axes():
 
 
 def test_names_stay_text_and_get_letters_of_their_own():
-    assert [mark for _, mark in letters(["mtf", "mtf-eps", "mine", "名"])] == [*"Mεia"]
+    assert [mark for _, mark in styles_and_marks(["mtf", "mtf-eps", "mine", "名"])] == [*"Mεia"]
     assert "[b]\\x1b" in chart([Curve("[b]\x1b", [(0, 0)], mark="x")], Axis(), Axis()).plain
 
 

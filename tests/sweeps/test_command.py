@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from lutui import __version__
-from lutui.cli.sweep_chart import draw
 from lutui.render.figure import Chart, Subplot
 from lutui.support.statistics import Interval
 
@@ -67,7 +66,7 @@ def test_output_fits_80_columns_and_can_be_drawn(sweep, options):
 def test_a_chart_puts_each_letter_at_its_value():
     ratios = {"alg": [1.5, 3], "mtf": [2, 1]}
     series = {name: [Interval(r, r, r) for r in each] for name, each in ratios.items()}
-    lines = draw(Chart("", "", [Subplot("x", ["p", "q"], series)]), 80).plain.splitlines()
+    lines = Chart("", "", [Subplot("x", ["p", "q"], series)]).text(80).plain.splitlines()
     ticks = lines[-1]
     for name, each in ratios.items():
         for tick, ratio in zip("pq", each, strict=True):
@@ -124,5 +123,5 @@ def test_a_users_mistake_in_a_worker_is_one_line(cli):
 def test_it_never_imports_textual(own_store):
     line = [sys.executable, "-X", "importtime", "-m", "lutui", "sweep", *map(str, SMALL)]
     done = subprocess.run([*line, "--store", own_store], capture_output=True, check=True)
-    assert b"sweep_chart" in done.stderr
+    assert b"lutui.render.chart" in done.stderr
     assert b"textual" not in done.stderr

@@ -160,9 +160,11 @@ def stopped(*args, **settings):
     """A sweep that is stopped once it has saved the second seed of a user's class."""
     save = store.Store.save
 
-    def save_and_stop(self, outcomes):
-        save(self, outcomes)
-        if any(cell.seed == 1 and ".py" in cell.algorithm + cell.predictor for cell in outcomes):
+    def save_and_stop(self, measurements):
+        save(self, measurements)
+        if any(
+            cell.seed == 1 and ".py" in cell.algorithm + cell.predictor for cell in measurements
+        ):
             raise KeyboardInterrupt
 
     with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):

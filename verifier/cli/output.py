@@ -1,23 +1,30 @@
 """A report as text or JSON."""
 
 import os
-import re
 from collections import Counter
-from typing import Any
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from lutui.cli.console import console
 from lutui.engine.trace import Scene
+from lutui.render.table import print_table
 from lutui.support.text import shell_command, visible
-from verifier import report
 from verifier.report import Finding, Report, Verdict
 
 MARGIN = 17  # room for the longest verdict
-MOST_NAMED = 4  # traces
+MAX_LISTED_TRACES = 4  # more are given only by their folder
+SETTINGS = [
+    "algorithm",
+    "cases",
+    "requests",
+    "items",
+    "states",
+    "eps",
+    "predictor",
+    "seed",
+    "cost_model",
+]
 MARKS = {
     Verdict.PROVED: ("✔", "bold green"),
     Verdict.HELD: ("✓", "green"),
@@ -29,13 +36,15 @@ MARKS = {
 
 
 def verdict_text(finding: Finding) -> Text:
+    """A finding's verdict as a coloured mark and word, such as `✓ held`."""
     mark, style = MARKS[finding.verdict]
     if finding.claim.erratum and finding.verdict is Verdict.REFUTED:
         return Text(f"{mark} erratum", "magenta")
     return Text(f"{mark} {finding.verdict}", style)
 
 
-def as_json(report: Report, paths: list[str | None]) -> dict[str, Any]:
+def as_json(report: Report, paths: list[str | None]) -> dict[str, object]:
+    """The report as `--json` prints it. `paths` has each finding's saved witness, if any."""
     claims = [
         {
             "id": finding.claim.id,
@@ -56,39 +65,36 @@ def as_json(report: Report, paths: list[str | None]) -> dict[str, Any]:
 
 
 def settings_line(report: Report) -> str:
+    """The settings that a report is for, on one line: `algorithm alg · items 12 · …`."""
     # Where claims reached different sizes, each states its own.
     keys = report.figures.keys() - ({"items", "eps"} if "reach" in report.figures else set())
-    stated = ((key, report.figures[key]) for key in _SETTINGS if key in keys)
-    return visible(" · ".join(f"{key.replace('_', ' ')} {_shown(value)}" for key, value in stated))
+    stated = {key.replace("_", " "): report.figures[key] for key in SETTINGS if key in keys}
+    return visible(" · ".join(f"{name} {_setting_text(value)}" for name, value in stated.items()))
 
 
 def print_report(report: Report) -> None:
-    """The verdicts come last, where they stay on screen."""
+    """Print a report's settings, chart and tables, and last its verdicts, to stay on screen."""
     out = console()
     if settings := settings_line(report):
         out.print(settings, style="bold")
     if report.chart is not None:
-        from lutui.cli.sweep_chart import draw
-
         out.print(f"\n{report.chart.title}", style="bold")
-        out.print(draw(report.chart, out.width if out.is_terminal else 80))
+        out.print(report.chart.text(out.width if out.is_terminal else 80))
         out.print(*report.chart.notes, style="dim", width=min(out.width, 110))
     for table in report.tables:
-        out.print()
-        out.print(table.title, style="bold")
-        out.print(_drawn(table))
+        print_table(out, table.columns, table.rows, table.title)
     if report.findings:
         out.print()
     for finding in report.findings:
         _print_finding(out, finding, report.brief)
     traces = report.figures.get("traces", {})
-    if len(traces) > MOST_NAMED:
+    if len(traces) > MAX_LISTED_TRACES:
         folder = os.path.dirname(next(iter(traces.values())))
         out.print(f"\nThe {len(traces)} traces are in {visible(folder)}, for lutui replay")
-    for name, path in traces.items() if len(traces) <= MOST_NAMED else ():
-        out.print(
-            visible(f"{name}: {_replay_command(path, report.examples[name].scene)}"), soft_wrap=True
-        )
+    else:
+        for name, path in traces.items():
+            command = _replay_command(path, report.examples[name].scene)
+            out.print(visible(f"{name}: {command}"), soft_wrap=True)
     if len(report.findings) > 1:
         counts = Counter(verdict_text(finding).plain[2:] for finding in report.findings)
         if counts["erratum"] > 1:
@@ -97,13 +103,15 @@ def print_report(report: Report) -> None:
 
 
 def _replay_command(path: str, scene: Scene) -> str:
-    """It names the algorithm, since a trace never loads a class."""
+    """The command that replays a saved trace. It names the algorithm, which a trace never loads."""
     model = ["--cost-model", scene.cost_model] if scene.cost_model else []
     return shell_command("lutui", "replay", path, "--algorithm", scene.algorithm, *model)
 
 
 def _print_finding(out: Console, finding: Finding, brief: bool) -> None:
-    claim, margin = finding.claim, verdict_text(finding)
+    """Print a verdict and its claim. If `brief`, one that went as expected gets one line."""
+    claim = finding.claim
+    margin = verdict_text(finding)
     margin.pad_right(MARGIN - len(margin))
     expected = finding.verdict in (Verdict.PROVED, Verdict.HELD) or claim.erratum
     if brief and expected:
@@ -123,34 +131,13 @@ def _print_finding(out: Console, finding: Finding, brief: bool) -> None:
         out.print(" " * MARGIN + visible(finding.replay), style="bold", soft_wrap=True)
 
 
-def _drawn(source: report.Table) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for index, column in enumerate(source.columns):
-        numeric = all(re.match(r"[\d–]", str(row[index])) for row in source.rows)
-        table.add_column(column, justify="right" if numeric else "left", overflow="fold")
-    for row in source.rows:
-        table.add_row(*(visible(str(cell)) for cell in row))
-    return table
-
-
-_SETTINGS = (
-    "algorithm",
-    "cases",
-    "requests",
-    "items",
-    "states",
-    "eps",
-    "predictor",
-    "seed",
-    "cost_model",
-)
-
-
-def _shown(value: Any) -> str:
+def _setting_text(value: object) -> str:
+    """A setting's value as text, with commas in a whole number."""
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
 def _closeness(finding: Finding) -> str:
+    """A prefix that says how near a claim that stands came to its bound, or an empty string."""
     if finding.closest is None or finding.verdict not in (Verdict.HELD, Verdict.PROVED):
         return ""
     return f"closest {finding.closest:.0%} of the bound: "
