@@ -1,4 +1,4 @@
-# Each target first sets up .venv, with the pinned versions. Needs Python 3.11+, pip and make.
+# Each target first sets up .venv. Needs Python 3.11+, pip and make.
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
@@ -24,13 +24,17 @@ PIP = $$($(BIN)/python -m pip --version >/dev/null 2>&1 \
 	&& echo $(BIN)/python -m pip || echo $(PYTHON) -m pip --python $(BIN)/python)
 
 .venv/pyvenv.cfg:
-	$(PYTHON) -m venv .venv || $(PYTHON) -m venv --clear --without-pip .venv
+	@echo "Creating .venv"
+	@$(PYTHON) -m venv .venv || $(PYTHON) -m venv --clear --without-pip .venv
 
-.venv/.app: pyproject.toml constraints.txt | .venv/pyvenv.cfg
-	@echo "Installing lutui into .venv"
-	@$(PIP) install --quiet --constraint constraints.txt --editable .
+# Not pinned, for a newer Python may have no wheels for the versions in constraints.txt. pip takes
+# the newest release that has a wheel, and its own output shows the progress.
+.venv/.app: pyproject.toml | .venv/pyvenv.cfg
+	@echo "Installing lutui into .venv: about 140 MB to download, the first time only."
+	@$(PIP) install --disable-pip-version-check --prefer-binary --editable .
 	@touch $@
 
+# Development and CI use the pinned versions.
 .venv/.dev: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	@echo "Installing lutui and its development tools into .venv"
 	@$(PIP) install --quiet --constraint constraints.txt --editable ".[dev]"
