@@ -14,18 +14,26 @@ from lutui.support.spec import require
 
 PREDICTIONS = "score", "gap", "position"  # each has an option, as --score-column
 
+OptionValue = str | int | bool | Iterable[str | int] | None
 
-def _option(metavar: str | None, help: str, default: Any = None) -> Any:
-    """An option with no metavar is a switch, and one whose default is () may be repeated."""
+
+def _option(metavar: str | None, help: str, default: OptionValue = None) -> Any:
+    """A field of `ReadOptions`, with what its flag shows in `--help`.
+
+    An option with no metavar is a switch, and one whose default is () may be repeated.
+    """
     return field(default=default, metadata={"metavar": metavar, "help": help})
 
 
 def flag(option: str) -> str:
+    """The command-line flag for a keyword: `--gap-column` for `gap_column`."""
     return "--" + option.replace("_", "-")
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
+    """How to read a file, checked when it is made. A field that is None or () was not given."""
+
     format: str | None = _option(
         "NAME", "One of those in `lutui inspect --help`.  [default: told from the content]"
     )
@@ -65,15 +73,21 @@ class ReadOptions:
             raise InputError(f"--pattern is not a regular expression: {error}") from None
 
     @property
-    def given_options(self) -> dict[str, Any]:
+    def given_options(self) -> dict[str, OptionValue]:
+        """The options that were given, as keywords."""
         values = {option.name: getattr(self, option.name) for option in fields(ReadOptions)}
         return {name: value for name, value in values.items() if value not in (None, ())}
 
     @property
     def prediction(self) -> tuple[str, str] | None:
-        """Its kind and its column."""
+        """The kind of prediction and the column that holds it, if one was given."""
         columns = ((kind, getattr(self, f"{kind}_column")) for kind in PREDICTIONS)
         return next((pair for pair in columns if pair[1] is not None), None)
+
+    @property
+    def key_width(self) -> int:
+        """How many columns make up a key."""
+        return len(self.column) or 1
 
     @property
     def by_line(self) -> bool:
@@ -81,11 +95,15 @@ class ReadOptions:
         return bool(self.pattern) and not (self.column or self.prediction or self.separator)
 
 
-def parse_flags(text: str) -> dict[str, Any]:
-    """The keywords for flags typed as on a command line. A backslash is just a character."""
+def parse_flags(text: str) -> dict[str, OptionValue]:
+    """The keywords for reading options typed as on a command line, as `--column url`.
+
+    A backslash is just a character, and a value of several words needs no quotes.
+    """
     words = shlex.shlex(text, posix=True)
-    words.whitespace_split, words.escape, words.commenters = True, "", ""
-    typed: list[list[str]] = []
+    words.whitespace_split = True
+    words.escape = words.commenters = ""
+    typed: list[list[str]] = []  # each flag, followed by the words of its value
     try:
         for word in words:
             if word.startswith("--") or not typed:
@@ -95,18 +113,20 @@ def parse_flags(text: str) -> dict[str, Any]:
     except ValueError:
         raise InputError(f"a quote is never closed in {text}") from None
     options = {flag(option.name): option for option in fields(ReadOptions)}
-    values: dict[str, Any] = {}
+    values: dict[str, OptionValue] = {}
+    repeated: dict[str, list[str]] = {}
     for name, *rest in typed:
-        option, value = options.get(name.replace("--no-header", "--header")), " ".join(rest)
+        option = options.get(name.replace("--no-header", "--header"))
+        value = " ".join(rest)
         if option is None or bool(rest) != bool(option.metadata["metavar"]):
             usage = (f"{name} {o.metadata['metavar'] or ''}".strip() for name, o in options.items())
             raise InputError(f"{name}: the options are {', '.join(usage)}")
         if option.default == ():
-            values.setdefault(option.name, []).append(value)
+            repeated.setdefault(option.name, []).append(value)
         elif option.name == "limit":
             digits = re.sub("[,_ ]", "", value)
             require(bool(re.fullmatch("[0-9]{1,19}", digits)), f"--limit is a count, not {value!r}")
             values["limit"] = int(digits)
         else:
             values[option.name] = value if rest else name == "--header"
-    return values
+    return {**values, **repeated}

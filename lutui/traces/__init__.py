@@ -1,16 +1,18 @@
 """Reading, writing and generating traces."""
 
+from lutui.traces import keys as limits  # MAX_ITEMS and MAX_REQUESTS, for the live list
 from lutui.traces.formats.native_writer import write
 from lutui.traces.generators import GENERATORS, generate
 from lutui.traces.load import from_keys, read, read_with_report, reorder, samples
 
-examine = read_with_report  # as the API's first release calls it
+examine = read_with_report  # a documented alias
 
 __all__ = [
     "GENERATORS",
     "examine",
     "from_keys",
     "generate",
+    "limits",
     "read",
     "read_with_report",
     "reorder",

@@ -13,27 +13,31 @@ from numpy.typing import ArrayLike, NDArray
 from lutui.engine.trace import Probabilities, Trace
 from lutui.support import progress
 from lutui.support.spec import Catalogue, require, whole_number
-from lutui.traces import limits
+from lutui.traces.keys import MAX_ITEMS, MAX_REQUESTS, STEP
 
 Items = NDArray[np.int32]
 Floats = NDArray[np.float64]
+Drawn = tuple[Items, Probabilities | None]
 
-_STEP = 1 << 16  # requests drawn at a time, so that the temporaries stay in the cache
+MAX_CHANGES = 20_000_000  # to a generator's true distribution, which the trace keeps
 
 
-def in_steps(m: int, draw: Callable[[int, int], NDArray[np.integer]]) -> Items:
-    """m requests, from calls of `draw(start, end)`."""
+def _draw_in_steps(m: int, draw: Callable[[int, int], NDArray[np.integer]]) -> Items:
+    """m requests, from calls of `draw(start, end)` on one stretch after another, with progress."""
     requests = np.empty(m, np.int32)
     with progress.task("Generating requests", m) as advance:
-        for start in range(0, m, _STEP):
-            end = min(m, start + _STEP)
+        for start in range(0, m, STEP):
+            end = min(m, start + STEP)
             requests[start:end] = draw(start, end)
             advance(end - start)
     return requests
 
 
-def draw_fixed(rng: np.random.Generator, weights: Floats, m: int) -> Items:
-    """m independent draws. A table of equal slices of [0, 1) spares most of them a search."""
+def _draw_fixed(rng: np.random.Generator, weights: Floats, m: int) -> Items:
+    """m items, drawn independently by their weights.
+
+    A table of equal slices of [0, 1) spares most draws a binary search.
+    """
     slices = 1 << min(23, (16 * len(weights)).bit_length())
     bounds = weights.cumsum()
     bounds = bounds[:-1] * (slices / bounds[-1])
@@ -47,10 +51,10 @@ def draw_fixed(rng: np.random.Generator, weights: Floats, m: int) -> Items:
         items[split] = bounds.searchsorted(points[split], side="right")
         return items
 
-    return in_steps(m, draw)
+    return _draw_in_steps(m, draw)
 
 
-def draw_growing(
+def _draw_growing(
     rng: np.random.Generator, n: int, m: int, block: int, chosen: Items, log_gains: Floats
 ) -> Items:
     """m draws from n weights that start at 1. After each block, `block` more gains are added.
@@ -66,11 +70,11 @@ def draw_growing(
         points = log_totals[last_gain] - rng.standard_exponential(end - start)
         return owners[log_totals.searchsorted(points)]
 
-    return in_steps(m, draw)
+    return _draw_in_steps(m, draw)
 
 
-def running(operation: np.ufunc, items: Items, values: Floats) -> Floats:
-    """Accumulate `values` separately for each item, keeping their places."""
+def _accumulate_by_item(operation: np.ufunc, items: Items, values: Floats) -> Floats:
+    """At each index, `operation` accumulated over the values of that index's item so far."""
     # numpy sorts 16-bit numbers in linear time.
     order = items.astype(np.min_scalar_type(items.max(initial=0))).argsort(kind="stable")
     grouped = values[order]
@@ -83,23 +87,23 @@ def running(operation: np.ufunc, items: Items, values: Floats) -> Floats:
     return totals
 
 
-Drawn = tuple[Items, Probabilities | None]
-
-
 @dataclass(frozen=True)
 class Generator(ABC):
+    """A kind of made-up trace. Its fields are the keys of its SPEC."""
+
     n: int = 100  # items
     m: int = 10_000  # requests
 
     def __post_init__(self) -> None:
-        self.within("n", 1, limits.MAX_ITEMS)
-        self.within("m", 1, limits.MAX_REQUESTS)
+        self.require_within("n", 1, MAX_ITEMS)
+        self.require_within("m", 1, MAX_REQUESTS)
         self.check()
 
     def check(self) -> None:  # noqa: B027 (not every generator has more to check)
         """Refuse parameters that make no sense."""
 
-    def within(self, name: str, low: float, high: float) -> None:
+    def require_within(self, name: str, low: float, high: float) -> None:
+        """Refuse the parameter `name` unless it is from `low` to `high`."""
         value = getattr(self, name)
         require(low <= value <= high, f"{name} must be from {low:,} to {high:,}, not {value:,}")
 
@@ -121,13 +125,14 @@ def generate(spec: str, seed: int = 0) -> Trace:
 
 
 def random_stream(seed: int, purpose: str) -> np.random.Generator:
-    """Random numbers that are independent of the coins, which come from the same seed."""
+    """A random generator fixed by the seed and the purpose, and independent of the coins."""
     seed = whole_number(seed, "the seed")
     key = zlib.crc32(purpose.encode())
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[key]))
 
 
 def _changes(at: ArrayLike, item: ArrayLike, weight: ArrayLike) -> Probabilities:
+    """Changes to the true distribution, from times, items and weights that broadcast together."""
     at, item, weight = map(np.ravel, np.broadcast_arrays(at, item, weight))
     return Probabilities(at.astype(np.int64), item.astype(np.int32), weight.astype(np.float64))
 
@@ -149,11 +154,11 @@ class Zipf(Generator):
     s: float = 1.0
 
     def check(self) -> None:
-        self.within("s", 0, 100)
+        self.require_within("s", 0, 100)
 
     def draw(self, rng: np.random.Generator) -> Drawn:
         log_weights = -self.s * np.log(rng.permutation(self.n) + 1)
-        requests = draw_fixed(rng, np.exp(log_weights), self.m)
+        requests = _draw_fixed(rng, np.exp(log_weights), self.m)
         return requests, _changes(0, np.arange(self.n), log_weights)
 
 
@@ -164,8 +169,8 @@ class _Drift(Generator):
     block: int = 1
 
     def check(self) -> None:
-        self.within("m", 1, limits.MAX_CHANGES)
-        self.within("block", 1, limits.MAX_REQUESTS)
+        self.require_within("m", 1, MAX_CHANGES)
+        self.require_within("block", 1, MAX_REQUESTS)
 
     @abstractmethod
     def grow(self, chosen: Items) -> tuple[Floats, Floats]:
@@ -175,7 +180,7 @@ class _Drift(Generator):
         updates = (self.m - 1) // self.block * self.block
         chosen = rng.integers(self.n, size=updates, dtype=np.int32)
         log_gains, log_weights = self.grow(chosen)
-        requests = draw_growing(rng, self.n, self.m, self.block, chosen, log_gains)
+        requests = _draw_growing(rng, self.n, self.m, self.block, chosen, log_gains)
         at = (np.arange(updates, dtype=np.int64) // self.block + 1) * self.block
         return requests, Probabilities(at, chosen, log_weights)
 
@@ -195,7 +200,7 @@ class DriftDecay(_Drift):
         # Shrinking all the others is the same as making each gain 1/gamma times the last.
         steps = np.arange(1, len(chosen) + 1)
         log_gains = math.log(self.n * (1 - self.gamma)) - steps * math.log(self.gamma)
-        return log_gains, np.logaddexp(0, running(np.logaddexp, chosen, log_gains))
+        return log_gains, np.logaddexp(0, _accumulate_by_item(np.logaddexp, chosen, log_gains))
 
 
 @GENERATORS.add("drift-mult")
@@ -210,7 +215,8 @@ class DriftMult(_Drift):
         require(self.gamma > 1, f"gamma must be above 1, not {self.gamma}")
 
     def grow(self, chosen: Items) -> tuple[Floats, Floats]:
-        log_weights = running(np.add, chosen, np.ones(len(chosen))) * math.log(self.gamma)
+        times_chosen = _accumulate_by_item(np.add, chosen, np.ones(len(chosen)))
+        log_weights = times_chosen * math.log(self.gamma)
         return log_weights + math.log((self.gamma - 1) / self.gamma), log_weights
 
 
@@ -223,13 +229,14 @@ class Locality(Generator):
     window: int = 10
 
     def check(self) -> None:
-        self.within("m", 1, limits.MAX_CHANGES // 2)
-        self.within("p", 0, 1)
-        self.within("window", 1, limits.MAX_REQUESTS)
+        self.require_within("m", 1, MAX_CHANGES // 2)
+        self.require_within("p", 0, 1)
+        self.require_within("window", 1, MAX_REQUESTS)
 
     def draw(self, rng: np.random.Generator) -> Drawn:
         now = np.arange(self.m)
         back = rng.integers(1, np.clip(now, 1, self.window), endpoint=True)
+        # Follow each copy back to the uniform request that it came from, doubling the stride.
         origin = np.where(rng.random(self.m) < self.p, np.maximum(now - back, 0), now)
         while not np.array_equal(further := origin[origin], origin):
             origin = further
@@ -239,8 +246,9 @@ class Locality(Generator):
         pairs = np.stack([now[:-1] - self.window, now[:-1]], axis=1).ravel()
         real = np.flatnonzero(pairs >= 0)
         items = requests[pairs[real]]
-        counts = running(np.add, items, real % 2 * 2.0 - 1)
-        return requests, Probabilities(real // 2 + 1, items, counts * (self.p > 0))
+        counts = _accumulate_by_item(np.add, items, real % 2 * 2.0 - 1)
+        weights = counts if self.p > 0 else np.zeros_like(counts)
+        return requests, Probabilities(real // 2 + 1, items, weights)
 
 
 @GENERATORS.add("phases")
@@ -253,14 +261,15 @@ class Phases(Generator):
     p: float = 0.9
 
     def check(self) -> None:
-        self.within("length", 1, limits.MAX_REQUESTS)
-        self.within("hot", 1, limits.MAX_ITEMS)
-        self.within("p", 0, 1)
-        most = limits.MAX_CHANGES // 2
+        self.require_within("length", 1, MAX_REQUESTS)
+        self.require_within("hot", 1, MAX_ITEMS)
+        self.require_within("p", 0, 1)
+        most = MAX_CHANGES // 2
         require(self.m * self.hot <= most * self.length, f"hot × m / length is limited to {most:,}")
 
     def draw(self, rng: np.random.Generator) -> Drawn:
-        starts, width = np.arange(0, self.m, self.length)[:, None], min(self.hot, self.n)
+        starts = np.arange(0, self.m, self.length)[:, None]
+        width = min(self.hot, self.n)
         runs = rng.integers(self.n, size=starts.shape) + np.arange(width)
         hot = rng.permutation(self.n)[runs % self.n]
 
@@ -271,7 +280,7 @@ class Phases(Generator):
 
         cooled_then_hot = np.hstack([np.roll(hot, 1, axis=0), hot])
         weights = np.repeat([0, self.p], width)
-        return in_steps(self.m, draw), _changes(starts, cooled_then_hot, weights)
+        return _draw_in_steps(self.m, draw), _changes(starts, cooled_then_hot, weights)
 
 
 @GENERATORS.add("round-robin")

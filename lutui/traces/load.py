@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,16 +14,18 @@ from lutui.engine.trace import Trace
 from lutui.support.errors import InputError
 from lutui.support.files import PathLike
 from lutui.support.progress import notice
-from lutui.support.read_options import ReadOptions, flag
+from lutui.support.read_options import OptionValue, ReadOptions, flag
 from lutui.support.spec import require
-from lutui.traces import limits
-from lutui.traces.formats import ALIASES, BINARY, FOR_EVERY_FORMAT, FORMATS, TEXT, Format
+from lutui.traces.formats import ALIASES, BINARY, FOR_EVERY_FORMAT, FORMATS, TEXT, Content, Format
 from lutui.traces.generators import random_stream
-from lutui.traces.keys import collect, renumber_by_first_appearance
-from lutui.traces.predictions import as_column, backwards_signs, with_column
-from lutui.traces.report import ReadReport, misreading_signs
+from lutui.traces.keys import MAX_ITEMS, MAX_REQUESTS, collect, renumber_by_first_appearance
+from lutui.traces.predictions import as_column, prediction_warnings, with_column
+from lutui.traces.report import ReadReport, misreading_warnings
 from lutui.traces.text import Stream, Text, opened
 
+STARTS = ("first", "sorted", "reversed", "random", "popular")
+
+# How files that lutui cannot read begin, and what to tell the user.
 _NOT_READ = {
     rb"(?s).{257}ustar[\0 ]": "a tar archive; extract the trace from it first",
     rb"PK\x03\x04": "a zip archive or a workbook; extract the trace, or save it as CSV",
@@ -32,19 +33,18 @@ _NOT_READ = {
     rb"SQLite format 3\0": "an SQLite database; save a query's result as CSV",
     rb"\x93NUMPY": "a NumPy array; in Python, lutui.from_keys(numpy.load(FILE)) reads it",
 }
-_CHECK = "check --format, --column and --pattern"
 
 
-def read(source: PathLike, **options: Any) -> Trace:
+def read(source: PathLike, **options: OptionValue) -> Trace:
     """Read a path, `-` (stdin) or a bundled sample. The keywords are the commands' options."""
     trace, report = read_with_report(source, **options)
     report.announce(trace)
     return trace
 
 
-def read_with_report(source: PathLike, **keywords: Any) -> tuple[Trace, ReadReport]:
-    """A trace, and how it was read."""
-    options = ReadOptions(**keywords)
+def read_with_report(source: PathLike, **keywords: OptionValue) -> tuple[Trace, ReadReport]:
+    """Read a trace as `read` does, but return the report of how, in place of announcing it."""
+    options = ReadOptions(**keywords)  # type: ignore[arg-type]
     if asked := options.format:
         options = replace(options, format=ALIASES.get(asked.lower(), asked.lower()))
         require(options.format in FORMATS, f"unknown format {asked!r}; use {', '.join(FORMATS)}")
@@ -52,10 +52,11 @@ def read_with_report(source: PathLike, **keywords: Any) -> tuple[Trace, ReadRepo
     report = ReadReport("stdin" if name == "-" else name)
     with opened(_locate(name), report.source) as stream:
         trace = _read(stream, options, report)
-    skipped = f" (skipped {', '.join(report.skips())}); {_CHECK}" if report.skipped else ""
+    advice = "check --format, --column and --pattern"
+    skipped = f" (skipped {', '.join(report.skips())}); {advice}" if report.skipped else ""
     require(len(trace) > 0, f"{report.source} has no requests{skipped}")
-    for sign in (*misreading_signs(trace, options, report), *backwards_signs(trace)):
-        report.warn(sign)
+    for warning in (*misreading_warnings(trace, options, report), *prediction_warnings(trace)):
+        report.warn(warning)
     return replace(trace, title=trace.title or os.path.basename(report.source)), report
 
 
@@ -67,6 +68,7 @@ def samples() -> dict[str, Path]:
 
 
 def _locate(name: str) -> str:
+    """The path to open for a name: the file if there is one, else a bundled sample's."""
     if name == "-" or (os.path.lexists(name) and not os.path.isdir(name)):
         return name
     if name in samples():
@@ -79,11 +81,12 @@ def _locate(name: str) -> str:
 
 
 def _read(stream: Stream, options: ReadOptions, report: ReadReport) -> Trace:
+    """Read an open file in the format that was asked for, or else the one that it seems to have."""
     require(bool(stream.head), f"{stream.name} is empty")
     report.compression = stream.compression
     report.format = options.format or _recognised(BINARY, stream, options)
     if report.format in BINARY:
-        return _read_as(stream, True, options, report)
+        return _read_as(BINARY[report.format], stream, options, report)
     for start, what in _NOT_READ.items():
         require(not re.match(start, stream.head), f"{stream.name} is {what}")
     text = Text(stream)
@@ -96,27 +99,29 @@ def _read(stream: Stream, options: ReadOptions, report: ReadReport) -> Trace:
         report.format = _recognised(TEXT, text, options)
         if (options.separator or options.by_line) and report.format != "native":
             report.format = "lines"
-    trace = _read_as(text, text.large, options, report)
+    trace = _read_as(TEXT[report.format], text, options, report)
     report.encoding = text.encoding or "UTF-8"
     return trace
 
 
-def _recognised(formats: dict[str, Format[Any]], content: object, options: ReadOptions) -> str:
-    fitting = (name for name, f in formats.items() if f.recognise and f.recognise(content, options))
+def _recognised(formats: dict[str, Format[Content]], file: Content, options: ReadOptions) -> str:
+    """The name of the first of these formats that recognises the file, or "" if none does."""
+    fitting = (name for name, f in formats.items() if f.recognise and f.recognise(file, options))
     return next(fitting, "")
 
 
-def _read_as(file: Stream | Text, large: bool, options: ReadOptions, report: ReadReport) -> Trace:
-    format = FORMATS[report.format]
+def _read_as(
+    format: Format[Content], file: Content, options: ReadOptions, report: ReadReport
+) -> Trace:
+    """Read a file in this format, refusing the options that the format does not take."""
     for option in options.given_options:
-        hint = "; predictions go beside the keys in a table, JSON or Parquet"
-        require(
-            option in FOR_EVERY_FORMAT + format.options,
-            f"{flag(option)} does not apply to {report.source}, read as {report.format}"
-            + (hint if option.endswith("_column") else ""),
-        )
+        refusal = f"{flag(option)} does not apply to {report.source}, read as {report.format}"
+        if option.endswith("_column"):
+            refusal += "; predictions go beside the keys in a table, JSON or Parquet"
+        require(option in FOR_EVERY_FORMAT + format.options, refusal)
     found = format.read(file, options, report)
-    return found if isinstance(found, Trace) else collect(found, large, options, report)
+    use_polars = file.large or report.format in BINARY
+    return found if isinstance(found, Trace) else collect(found, use_polars, options, report)
 
 
 def from_keys(
@@ -132,27 +137,30 @@ def from_keys(
     """
     require(scores is None or gaps is None, "give scores or gaps, not both")
     names, requests = _number_column(keys) if hasattr(keys, "__array__") else _number(keys)
-    most = limits.MAX_REQUESTS
-    require(0 < len(requests) <= most, f"a trace has from 1 to {most:,} requests")
-    require(len(names) <= limits.MAX_ITEMS, f"a trace has at most {limits.MAX_ITEMS:,} items")
+    require(0 < len(requests) <= MAX_REQUESTS, f"a trace has from 1 to {MAX_REQUESTS:,} requests")
+    require(len(names) <= MAX_ITEMS, f"a trace has at most {MAX_ITEMS:,} items")
     trace = Trace(names, requests, title="requests")
-    if scores is not None or gaps is not None:
-        trace = with_column(trace, *(("gap", gaps) if scores is None else ("score", scores)))
-    for sign in backwards_signs(trace):
-        notice(sign)
+    if scores is not None:
+        trace = with_column(trace, "score", scores)
+    if gaps is not None:
+        trace = with_column(trace, "gap", gaps)
+    for warning in prediction_warnings(trace):
+        notice(warning)
     if hasattr(items, "__array__"):  # so that they are spelled as the keys are
         items = as_column(items, "items")
     return trace if items is None else with_items(trace, items)
 
 
 def _number(keys: Iterable[object]) -> tuple[list[str], NDArray[np.int32]]:
+    """The distinct keys in order of first appearance, and each request as an index into them."""
     numbers: dict[str, int] = {}
-    first = islice(keys, limits.MAX_REQUESTS + 1)
+    first = islice(keys, MAX_REQUESTS + 1)  # an iterable may be endless
     requests = np.fromiter((numbers.setdefault(str(key), len(numbers)) for key in first), np.int32)
     return list(numbers), requests
 
 
 def _number_column(column: object) -> tuple[list[str], NDArray[np.int32]]:
+    """As `_number`, for an array or a data frame's column. A missing value is refused."""
     keys = as_column(column, "keys")
     if keys.dtype.kind in "iuf":
         distinct, which = np.unique(keys, return_inverse=True)
@@ -166,9 +174,6 @@ def _number_column(column: object) -> tuple[list[str], NDArray[np.int32]]:
     return names, requests
 
 
-STARTS = ("first", "sorted", "reversed", "random", "popular")
-
-
 def with_items(trace: Trace, items: Iterable[object]) -> Trace:
     """The trace on a list that starts as `items`, which may include some that are never used."""
     places: dict[str, int] = {}
@@ -178,10 +183,9 @@ def with_items(trace: Trace, items: Iterable[object]) -> Trace:
     for name in trace.names:
         if name not in places:
             raise InputError(f"{name!r} is in the trace, but not in the starting list")
-    require(
-        len(places) == trace.n or not trace.orders,
-        "the trace's prediction orders its own items, so the starting list cannot add any",
-    )
+    if trace.orders and len(places) != trace.n:
+        problem = "the trace's prediction orders its own items"
+        raise InputError(f"{problem}, so the starting list cannot add any")
     return _renumbered(trace, list(places), np.array([places[n] for n in trace.names], np.int32))
 
 
@@ -198,24 +202,25 @@ def reorder(trace: Trace, start: str, seed: int = 0) -> Trace:
         order = np.arange(trace.n)[::-1]
     elif start == "random":
         order = random_stream(seed, "start").permutation(trace.n)
-    else:
+    else:  # popular
         order = np.argsort(-np.bincount(trace.requests, minlength=trace.n), kind="stable")
     names = [trace.names[item] for item in order.tolist()]
     return _renumbered(trace, names, order.argsort().astype(np.int32))
 
 
 def _natural(name: str) -> tuple[str, str]:
-    """Sorts item2 before item10."""
+    """A sort key that compares digits as numbers, so that item2 comes before item10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
 
 
 def _renumbered(trace: Trace, names: list[str], new: NDArray[np.int32]) -> Trace:
+    """The trace on the starting list `names`, where its item i has the number `new[i]`."""
     true = trace.probabilities
     return replace(
         trace,
         names=names,
         requests=new[trace.requests],
         orders={at: new[order] for at, order in trace.orders.items()},
-        probabilities=true and true._replace(item=new[true.item]),
+        probabilities=None if true is None else true._replace(item=new[true.item]),
         witness=trace.witness if names == list(trace.names) else None,
     )

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from lutui.engine.compiled.columns import Column
 from lutui.engine.trace import Trace
 from lutui.support.errors import InputError
 from lutui.support.spec import require
@@ -25,6 +26,11 @@ _EXPECTED = {
     "or blank for no move",
     "position": "a whole number from 1 (the front), or blank for no move",
 }
+_REVERSED = {
+    "gaps": "items with larger ones come back sooner; if larger is better, use --score-column",
+    "scores": "items with higher ones come back later; negate them, "
+    "or if they count the requests until the item's next, use --gap-column",
+}
 # 1,234 may be a thousand, or a little over one.
 _DECIMAL_COMMA = re.compile(r"^[+-]?(?![1-9]\d{0,2},\d{3}$)\d*,\d+([eE][+-]?\d+)?$", re.MULTILINE)
 _JUDGED_BY = 50_000  # requests
@@ -38,13 +44,14 @@ def has_decimal_commas(cells: str) -> bool | None:
 
 
 def _valid(kind: str, values: Floats) -> NDArray[np.bool_]:
+    """Which of the values are allowed as a score, a gap or a position. NaN never is."""
     if kind == "position":
         return (values >= 1) & np.equal(values, np.floor(values))
     return values >= (0 if kind == "gap" else -np.inf)
 
 
 class PredictionColumn:
-    """Gathers a file's column, a batch at a time."""
+    """Gathers a file's scores, gaps or positions as numbers, a batch at a time."""
 
     def __init__(self, kind: str, report: ReadReport) -> None:
         self._kind, self._report = kind, report
@@ -55,7 +62,7 @@ class PredictionColumn:
     def add(
         self, cells: "list[str] | pl.Series", kept: NDArray[np.bool_], line: int | None
     ) -> None:
-        """Take the cells of the rows that are `kept`."""
+        """Parse and keep the cells of the rows that are `kept`. The first is at line `line`."""
         import polars as pl
 
         text = pl.Series(cells, dtype=pl.String)[: len(kept)].fill_null("").str.strip_chars()
@@ -63,7 +70,8 @@ class PredictionColumn:
             self._commas = has_decimal_commas(text.filter(kept).str.join("\n").item())
         numbers = text.str.replace_many([",", "."], [".", ","]) if self._commas else text
         values = numbers.cast(float, strict=False).to_numpy()
-        if (wrong := kept & ~_valid(self._kind, values) & (text != "").to_numpy()).any():
+        wrong = kept & ~_valid(self._kind, values) & (text != "").to_numpy()
+        if wrong.any():
             at = int(wrong.argmax())
             where = f"line {line + at}" if line else f"row {self._rows + at + 1}"
             raise InputError(
@@ -74,7 +82,9 @@ class PredictionColumn:
         self._rows += len(kept)
 
     def attach(self, trace: Trace) -> Trace:
-        values, kind = np.concatenate(self._parts), self._kind
+        """The trace with the gathered values as its prediction. Blanks get a warning."""
+        kind = self._kind
+        values = np.concatenate(self._parts)
         if kind != "position" and (blank := int(np.isnan(values).sum())):
             require(blank < len(values), f"{self._report.source}: every {kind} is blank")
             kept = "score" if kind == "score" else "place"
@@ -84,20 +94,24 @@ class PredictionColumn:
         return with_column(trace, kind, values)
 
 
-def as_column(values: object, what: str) -> NDArray[Any]:
-    """A table of one column will do, as many models give."""
+def as_column(values: object, what: str) -> Column:
+    """The values as a flat array. A table of one column will do, as many models give."""
     try:
         array = np.asarray(values)
     except ValueError:
         raise InputError(f"the {what} must be one column, not rows of several lengths") from None
-    one = array.ndim > 0 and array.size == len(array)
-    require(one, f"the {what} must be one column, not a table of shape {array.shape}")
+    if array.ndim == 0 or array.size != len(array):
+        raise InputError(f"the {what} must be one column, not a table of shape {array.shape}")
     return array.ravel()
 
 
-def with_column(trace: Trace, kind: str, column: Any) -> Trace:
-    """NaN is a blank. Infinities become the largest numbers, which JSON can hold."""
-    given = as_column(column if hasattr(column, "__len__") else list(column), f"{kind}s")
+def with_column(trace: Trace, kind: str, column: ArrayLike) -> Trace:
+    """The trace with a column of scores, gaps or positions as its prediction.
+
+    NaN is a blank. Infinities become the largest numbers, which JSON can hold.
+    """
+    sized = column if hasattr(column, "__len__") else list(column)  # type: ignore[arg-type]
+    given = as_column(sized, f"{kind}s")
     require(given.dtype.kind not in "mM", f"the {kind}s must be numbers, not times")
     try:
         values = given.astype(np.float64)
@@ -108,7 +122,8 @@ def with_column(trace: Trace, kind: str, column: Any) -> Trace:
         f"give one {kind} for each of the {len(trace):,} requests, not {len(values):,}",
     )
     blank = np.isnan(values)
-    for at in np.flatnonzero(~(blank | _valid(kind, values)))[:1]:
+    if (wrong := ~(blank | _valid(kind, values))).any():
+        at = int(wrong.argmax())
         raise InputError(f"row {at + 1}: the {kind} must be {_EXPECTED[kind]}, not {values[at]}")
     if kind == "position":
         return replace(trace, to=np.nan_to_num(values).clip(max=trace.n).astype(np.int32))
@@ -123,15 +138,16 @@ def with_column(trace: Trace, kind: str, column: Any) -> Trace:
     return replace(trace, scores=np.nan_to_num(values, nan=np.finfo(float).min))
 
 
-def backwards_signs(trace: Trace) -> Iterator[str]:
-    """Warnings about scores or gaps that seem to mean something else, from the first requests."""
+def prediction_warnings(trace: Trace) -> Iterator[str]:
+    """Warnings if the scores or gaps seem reversed, or seem to be times of arrival."""
     values = trace.gaps if trace.scores is None else trace.scores
     if values is None:
         return
     requests, values = trace.requests[:_JUDGED_BY], values[:_JUDGED_BY]
-    times, by_item = np.arange(len(requests)), requests.argsort(kind="stable")
+    times = np.arange(len(requests))
+    by_item = requests.argsort(kind="stable")
     again = requests[by_item[1:]] == requests[by_item[:-1]]
-    waits = np.full(len(requests), np.inf)
+    waits = np.full(len(requests), np.inf)  # the true gaps
     waits[by_item[:-1][again]] = np.diff(by_item)[again]
     # Late in the trace, an item that does not come back may just not have had the time.
     known = ~np.isnan(values) & (np.isfinite(waits) | (times < len(times) / 2))
@@ -145,17 +161,15 @@ def backwards_signs(trace: Trace) -> Iterator[str]:
             "give the number of requests from each row to the item's next"
         )
     elif _rank_correlation(lateness, waits[known]) < -max(0.2, chance):
-        yield (
-            "the gaps look reversed: items with larger ones come back sooner; "
-            "if larger is better, use --score-column"
-            if trace.scores is None
-            else "the scores look reversed: items with higher ones come back later; negate them, "
-            "or if they count the requests until the item's next, use --gap-column"
-        )
+        what = "gaps" if trace.scores is None else "scores"
+        yield f"the {what} look reversed: {_REVERSED[what]}"
 
 
-def _rank_correlation(first: NDArray[Any], second: NDArray[Any]) -> float:
-    def ranks(values: NDArray[Any]) -> Floats:
+def _rank_correlation(first: Column, second: Column) -> float:
+    """Spearman's correlation of two columns, or 0 if either is constant."""
+
+    def ranks(values: Column) -> Floats:
+        """Each value's rank less the mean rank. Equal values share one."""
         _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
         centred: Floats = (counts.cumsum() - counts / 2 - len(values) / 2)[which]
         return centred

@@ -1,16 +1,17 @@
 """What a trace is like: its popular items, and how soon items come back."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import NDArray
 
 from lutui.engine.trace import Trace
+from lutui.traces.formats.json_records import JsonObject
+from lutui.traces.keys import STEP
 
-WINDOWS = (1, 10, 100, 1000)
-_STEP = 1 << 16
+WINDOWS = (1, 10, 100, 1000)  # how many requests back a repeat is looked for
 
 
-def describe(trace: Trace, top: int = 10) -> dict[str, Any]:
+def describe(trace: Trace, top: int = 10) -> JsonObject:
+    """The figures that `lutui inspect` shows, with the `top` most requested items."""
     counts = np.zeros(trace.n, np.int64)
     np.add.at(counts, trace.requests, 1)
     shares = counts[counts > 0] / len(trace)
@@ -23,12 +24,8 @@ def describe(trace: Trace, top: int = 10) -> dict[str, Any]:
         "entropy_bits": float(shares @ np.log2(1 / shares)),
         "top": [{"item": trace.names[item], "requests": int(counts[item])} for item in popular],
         "locality": [
-            {
-                "window": window,
-                "share": repeats / len(trace),
-                "shuffled": _by_chance(counts, window),
-            }
-            for window, repeats in zip(WINDOWS, _repeats(trace), strict=True)
+            {"window": window, "share": count / len(trace), "shuffled": _by_chance(counts, window)}
+            for window, count in zip(WINDOWS, _repeats(trace), strict=True)
             if window < len(trace)
         ],
     }
@@ -38,9 +35,10 @@ def _repeats(trace: Trace) -> list[int]:
     """For each window, how many requests are for an item that was asked for within it."""
     last = np.full(trace.n, -max(WINDOWS) - 1, np.int64)
     repeats = np.zeros(len(WINDOWS), np.int64)
-    for start in range(0, len(trace), _STEP):
-        part = trace.requests[start : start + _STEP].astype(np.int64)
-        items, times = np.divmod(np.sort(part * _STEP + np.arange(len(part))), _STEP)
+    for start in range(0, len(trace), STEP):
+        part = trace.requests[start : start + STEP].astype(np.int64)
+        # Sorted by item and then by time, each request follows its item's previous one.
+        items, times = np.divmod(np.sort(part * STEP + np.arange(len(part))), STEP)
         times += start
         again = items[1:] == items[:-1]
         previous = last[items]
@@ -50,8 +48,11 @@ def _repeats(trace: Trace) -> list[int]:
     return [int(count) for count in repeats]
 
 
-def _by_chance(counts: "np.typing.NDArray[np.int64]", window: int) -> float:
-    """The same share, as expected if the requests were shuffled."""
+def _by_chance(counts: NDArray[np.int64], window: int) -> float:
+    """The share of requests that would repeat one of the last `window`, if they were shuffled.
+
+    `counts` has the number of requests for each item.
+    """
     m = int(counts.sum())
     sizes, items = np.unique(counts[counts > 0], return_counts=True)
     before = np.arange(window)

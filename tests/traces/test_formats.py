@@ -16,7 +16,6 @@ from xopen import xopen
 
 from lutui import traces
 from lutui.support import progress
-from lutui.traces import limits
 
 
 def packed(data, compression):
@@ -155,8 +154,8 @@ def test_a_short_second_part_that_is_damaged_or_cut_is_refused(refusal, compress
 
 
 def test_an_archive_is_measured_against_its_whole_size(keys, monkeypatch):
-    monkeypatch.setattr(limits, "FREE_UNPACKED_BYTES", 1000)
-    monkeypatch.setattr(limits, "MAX_UNPACKED_RATIO", 200)
+    monkeypatch.setattr("lutui.traces.text.FREE_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr("lutui.traces.text.MAX_UNPACKED_RATIO", 200)
     varied = random.Random(0).randbytes(45_000).hex("\n", 50).encode()
     text = (b"/health" * 100 + b"\n") * 12_000 + varied
     data = packed(text, "zst")
@@ -191,16 +190,16 @@ def test_an_encoding_that_changes_is_refused(refusal, small_chunks):
 @pytest.mark.parametrize(
     ("limit", "content", "cause"),
     [
-        ("MAX_REQUESTS", "a\n" * 2000, "limit of 1,000 requests"),
-        ("MAX_ITEMS", "\n".join(map(str, range(2000))), "limit of 1,000 distinct items"),
-        ("MAX_BLANK_RUN", "a" + "\n" * 10**7, "1,000 blank lines in a row"),
-        ("MAX_LINES", "a" + "\n" * 2000, "limit of 1,000 lines"),
-        ("FREE_UNPACKED_BYTES", packed(b"a\n" * 10**6, "bz2"), "unpacks to over 5,000 times"),
+        ("keys.MAX_REQUESTS", "a\n" * 2000, "limit of 1,000 requests"),
+        ("keys.MAX_ITEMS", "\n".join(map(str, range(2000))), "limit of 1,000 distinct items"),
+        ("text.MAX_BLANK_RUN", "a" + "\n" * 10**7, "1,000 blank lines in a row"),
+        ("text.MAX_LINES", "a" + "\n" * 2000, "limit of 1,000 lines"),
+        ("text.FREE_UNPACKED_BYTES", packed(b"a\n" * 10**6, "bz2"), "unpacks to over 5,000 times"),
     ],
     ids=range(5),
 )
 def test_limits(refusal, monkeypatch, limit, content, cause):
-    monkeypatch.setattr(limits, limit, 1000)
+    monkeypatch.setattr(f"lutui.traces.{limit}", 1000)
     assert cause in refusal(content)
 
 

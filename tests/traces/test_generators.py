@@ -66,7 +66,8 @@ def test_drift_is_the_papers_rule(name, gamma):
     gamma, exact = Fraction(gamma), [Fraction(1, 5)] * 5
     for item in trace.probabilities.item:
         if name == "decay":
-            exact = [p * gamma + (1 - gamma) * (i == item) for i, p in enumerate(exact)]
+            exact = [p * gamma for p in exact]
+            exact[item] += 1 - gamma
         else:
             exact[item] *= gamma
     assert trace.probabilities.at.tolist() == [at for at in range(4, 201, 4) for _ in range(4)]

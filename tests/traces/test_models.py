@@ -84,7 +84,7 @@ def test_a_native_row_has_a_gap_only_if_the_header_says_so(save):
 )
 def test_predictions_that_seem_to_mean_something_else(save, option, column, sign):
     warnings = traces.read_with_report(save(table(column)), **{option: "p"})[1].warnings
-    assert [sign in warning for warning in warnings] == [True] * bool(sign)
+    assert [sign in warning for warning in warnings] == ([True] if sign else [])
 
 
 @pytest.mark.parametrize("column", [list, iter, np.array, pl.Series])

@@ -10,7 +10,7 @@ KEYS = ["café", "007", "7", "NA", "null", "café", "007"]
 
 
 def table(separator=",", header="time key size", quote=""):
-    rows = [header.split()] * bool(header)
+    rows = [header.split()] if header else []
     rows += [[str(time), quote + key + quote, "10"] for time, key in enumerate(KEYS)]
     return "".join(separator.join(row) + "\n" for row in rows)
 
@@ -207,10 +207,13 @@ def test_large_tables_read_as_they_were_written(keys, small_chunks, seed):
     writer.writerow(["time", "key", "note"])
     for time in range(1200):
         key = rng.choice(odd) if rng.random() < 0.01 else str(rng.randrange(300))
-        note = (rng.choice(notes) if rng.random() < 0.01 else "n") or "n" * (separator == " ")
+        note = rng.choice(notes) if rng.random() < 0.01 else "n"
+        if not note and separator == " ":  # spaces cannot set an empty cell apart
+            note = "n"
         writer.writerow([time, key, note])
         expected.append(key.strip())
-        file.write("\r\n" * (rng.random() < 0.003))
+        if rng.random() < 0.003:
+            file.write("\r\n")
     content = file.getvalue().encode(["utf-8", "utf-16"][seed // 4 % 2])
     assert keys(content) == expected
 

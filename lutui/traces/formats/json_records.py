@@ -10,14 +10,14 @@ from typing import Any
 from lutui.support.errors import InputError
 from lutui.support.read_options import ReadOptions
 from lutui.support.spec import require
-from lutui.support.text import shell_command
-from lutui.traces import limits
+from lutui.support.text import shell_command, visible
 from lutui.traces.columns import Columns
-from lutui.traces.keys import KeyBatch, Skip
+from lutui.traces.keys import STEP, KeyBatch, Skip
 from lutui.traces.report import ReadReport, log_advice
-from lutui.traces.text import SAMPLE, Text, TextBlock
+from lutui.traces.text import MAX_LINE, SAMPLE, Text, TextBlock
 
-Numbered = tuple[int, dict[str, Any] | None]  # a line's number, and its object unless it is blank
+JsonObject = dict[str, Any]
+Numbered = tuple[int, JsonObject | None]  # a line's number, and its object unless it is blank
 
 _JSON = json.JSONDecoder()
 _GAP = re.compile(r"[\s,]*")
@@ -26,38 +26,45 @@ _DOUBTFUL = r"^(-?\d+(\.\d+)?e[+-]?\d+|-?\d+\.\d+|-?\d{21,}|-0|[\[{].*|\s*)$|\x0
 
 
 def recognise_lines(text: Text, options: ReadOptions) -> bool:
+    """Whether the text looks like JSON Lines: an object on each line."""
     lines = text.sample
     objects = sum(bool(re.match(r"""\{\s*["'][^:]*:""", line)) for line in lines)
     return objects * 2 >= len(lines) > 0 and lines[0][0] != "[" and lines[0][-1] != ","
 
 
 def recognise(text: Text, options: ReadOptions) -> bool:
-    start, lines = "\n".join(text.head[:2]).strip(), text.head[:SAMPLE]
+    """Whether the text looks like a JSON array, or objects that span several lines."""
+    start = "\n".join(text.head[:2]).strip()
+    lines = text.head[:SAMPLE]
     parts = sum(bool(re.match(r'\s*("[^"]*" ?:|[{}],?\s*$)', line)) for line in lines)
     opens = re.match(r'\[\s*[{"]|\[[\d\s,]*\]?$|[\[{] *\n|\{\s*"[^"]*"\s*:', start)
     return bool(opens) or parts * 2 > len(lines)
 
 
 def read_lines(text: Text, options: ReadOptions, report: ReadReport) -> Iterator[KeyBatch]:
+    """Yield the keys and predictions of a JSON Lines file."""
     fields = None
     for block in text.blocks():
         objects = _objects_by_line(block, text)
         if fields is None:
             first = list(islice(objects, SAMPLE))
-            fields, objects = _Fields(first, text, options, report), chain(first, objects)
-        yield fields.plain_batch(block) or KeyBatch(fields.columns(objects), block.line)
+            fields = _Fields(first, text, options, report)
+            objects = chain(first, objects)
+        yield fields.parse_in_bulk(block) or KeyBatch(fields.columns(objects), block.line)
 
 
 def read(text: Text, options: ReadOptions, report: ReadReport) -> Iterator[KeyBatch]:
+    """Yield the keys and predictions of a JSON array, or of objects in any layout."""
     objects = _objects_in_any_layout(text)
     first = list(islice(objects, SAMPLE))
-    whole = _flat(first[0][1] or {}) if len(first) == 1 else {}
+    whole = _flattened(first[0][1] or {}) if len(first) == 1 else {}
     if name := next((name for name, value in whole.items() if type(value) is list), None):
         path = "." + ".".join(map(json.dumps, name.split("."))) + "[]"
         command = shell_command("jq", "-c", path, text.name)
         raise InputError(f"{text.name} is one JSON object; for its list, pipe in {command}")
-    fields, objects = _Fields(first, text, options, report), chain(first, objects)
-    while (columns := fields.columns(islice(objects, 1 << 16)))[0]:
+    fields = _Fields(first, text, options, report)
+    objects = chain(first, objects)
+    while (columns := fields.columns(islice(objects, STEP)))[0]:
         yield KeyBatch(columns)
 
 
@@ -67,14 +74,15 @@ class _Fields:
     def __init__(
         self, first: list[Numbered], text: Text, options: ReadOptions, report: ReadReport
     ) -> None:
-        records = [_flat(record) for _, record in first if record]
+        records = [_flattened(record) for _, record in first if record]
         names = list(dict.fromkeys(name for record in records for name in record))
         require(bool(names), f"{text.name}: its first JSON objects are empty")
-        rows = [[_cell(record.get(name)) for name in names] for record in records]
+        rows = [[_as_cell(record.get(name)) for name in names] for record in records]
         columns = Columns(names, rows, log_advice(text.sample))
         chosen = columns.choose(options, report)
-        self.text, self.names = text, [names[index] for index in chosen]
-        self.keys = self.names[: len(options.column) or 1]
+        self.text = text
+        self.names = [names[index] for index in chosen]
+        self.keys = self.names[: options.key_width]
         self.nested = any("." in name for name in self.names)
         urls = {key for key in columns.values[chosen[0]] if key.startswith(("/", "http"))}
         paths = {url.partition("?")[0] for url in urls}
@@ -86,12 +94,14 @@ class _Fields:
             )
 
     def columns(self, objects: Iterator[Numbered]) -> list[list[str]]:
+        """Each chosen field's cells, a row an object. An object with no key gets a `Skip`."""
         columns: list[list[str]] = [[] for _ in self.names]
         for line, record in objects:
-            cells = _flat(record or {}) if self.nested else record or {}
+            cells = _flattened(record or {}) if self.nested else record or {}
             keyed = False
             for name, column in zip(self.names, columns, strict=True):
-                column.append(_cell(value := cells.get(name)).strip())
+                value = cells.get(name)
+                column.append(_as_cell(value).strip())
                 if name in self.keys and isinstance(value, list | dict):
                     raise self.text.error(line, f"{name} must be a string or a number")
                 keyed = keyed or (name in self.keys and column[-1] != "")
@@ -99,8 +109,8 @@ class _Fields:
                 columns[0][-1] = Skip.BLANK if record is None else Skip.NO_KEY
         return columns
 
-    def plain_batch(self, block: TextBlock) -> KeyBatch | None:
-        """The block through polars, unless it might read it differently."""
+    def parse_in_bulk(self, block: TextBlock) -> KeyBatch | None:
+        """Parse a block of JSON Lines with polars; None if that might misread it, or not pay."""
         if self.nested or not self.text.large:
             return None
         import polars as pl
@@ -114,10 +124,11 @@ class _Fields:
         return None
 
 
-def parse_object(line: str) -> dict[str, Any]:
-    """The JSON object on one line."""
+def parse_object(line: str) -> JsonObject:
+    """Parse a line as one JSON object, or raise InputError to say why it is not."""
+    line = line.strip()
     try:
-        record, end = _JSON.raw_decode(line := line.strip())
+        record, end = _JSON.raw_decode(line)
         if end < len(line):
             raise json.JSONDecodeError("Extra data", line, end)
     except json.JSONDecodeError as error:
@@ -131,6 +142,7 @@ def parse_object(line: str) -> dict[str, Any]:
 
 
 def _objects_by_line(block: TextBlock, text: Text) -> Iterator[Numbered]:
+    """Each line's number and its JSON object, or None for a blank line."""
     for number, line in enumerate(block.lines(), block.line):
         try:
             yield number, parse_object(line) if line.strip() else None
@@ -139,16 +151,22 @@ def _objects_by_line(block: TextBlock, text: Text) -> Iterator[Numbered]:
 
 
 def _objects_in_any_layout(text: Text) -> Iterator[Numbered]:
-    """Read a piece at a time, since an array may be one long line. A bare key counts as `item`."""
-    rest, line, in_array, at = "", text.start, False, 0
+    """Each object of an array or a sequence, after its line. A bare key becomes `{"item": key}`.
+
+    It reads a piece at a time, since an array may be one long line.
+    """
+    rest, at = "", 0  # the text in hand, and how much of it has been parsed
+    line = text.start
+    in_array = False
     for piece in chain(text.pieces(), [None]):
         rest, at = rest[at:] + (piece or b"").decode(), 0
-        if len(rest) > 2 * limits.MAX_LINE:
-            raise text.error(line, f"broken JSON, or a value of over {limits.MAX_LINE:,} bytes")
+        if len(rest) > 2 * MAX_LINE:
+            raise text.error(line, f"broken JSON, or a value of over {MAX_LINE:,} bytes")
         while (start := _GAP.match(rest, at).end()) < len(rest):  # type: ignore[union-attr]
             line, at = line + rest.count("\n", at, start), start
-            if rest[at] == "[]"[in_array]:
-                in_array, at = not in_array, at + 1
+            if rest[at] == ("]" if in_array else "["):
+                in_array = not in_array
+                at += 1
                 if in_array and line > text.start:
                     raise text.error(line, "a second array; --pattern REGEX reads any line's key")
                 continue
@@ -166,18 +184,19 @@ def _objects_in_any_layout(text: Text) -> Iterator[Numbered]:
         raise text.error(line, "the JSON array is never closed")
 
 
-def _flat(record: dict[str, Any], depth: int = 5) -> dict[str, Any]:
-    """With the fields of inner objects named as `request.path`."""
-    flat: dict[str, Any] = {}
+def _flattened(record: JsonObject, depth: int = 5) -> JsonObject:
+    """The object with the fields of inner objects at its top level, named as `request.path`."""
+    flat: JsonObject = {}
     for name, value in record.items():
         if isinstance(value, dict) and depth:
-            flat |= {f"{name}.{inner}": v for inner, v in _flat(value, depth - 1).items()}
+            flat |= {f"{name}.{inner}": v for inner, v in _flattened(value, depth - 1).items()}
         else:
             flat[name] = value
     return flat
 
 
-def _cell(value: object) -> str:
+def _as_cell(value: object) -> str:
+    """A JSON value as the text of a table's cell, with "" for null."""
     if isinstance(value, str):  # JSON can spell half a character, which polars refuses
         return value if value.isascii() else value.encode(errors="backslashreplace").decode()
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e20:
@@ -185,3 +204,10 @@ def _cell(value: object) -> str:
     if isinstance(value, list | dict):
         return "…"
     return "" if value is None else str(value).lower()
+
+
+def shown(value: object) -> str:
+    """A JSON value, short enough for a message."""
+    if isinstance(value, list | dict):
+        return "a list" if isinstance(value, list) else "an object"
+    return visible(json.dumps(value, ensure_ascii=False), 60)

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from lutui.support.read_options import ReadOptions
 from lutui.support.spec import require
-from lutui.traces.columns import column_names
+from lutui.traces.columns import columns_given_by_name
 from lutui.traces.keys import KeyBatch, Skip
-from lutui.traces.report import ReadReport
+from lutui.traces.report import LINE_START, ReadReport
 from lutui.traces.text import Text, TextBlock
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _HAS_REQUEST = rf'^(?:.*\[[0-9]+[/-])?(?:[^"\\]|\\.)* {_REQUEST}["?]'
 _WHO = r'([^\s"-][^\s"]*) (?:- [^\[ ]+(?: [^\[ -]+)*|[^\s-]\S* \S*[^\s:]) \[\d'
 _VIRTUAL_HOST = rf'(?:^"?| )(\w[\w.-]*)(?::\d+)? {_WHO}'
 _ADDRESS = r"\d{1,3}(?:\.\d{1,3}){3}|(?:[\da-f]+:){7}[\da-f]+|[\da-f:]*::[\da-f:]+?"
-_CLIENTS = (
+_CLIENTS = (  # the first of these that the log's lines match is used
     r"([\w.:-]{1,60}):\d+ \[\d\d/",  # HAProxy
     _WHO,
     rf'^"?(?:[^"]*?[^\w.:"])??({_ADDRESS})(?::\d{{4,5}})?[ ,]',  # the first address
@@ -38,18 +38,20 @@ _SLOWEST = timedelta(hours=6)  # Apache logs a request as it ends, with the time
 
 
 def recognise(text: Text, options: ReadOptions) -> bool:
-    """A server's other messages may be among the requests."""
-    lines = [line[:2000] for line in text.sample]
-    as_table = options.prediction or options.column != tuple(column_names(options))
+    """Whether the text is a W3C log, or a fifth of its lines quote a web request."""
+    lines = [line[:LINE_START] for line in text.sample]
+    as_table = options.prediction or options.column != tuple(columns_given_by_name(options))
     shapes = [_COMMON] if as_table else [_COMMON, _QUOTES_A_REQUEST]
     requests = sum(any(shape.match(line) for shape in shapes) for line in lines)
     return requests * 5 >= len(lines) > 0 or _w3c_fields(text) is not None
 
 
 def read(text: Text, options: ReadOptions, report: ReadReport) -> Iterator[KeyBatch]:
+    """Yield the chosen parts of each logged request, by default its path."""
     import polars as pl
 
-    fields, line = _w3c_fields(text), pl.first()
+    fields = _w3c_fields(text)
+    line = pl.first()
     columns = _columns(line, text) if fields is None else _w3c_columns(line, text, fields)
     wanted = [name.lower() for name in options.column] or ["path"]
     require(columns.keys() >= set(wanted), f"in this log, --column is one of {', '.join(columns)}")
@@ -68,9 +70,10 @@ def read(text: Text, options: ReadOptions, report: ReadReport) -> Iterator[KeyBa
 
 
 def _columns(line: "pl.Expr", text: Text) -> dict[str, "pl.Expr"]:
+    """An expression for each `--column` of a log whose lines quote their requests."""
     extract = line.str.extract
     target = extract(rf' {_REQUEST}(?: +HTTP/|")')
-    logged = [row[:2000] for row in text.sample if " HTTP/" in row][:20]
+    logged = [row[:LINE_START] for row in text.sample if " HTTP/" in row][:20]
     clients = (each for each in _CLIENTS if any(re.search(each, row) for row in logged))
     return {
         "path": _without_host(extract(rf' {_REQUEST}(?: +HTTP/|["?])')),
@@ -82,17 +85,22 @@ def _columns(line: "pl.Expr", text: Text) -> dict[str, "pl.Expr"]:
 
 
 def _without_host(target: "pl.Expr") -> "pl.Expr":
-    """The same request is logged as /a over HTTP/1.1, and as https://host/a over HTTP/2."""
+    """The URL without its scheme and host.
+
+    The same request is logged as /a over HTTP/1.1, and as https://host/a over HTTP/2.
+    """
     return target.str.replace(r"^https?://[^/?]*/?", "/")
 
 
 def _w3c_fields(text: Text) -> list[str] | None:
+    """The names on a W3C log's `#Fields:` line, or None if the text is no such log."""
     lines = (line.lower().split() for line in [*text.comments, *text.head[:20]])
     listed = (words[1:] for words in lines if words[:1] == [_W3C.lower()])
     return next((fields for fields in listed if {"cs-uri-stem", "cs-uri"} & {*fields}), None)
 
 
 def _w3c_columns(line: "pl.Expr", text: Text, fields: list[str]) -> dict[str, "pl.Expr"]:
+    """An expression for each `--column` of a W3C log: the usual ones, and its own fields."""
     tabs = any(row.count("\t") >= len(fields) - 1 > 0 for row in text.sample if row[0] != "#")
     cell, gap = (r"[^\t]*", r"\t") if tabs else (r'"[^"]*"|\S+', r"\s+")
     own = {
@@ -110,15 +118,20 @@ def _w3c_columns(line: "pl.Expr", text: Text, fields: list[str]) -> dict[str, "p
 def _noticing_time_going_back(
     blocks: Iterator[TextBlock], report: ReadReport
 ) -> Iterator[TextBlock]:
-    """As in rotated logs that were joined newest first, which is how a shell lists them."""
-    latest, warned = None, False
+    """Pass the blocks on, and warn once if the logged times jump back by hours.
+
+    They do in rotated logs that were joined newest first, which is how a shell lists them.
+    """
+    latest = None
+    warned = False
     for block in blocks:
         for start in range(0, len(block.data), len(block.data) // 50 + 1):  # a few times will do
             if warned or not (found := _TIME.search(block.data, start, start + 1000)):
                 continue
             with suppress(ValueError):
                 time = datetime.strptime(found[1].decode(), "%d/%b/%Y:%H:%M:%S %z")
-                if warned := latest is not None and latest - time > _SLOWEST:
+                if latest is not None and latest - time > _SLOWEST:
+                    warned = True
                     line = block.line + block.data.count(b"\n", 0, found.start())
                     report.warn(
                         f"time has gone back by line {line:,}, and requests count in the order "

@@ -7,17 +7,16 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import asdict
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from lutui.engine.compiled.columns import Column
 from lutui.engine.trace import UNSET, Cue, Trace
 from lutui.support import progress
 from lutui.support.files import PathLike, writing
-from lutui.traces.formats.native_keys import FORMAT, VERSION
-
-_STEP = 1 << 16  # requests
+from lutui.traces.formats.json_records import JsonObject
+from lutui.traces.formats.native import FORMAT, VERSION
+from lutui.traces.keys import STEP
 
 
 def write(trace: Trace, path: PathLike) -> None:
@@ -35,8 +34,9 @@ def write(trace: Trace, path: PathLike) -> None:
             advance(len(rows))
 
 
-def _header(trace: Trace) -> dict[str, Any]:
-    header: dict[str, Any] = {"format": FORMAT, "version": VERSION}
+def _header(trace: Trace) -> JsonObject:
+    """The object on a native file's first line."""
+    header: JsonObject = {"format": FORMAT, "version": VERSION}
     if trace.k is not None:
         header["eps"] = f"1/{trace.k}"
     if trace.seed is not None:
@@ -46,30 +46,35 @@ def _header(trace: Trace) -> dict[str, Any]:
     if trace.gaps is not None:
         header["prediction"] = "gaps"
     if trace.witness is not None:
-        header["witness"] = _given(asdict(trace.witness))
+        header["witness"] = _without_none(asdict(trace.witness))
     header |= {key: value for key, value in vars(trace.scene).items() if value and key != "cues"}
-    return header | _given(trace.scene.cues.get(0, Cue())._asdict()) | {"items": list(trace.names)}
+    header |= _without_none(trace.scene.cues.get(0, Cue())._asdict())
+    return header | {"items": list(trace.names)}
 
 
-def _given(values: dict[str, Any]) -> dict[str, Any]:
+def _without_none(values: JsonObject) -> JsonObject:
     return {key: value for key, value in values.items() if value is not None}
 
 
-def _finite(numbers: NDArray[Any]) -> list[float]:
-    """With the largest float for infinity, which JSON does not have."""
+def _finite(numbers: Column) -> list[float]:
+    """The numbers as floats, with the largest float for infinity, which JSON does not have."""
     return list(numbers.astype(np.float64).clip(-sys.float_info.max, sys.float_info.max).tolist())
 
 
 def _rows(trace: Trace) -> Iterator[list[str]]:
-    """Each row up to its closing brace. Built as text: json.dumps is ten times slower."""
+    """Yield the requests' JSON rows in batches, each row without its closing brace.
+
+    They are built as text, since json.dumps is ten times slower.
+    """
     names = [json.dumps(name) for name in trace.names]
     starts = [f'{{"item": {name}' for name in names]
-    for start in range(0, len(trace), _STEP):
-        part = slice(start, start + _STEP)
+    for start in range(0, len(trace), STEP):
+        part = slice(start, start + STEP)
         rows = [starts[item] for item in trace.requests[part].tolist()]
-        for i in range(len(rows) if trace.orders else 0):
-            if (order := trace.orders.get(start + i)) is not None:
-                rows[i] += f', "order": [{", ".join(names[item] for item in order)}]'
+        if trace.orders:
+            for i in range(len(rows)):
+                if (order := trace.orders.get(start + i)) is not None:
+                    rows[i] += f', "order": [{", ".join(names[item] for item in order)}]'
         for i, to in enumerate([] if trace.to is None else trace.to[part].tolist()):
             if to:
                 rows[i] += f', "to": {to}'
@@ -82,14 +87,17 @@ def _rows(trace: Trace) -> Iterator[list[str]]:
                 rows[i] += ', "coin": true' if coin else ', "coin": false'
         for at, pairs in _weights(trace, names, start, start + len(rows)).items():
             rows[at - start] += f', "weights": [{", ".join(pairs)}]'
-        for i in range(len(rows) if trace.scene.cues else 0):
-            if (cue := trace.scene.cues.get(start + i + 1)) and (keys := _given(cue._asdict())):
-                rows[i] += f", {json.dumps(keys)[1:-1]}"
+        for number, cue in trace.scene.cues.items():  # these count requests from 1
+            if start < number <= start + len(rows) and (keys := _without_none(cue._asdict())):
+                rows[number - 1 - start] += f", {json.dumps(keys)[1:-1]}"
         yield rows
 
 
 def _weights(trace: Trace, names: list[str], start: int, end: int) -> dict[int, list[str]]:
-    """The changes to the true distribution, by request. The first always has a list of them."""
+    """The `[item, weight]` pairs, as JSON, of each request from `start` to `end` that has any.
+
+    The first request always gets a list, to show that the trace has a true distribution.
+    """
     if trace.probabilities is None:
         return {}
     changes: dict[int, list[str]] = {} if start else {0: []}

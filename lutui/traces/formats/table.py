@@ -14,135 +14,154 @@ from lutui.support.errors import InputError
 from lutui.support.read_options import ReadOptions
 from lutui.support.spec import require
 from lutui.support.text import counted, shell_command
-from lutui.traces import limits
-from lutui.traces.columns import Columns, column_names, names_column
+from lutui.traces.columns import Columns, columns_given_by_name, names_key_column
 from lutui.traces.keys import KeyBatch, Skip, overlapped
 from lutui.traces.layout import (
-    FRAME,
+    DECORATION,
     RULE,
     WHOLE_LINE,
     Layout,
-    counts_columns,
     delimiter,
     find_layout,
-    fits,
-    pairs_quotes,
+    has_width,
+    must_close_quotes,
     rejoined,
     rows_of,
     split,
-    starts_with_names,
 )
 from lutui.traces.report import ReadReport, log_advice
-from lutui.traces.text import Text, TextBlock
+from lutui.traces.text import MAX_LINE, Text, TextBlock
 
 _AS_LINES = "--format lines takes each whole line as a key"
 _BY_PATTERN = "--pattern REGEX takes the key from the lines that have one"
 
 
 def read(text: Text, options: ReadOptions, report: ReadReport) -> Iterator[KeyBatch]:
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE))
+    """Yield the keys and predictions of a table, or of a file with one key a line."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     return _TableReader(text, options, report).batches()
 
 
 class _TableReader:
+    """Finds a table's layout, header and columns in its first lines, and then reads its rows."""
+
     def __init__(self, text: Text, options: ReadOptions, report: ReadReport) -> None:
         self.text, self.options, self.report = text, options, report
         layout = find_layout(text.head, options)
         if options.by_line:  # the pattern decides which lines are requests
             layout = layout.as_lines()
-        report.format, self.separator, self.quotes = layout.format, layout.separator, layout.quotes
+        report.format = layout.format
+        self.separator, self.quotes = layout.separator, layout.quotes
         first = layout.rows[0]
+        # Whether every line counts as it is, even one that looks like a border.
         self.literal = (options.by_line or options.format == "lines") and not layout.named
         # A first key that comes again is no header, whatever follows it.
         ruled = [row.is_above_rule(text.head) for row in layout.rows if row.cells == first.cells]
         boxed = any(map(RULE.fullmatch, text.head[: first.end]))
-        self.drawn = not self.literal and (boxed or (ruled[0] if layout.named else all(ruled)))
+        underlined = ruled[0] if layout.named else all(ruled)
+        self.has_borders = not self.literal and (boxed or underlined)
         commented = self._names_in_comment(layout)
-        heading = 0 if commented else self._heading(layout)
+        heading = 0 if commented else self._heading_rows(layout)
         self.header = first.cells if heading else None
         report.header = bool(self.header or commented)
         self.width = len(self.header) if self.header else layout.width
-        self.above, body = self._skip_top(layout, heading)
+        self.last_top_line, body = self._skip_top(layout, heading)
 
         # To go by names that count from 0 would shift --column, which counts from 1.
-        names = commented or (not counts_columns(first) and self.header) or [""] * self.width
+        header_names = None if first.is_column_numbers else self.header
+        names = commented or header_names or [""] * self.width
         if not report.header and layout.ragged:  # offer the columns that every row has
             lengths = list(map(len, body))
             names = [""] * (max(lengths) if options.column else max(2, min(lengths)))
         ways = f"{_BY_PATTERN}, and {_AS_LINES}{log_advice(text.head)}"
         columns = Columns(names, body, f". Or --separator TEXT splits elsewhere, {ways}")
         self.columns = columns.choose(options, report)
-        self.keys = self.columns[: len(options.column) or 1]
+        self.keys = self.columns[: options.key_width]
         self.uneven = False  # whether a row of another length has been met
         if self.separator == WHOLE_LINE and (options.by_line or not report.header):
-            report.column, report.header = None, report.header or None
+            report.column = None
+            report.header = report.header or None  # "no header" is not worth saying of a list
 
     def _skip_top(self, layout: Layout, heading: int) -> tuple[int, list[list[str]]]:
-        """The number of the last line above the requests, and the first of those."""
-        start, top = self.text.start, [*layout.title, *layout.rows[:heading]]
+        """Count the title and borders above the requests as skipped.
+
+        Returns the number of the last line above the requests, and the first rows below it.
+        """
+        start = self.text.start
+        top = [*layout.title, *layout.rows[:heading]]
         lines = top[-1].end if top else 0
-        frame = [at for at, s in enumerate(self.text.head[:lines], start) if FRAME.fullmatch(s)]
+        numbered = enumerate(self.text.head[:lines], start)
+        borders = [at for at, line in numbered if DECORATION.fullmatch(line)]
+        types = max(heading - 1, 0)  # the row that gives the columns' types counts as a border
         self.report.skip("of title", len(layout.title), start)
-        self.report.skip(Skip.FRAME[1:], len(frame) + max(heading - 1, 0), min(frame, default=None))
-        self.report.skip("blank", lines - len(top) - len(frame), None)
+        self.report.skip(Skip.DECORATION.reason, len(borders) + types, min(borders, default=None))
+        self.report.skip("blank", lines - len(top) - len(borders), None)
         return start - 1 + lines, [row.cells for row in layout.rows[heading:]]
 
-    def _heading(self, layout: Layout) -> int:
+    def _heading_rows(self, layout: Layout) -> int:
         """How many rows head the table: none, the header, or the header and the columns' types."""
         options = self.options
         ruled = [row.is_above_rule(self.text.head) for row in layout.rows[:3]]
-        header = starts_with_names(layout) if options.header is None else options.header
-        if self.drawn and options.header is not False and any(ruled[:2]) and not ruled[-1]:
+        header = layout.has_header() if options.header is None else options.header
+        if self.has_borders and options.header is not False and any(ruled[:2]) and not ruled[-1]:
             return 2 if ruled[1] else 1
         require(
-            header is not None or not options.column or bool(column_names(options)),
+            header is not None or not options.column or bool(columns_given_by_name(options)),
             f"{self.text.name}: is {', '.join(layout.rows[0].cells)[:80]!r} a header or the first "
             "request? Say which with --header or --no-header",
         )
         return 1 if header else 0
 
     def _names_in_comment(self, layout: Layout) -> list[str] | None:
-        """The last comment is the header if it fits the table and names the key's column."""
+        """The column names in the last leading comment, if it can serve as the table's header."""
         comment = "".join(self.text.comments[-1:])
         rows = rows_of([comment.lstrip("# ")], layout.separator, True)
-        if not rows or self.options.header is False or starts_with_names(layout):
+        if not rows or self.options.header is False or layout.has_header():
             return None
         names = rows[0].cells
         if layout.separator == " " and comment.startswith("# ") and not self.options.column:
             return None  # it may as well be a sentence
-        named = self.options.header or any(names_column(name, self.options) for name in names)
+        named = self.options.header or any(names_key_column(name, self.options) for name in names)
         return names if named and len(names) == layout.width > 1 else None
 
     def batches(self) -> Iterator[KeyBatch]:
+        """Yield a batch for each block of lines, parsed in bulk where that is safe."""
         unread = None  # a row whose quoted cell goes on in the next block
-        blocks = (block.after(self.above) for block in self.text.blocks())
+        blocks = (block.after(self.last_top_line) for block in self.text.blocks())
         ahead = self.text.large and self.options.limit is None
-        for block, batch in overlapped(blocks, self._plain_batch, ahead):
+        for block, batch in overlapped(blocks, self._parse_in_bulk, ahead):
             if unread:
                 block = TextBlock(unread.line, unread.size + block.size, unread.data + block.data)
             if unread or not batch:
-                batch, unread = self._careful_batch(block, last=False)
+                batch, unread = self._parse_by_row(block, last=False)
             yield batch
-            if unread and len(unread.data) > limits.MAX_LINE:
+            if unread and len(unread.data) > MAX_LINE:
                 break
-        if unread and (pairs_quotes(self.separator) or len(unread.data) > limits.MAX_LINE):
-            raise self._unclosed(unread.line, "is never closed")
+        if unread and (must_close_quotes(self.separator) or len(unread.data) > MAX_LINE):
+            raise self._unclosed_quote(unread.line, "is never closed")
         if unread:
-            yield self._careful_batch(unread, last=True)[0]
+            yield self._parse_by_row(unread, last=True)[0]
 
-    def _careful_batch(self, block: TextBlock, last: bool) -> tuple[KeyBatch, TextBlock | None]:
+    def _parse_by_row(self, block: TextBlock, last: bool) -> tuple[KeyBatch, TextBlock | None]:
+        """Parse a block with the csv module.
+
+        Returns its batch, and any last row whose quoted cell goes on past the block.
+        """
         keys: list[str] = []
         others: list[tuple[int, list[str]]] = [(index, []) for index in self.columns[1:]]
-        unread, first, framed = None, self.keys[0], self._framed(block)
+        unread = None
+        first = self.keys[0]
+        decorated = self._may_be_decorated(block)
+        # A row of the usual width, with a key that is not the header's name, needs no more checks.
         usual = self.width if max(self.columns) < self.width else -1
         name = self.header[first] if self.header else None
         try:
             for end, cells in split(block.data.decode(), self.separator, self.quotes, last=last):
                 key = cells[first].strip() if len(cells) == usual else ""
-                if framed and FRAME.fullmatch(" ".join(cells)):
-                    key = Skip.FRAME
+                if decorated and DECORATION.fullmatch(" ".join(cells)):
+                    key = Skip.DECORATION
                 elif not key or key == name or end > len(keys) + 1:
-                    if len(cells) > self.width and not pairs_quotes(self.separator):
+                    if len(cells) > self.width and not must_close_quotes(self.separator):
                         cells = rejoined(cells, self.separator, self.width)
                     key = self._key(cells, block.line + len(keys))
                 keys.append(key)
@@ -154,13 +173,13 @@ class _TableReader:
         except csv.Error as error:
             line = block.line + len(keys)
             if "end of data" not in str(error):
-                raise self._unclosed(line, "is not closed at the end of its cell") from None
+                raise self._unclosed_quote(line, "is not closed at the end of its cell") from None
             unread = block.after(line - 1)
         return KeyBatch([keys, *(column for _, column in others)], block.line), unread
 
     def _key(self, cells: list[str], line: int) -> str:
-        """The first of the key's cells, or why the row is skipped."""
-        if not fits(cells, self.width) or len(cells) <= max(self.keys):
+        """A row's first key cell, or the `Skip` that says why it is no request."""
+        if not has_width(cells, self.width) or len(cells) <= max(self.keys):
             if not "".join(cells).strip():
                 return Skip.BLANK
             self._check_length(cells, line)
@@ -168,18 +187,18 @@ class _TableReader:
         if not key and not any(cells[index].strip() for index in self.keys):
             return Skip.NO_KEY if "".join(cells).strip() else Skip.BLANK
         if "\n" in key:
-            raise self._unclosed(line, "is not closed on the key's line")
-        if self.header and (self.width > 1 or self.drawn) and key == self.header[self.keys[0]]:
-            return Skip.HEADER if [cell.strip() for cell in cells] == self.header else key
+            raise self._unclosed_quote(line, "is not closed on the key's line")
+        if (self.width > 1 or self.has_borders) and [cell.strip() for cell in cells] == self.header:
+            return Skip.HEADER
         return key
 
-    def _framed(self, block: TextBlock) -> bool:
-        """Whether to look for borders and footers, which elsewhere could be keys."""
+    def _may_be_decorated(self, block: TextBlock) -> bool:
+        """Whether the block may hold borders or footers. Elsewhere, such lines count as keys."""
         counts_rows = b")" in block.data and b" rows)" in block.data  # one byte is quicker to find
-        return self.drawn or (counts_rows and not self.literal)
+        return self.has_borders or (counts_rows and not self.literal)
 
     def _check_length(self, cells: list[str], line: int) -> None:
-        """A row may have any length if it has the key's columns."""
+        """Refuse a row of unusual length if its key may be missing or cut; else warn once."""
         found = f"{counted(len(cells), 'column')} where the table has {self.width}"
         if len(cells) <= max(self.keys):
             raise self.text.error(line, f"{found}, and no key; {_BY_PATTERN}")
@@ -194,16 +213,18 @@ class _TableReader:
             self.report.warn(f"rows differ in length, first at line {line:,}: {found}")
         self.uneven = True
 
-    def _unclosed(self, line: int, problem: str) -> InputError:
+    def _unclosed_quote(self, line: int, problem: str) -> InputError:
+        """The error for a quote that is not closed, with the option that reads the file anyway."""
         way_out = _AS_LINES if self.width == 1 else _BY_PATTERN
         return self.text.error(line, f'an unclosed quote: a " {problem}; {way_out}')
 
-    def _plain_batch(self, block: TextBlock) -> KeyBatch | None:
+    def _parse_in_bulk(self, block: TextBlock) -> KeyBatch | None:
+        """Parse a block all at once, or return None if its rows need looking at one by one."""
         # Between pipes, only a rule can have the shape of a row.
-        if self._framed(block) and (self.separator != "|" or b"---" in block.data):
+        if self._may_be_decorated(block) and (self.separator != "|" or b"---" in block.data):
             return None
-        verbatim = self.separator == WHOLE_LINE and not (self.quotes and b'"' in block.data)
-        verbatim &= len(self.columns) == 1
+        whole_lines = self.separator == WHOLE_LINE and len(self.columns) == 1
+        verbatim = whole_lines and not (self.quotes and b'"' in block.data)
         if not (self.text.large and block.size):
             return KeyBatch([block.lines()], block.line) if verbatim else None
         import polars as pl
@@ -216,7 +237,7 @@ class _TableReader:
         shape, lines = _shape(data, mark, block.size)
         # Where a quote may be a mere character, polars is trusted only with two to a cell.
         in_twos = b'"""' not in shape and b'"' not in shape.replace(b'""', b"")
-        quotes = in_twos or pairs_quotes(self.separator)
+        quotes = in_twos or must_close_quotes(self.separator)
         if b'"' in shape:
             if quotes and mark != b" " and _pads_a_quote(data, mark):
                 return None
@@ -248,7 +269,10 @@ class _TableReader:
 
 
 def _shape(data: bytes, separator: bytes, lines: int) -> tuple[bytes, int]:
-    """Just the separators, quotes and line ends, and how many lines: one if all are alike."""
+    """The block's separators, quotes and line ends alone, and how many lines those are.
+
+    If all the lines have the same shape, only the first is returned.
+    """
     shape = data.translate(None, bytes(set(range(256)) - set(separator + b'"\n')))
     first = shape[: shape.index(b"\n") + 1]
     return (first, 1) if shape == first * lines else (shape, lines)
