@@ -28,7 +28,7 @@ from lutui.predictors.prediction import Predicting, UserPredicting, predicting
 from lutui.predictors.recorded import recorded_in
 from lutui.support.errors import InputError
 from lutui.support.spec import Named, name_of, require, whole_number
-from lutui.traces import limits
+from lutui.traces.keys import MAX_ITEMS, MAX_REQUESTS
 from lutui.user.classes import UserClass
 from lutui.user.policy import UserPolicy, UserRunner
 from lutui.user.serving import PolicyRun, PredictorRun
@@ -84,8 +84,8 @@ class LiveList:
         """Serve `str(key)`, and return what that cost. A new key joins at the back."""
         require(not self._broken, "an earlier request failed half-way; make a new list")
         name, t = str(key), self.requests
-        full = len(self._names) == limits.MAX_ITEMS and name not in self._numbers
-        require(not full and t < limits.MAX_REQUESTS, "the list is at a trace's limit")
+        full = len(self._names) == MAX_ITEMS and name not in self._numbers
+        require(not full and t < MAX_REQUESTS, "the list is at a trace's limit")
         value = self._value(name, score, gap)
         self._broken = True
         if name not in self._numbers:

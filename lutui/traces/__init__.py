@@ -1,6 +1,5 @@
 """Reading, writing and generating traces."""
 
-from lutui.traces import keys as limits  # MAX_ITEMS and MAX_REQUESTS, for the live list
 from lutui.traces.formats.native_writer import write
 from lutui.traces.generators import GENERATORS, generate
 from lutui.traces.load import from_keys, read, read_with_report, reorder, samples
@@ -12,7 +11,6 @@ __all__ = [
     "examine",
     "from_keys",
     "generate",
-    "limits",
     "read",
     "read_with_report",
     "reorder",
