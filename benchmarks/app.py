@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from typing import Any
 
 BARE = """
 import os
@@ -31,9 +32,9 @@ import os, sys
 from textual.app import App
 
 def run_headless(app, run=App.run):
-    from lutui.app.replay.stage import Stage
+    from lutui.app.replay.lists import ListsView
 
-    Stage.paint = lambda *_: os._exit(0)  # the first frame that has the lists in it
+    ListsView.paint = lambda *_: os._exit(0)  # the first frame that has the lists in it
     run(app, headless=True)
 
 App.run = run_headless
@@ -45,9 +46,9 @@ script()
 OPENING = """
 import os, sys, time
 from lutui import traces
-from lutui.app.model.run import Setup
+from lutui.replay.run import Setup
 from lutui.app.replay import ReplayScreen
-from lutui.app.replay.stage import Stage
+from lutui.app.replay.lists import ListsView
 from lutui.app.shell import SWITCH_INTERVAL, Shell
 
 def load(seed):
@@ -55,16 +56,16 @@ def load(seed):
     times.append(time.perf_counter())
     return trace
 
-def timed_paint(stage, canvas, view, paint=Stage.paint):
-    paint(stage, canvas, view)
-    if len(times) == 1 + view.moment.number:
+def timed_paint(lists, canvas, view, paint=ListsView.paint):
+    paint(lists, canvas, view)
+    if len(times) == 1 + view.cursor.number:
         times.append(time.perf_counter())
         screen.call_later(screen.action_step, 1)
     if len(times) == 3:
         os.write(1, f"{times[1] - times[0]} {times[2] - times[1]}".encode())
         os._exit(0)
 
-times, screen, Stage.paint = [], ReplayScreen(Setup(load)), timed_paint
+times, screen, ListsView.paint = [], ReplayScreen(Setup(load)), timed_paint
 sys.setswitchinterval(SWITCH_INTERVAL)
 Shell(screen).run(headless=True, size=(200, 50))
 """
@@ -76,7 +77,8 @@ TRACES = {
 
 
 def measure() -> list[tuple[str, str]]:
-    bare, demo = _start_ups()
+    """Run all the app's benchmarks, and return a (what, figure) row for each."""
+    bare, demo = _start_up_seconds()
     rows = [
         ("First frame of the demo", f"{demo:.2f} s, {demo / bare:.1f}× a bare app's {bare:.2f} s")
     ]
@@ -86,7 +88,7 @@ def measure() -> list[tuple[str, str]]:
     rows.append(("Ten million requests, a million items: first frame", figure))
     for name, spec in TRACES.items():
         with tempfile.TemporaryDirectory() as empty:
-            cold, warm = _session(spec, empty), _session(spec, empty)
+            cold, warm = _measure_session(spec, empty), _measure_session(spec, empty)
         memory = f", {cold['memory']:.0f} MB at most"
         rows += [
             (f"{name}: open and index", f"{warm['index']:.1f} s ({cold['index']:.1f} s cold)"),
@@ -97,10 +99,14 @@ def measure() -> list[tuple[str, str]]:
     return rows
 
 
-def _start_ups() -> tuple[float, float]:
-    """Median seconds to the first frame, taking turns. numba's cache is empty; Python's is not."""
+def _start_up_seconds() -> tuple[float, float]:
+    """Median seconds to the first frame of a bare Textual app, and of the demo, taking turns.
+
+    numba's cache is empty; Python's is not.
+    """
 
     def seconds(script: str) -> float:
+        """How long a fresh Python takes to run that script."""
         started = time.perf_counter()
         _python("-X", f"pycache_prefix={folder}", "-c", script, cache=folder)
         return time.perf_counter() - started
@@ -111,35 +117,40 @@ def _start_ups() -> tuple[float, float]:
 
 
 def _python(*args: str, cache: str) -> str:
+    """Run Python with these arguments and that folder as numba's cache, for its output."""
     env = os.environ | {"NUMBA_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""}
     command = [sys.executable, "-P", *args]
     return subprocess.run(command, env=env, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def _session(source: str, cache: str) -> dict:
+def _measure_session(source: str, cache: str) -> dict[str, Any]:
+    """The figures of `_drive` on that source, from a fresh process."""
     return json.loads(_python(__file__, source, cache=cache))
 
 
-async def _drive(source: str) -> dict:
+async def _drive(source: str) -> dict[str, Any]:
+    """Open the app on a SPEC or a file, then time its indexing, seeking and playing."""
     import asyncio
     import random
 
     from lutui import traces
     from lutui.app.replay import ReplayScreen
-    from lutui.app.replay.stage import Stage
+    from lutui.app.replay.lists import ListsView
     from lutui.app.shell import SWITCH_INTERVAL, Shell
     from lutui.replay.run import Setup
 
     def load(seed):
+        """Read the source if it is a file, or else generate it."""
         return traces.read(source) if os.path.exists(source) else traces.generate(source, seed)
 
-    painted, paint = [], Stage.paint
+    painted, paint = [], ListsView.paint
 
-    def counted_paint(stage, canvas, view):
-        paint(stage, canvas, view)
+    def counted_paint(lists, canvas, view):
+        """Paint the lists, and note which request they showed."""
+        paint(lists, canvas, view)
         painted.append(view.cursor.number)
 
-    Stage.paint = counted_paint
+    ListsView.paint = counted_paint
     sys.setswitchinterval(SWITCH_INTERVAL)
     screen = ReplayScreen(Setup(load))
     async with Shell(screen).run_test(size=(200, 50)) as pilot:
@@ -148,7 +159,8 @@ async def _drive(source: str) -> dict:
             before = time.perf_counter()
             await asyncio.sleep(0.005)
             stall = max(stall, time.perf_counter() - before)
-        index, seeks = time.perf_counter() - started, []
+        index = time.perf_counter() - started
+        seeks = []
         for number in random.Random(0).sample(range(1, len(screen.view.run.trace)), 40):
             before = time.perf_counter()
             screen.seek(number)
@@ -168,7 +180,10 @@ async def _drive(source: str) -> dict:
 
 
 def _peak_mb() -> float:
-    """Linux's VmHWM; getrusage would count the process that this one was forked from."""
+    """This process's peak memory in MB, from Linux's VmHWM.
+
+    getrusage would count the process that this one was forked from.
+    """
     with open("/proc/self/status") as status:
         return int(next(line for line in status if "VmHWM" in line).split()[1]) / 1024
 

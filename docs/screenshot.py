@@ -15,7 +15,7 @@ from unittest.mock import patch
 
 from rich.cells import cell_len
 
-from lutui.app.replay import ReplayScreen, stage
+from lutui.app.replay import ReplayScreen, lists
 from lutui.app.shell import Shell
 from lutui.replay.run import Setup
 
@@ -32,6 +32,7 @@ WIDTH, HEIGHT, MARGIN = 9, 18, 10  # of a cell; around the screen
 
 @asynccontextmanager
 async def demo(size, keys):
+    """Run the app on the demo at that size, press the keys, and yield its pilot."""
     async with Shell(ReplayScreen(Setup.of("demo"))).run_test(size=size) as pilot:
         for key in keys:
             await settled(pilot)
@@ -42,26 +43,32 @@ async def demo(size, keys):
 
 
 async def settled(pilot):
+    """Wait until the screen has no work in the background."""
     await pilot.pause(0.1)
     while getattr(pilot.app.screen, "busy", False):
         await pilot.pause(0.1)
 
 
 async def still(size, keys):
+    """The SVG of the demo's screen after these keys."""
     async with demo(size, keys) as pilot:
         return pilot.app.image()
 
 
 async def film():
-    """The items move by a clock of ours, so that the machine's speed does not matter."""
-    frames, seconds, clock = [], [], SimpleNamespace(monotonic=lambda: len(frames) * FRAME)
+    """An animated SVG of stepping through the demo.
+
+    The items move by a clock of ours, so that the machine's speed does not matter.
+    """
+    frames, seconds = [], []
+    clock = SimpleNamespace(monotonic=lambda: len(frames) * FRAME)
     async with demo(FILM_SIZE, FILM_START) as pilot:
-        with patch.object(stage, "time", clock), pilot.app.in_full_colour():
+        with patch.object(lists, "time", clock), pilot.app.in_full_colour():
             for _ in range(FILM_STEPS):
                 await pilot.press("right")
                 await settled(pilot)
                 for _ in range(FRAMES_A_STEP):
-                    pilot.app.screen.query_one(stage.Stage).redraw()
+                    pilot.app.screen.query_one(lists.ListsView).redraw()
                     await pilot.pause()
                     frames.append(set(shapes(pilot.app.screen._compositor.render_strips())))
                     seconds.append(FRAME)
@@ -69,31 +76,42 @@ async def film():
             return animated(frames, seconds, pilot.app.current_theme.background)
 
 
+def hex_of(colour):
+    """A Rich colour as "#rrggbb", or None for no colour."""
+    return colour.get_truecolor().hex if colour else None
+
+
 def shapes(strips):
     """A screen as SVG elements, each with its layer: backgrounds go under all the text."""
     for row, strip in enumerate(strips):
         column, y = 0, row * HEIGHT
         for text, style, _ in strip.simplify():
-            ink, paper = (c and c.get_truecolor().hex for c in (style.color, style.bgcolor))
-            ink, paper = (paper, ink) if style.reverse else (ink, paper)
+            foreground, background = map(hex_of, (style.color, style.bgcolor))
+            if style.reverse:
+                foreground, background = background, foreground
             box = f'x="{column * WIDTH}" y="{y}" width="{cell_len(text) * WIDTH}"'
-            yield 0, paper, f'<rect {box} height="{HEIGHT}" fill="{paper}"/>'
+            yield 0, background, f'<rect {box} height="{HEIGHT}" fill="{background}"/>'
             for words in re.finditer(r"\S+( \S+)*", text):
                 x, length = column + cell_len(text[: words.start()]), cell_len(words[0])
                 place = f'x="{x * WIDTH}" y="{y + 14}" textLength="{length * WIDTH}"'
-                bold = ' font-weight="bold"' * bool(style.bold)
-                yield 1, ink, f'<text {place} fill="{ink}"{bold}>{escape(words[0])}</text>'
+                bold = ' font-weight="bold"' if style.bold else ""
+                element = f'<text {place} fill="{foreground}"{bold}>{escape(words[0])}</text>'
+                yield 1, foreground, element
             column += cell_len(text)
 
 
 def animated(frames, seconds, background):
-    """Each element is written once, and is in sight during its frames. It needs no script."""
+    """An SVG that shows each frame's shapes for its seconds, in a loop, with no script.
+
+    Each element is written once, and is in sight during its frames.
+    """
     during = defaultdict(list)
     for layer, colour, element in sorted(set().union(*frames)):
         if layer or colour != background:
             shown = tuple((layer, colour, element) in frame for frame in frames)
             during[layer, shown].append(element)
-    starts, total, groups = [0, *accumulate(seconds)], sum(seconds), []
+    starts, total = [0, *accumulate(seconds)], sum(seconds)
+    groups = []
     for (_, shown), elements in sorted(during.items()):
         changes = [i for i, now in enumerate(shown) if i == 0 or now != shown[i - 1]]
         values = ["inline" if shown[i] else "none" for i in changes]

@@ -23,6 +23,8 @@ TYPABLE = r"[^\x00-\x1f\x7f-\x9f]*"  # the field would send control characters t
 
 
 class Suggestion(NamedTuple):
+    """An answer that a dialog offers, with a few words on it."""
+
     value: str
     about: str = ""
 
@@ -31,18 +33,23 @@ Suggestions = Callable[[str], Iterable[Suggestion]]  # for what has been typed s
 
 
 def among(choices: Iterable[tuple[str, str]]) -> Suggestions:
+    """Suggestions from fixed (value, description) pairs: those whose value has the typed text."""
     every = [Suggestion(*choice) for choice in choices]
     return lambda typed: [choice for choice in every if typed.lower() in choice.value.lower()]
 
 
 class Ask(ModalScreen[str], ClosesOnce[str]):
-    """Enter gives the lit choice, or else what was typed. `lit` is lit until something is typed."""
+    """A dialog that asks for one line of text, and may offer choices as the user types.
+
+    Enter gives the highlighted choice, or else what was typed. `typed` is the text to start with,
+    and the choice `current` is highlighted until something is typed.
+    """
 
     DEFAULT_CSS = Path(__file__).with_name("dialogs.tcss").read_text(encoding="utf-8")
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss", "Cancel"),
-        Binding("down", "list('down')", "Next"),
-        Binding("up", "list('up')", "Previous"),
+        Binding("down", "highlight('down')", "Next"),
+        Binding("up", "highlight('up')", "Previous"),
         Binding("tab", "edit", "Edit"),
     ]
 
@@ -52,11 +59,14 @@ class Ask(ModalScreen[str], ClosesOnce[str]):
         hint: str = "",
         choices: Suggestions | None = None,
         typed: str = "",
-        lit: str = "",
+        current: str = "",
     ) -> None:
         super().__init__()
-        self._question, self._hint, self._choices, self._typed = question, hint, choices, typed
-        self._lit = lit
+        self._question = question
+        self._hint = hint
+        self._choices = choices
+        self._typed = typed
+        self._current = current
         self._shown: list[Suggestion] = []
         self._shown_for: str | None = None
 
@@ -72,12 +82,14 @@ class Ask(ModalScreen[str], ClosesOnce[str]):
 
     def on_mount(self) -> None:
         self.query_one(OptionList).can_focus = False
-        self._offer()
+        self._update_choices()
 
     def on_input_changed(self) -> None:
-        self._offer()
+        """Offer the choices for the new text."""
+        self._update_choices()
 
-    def _offer(self) -> None:
+    def _update_choices(self) -> None:
+        """List the choices for what has been typed, and highlight the likeliest."""
         typed, options = self.query_one(Input).value.strip(), self.query_one(OptionList)
         if typed == self._shown_for:
             return
@@ -95,43 +107,51 @@ class Ask(ModalScreen[str], ClosesOnce[str]):
         options.display = bool(self._shown)
         values = [choice.value for choice in self._shown]
         begun = (i for i, value in enumerate(values) if value.lower().startswith(typed.lower()))
-        exact = typed or self._lit
+        exact = typed or self._current
         options.highlighted = values.index(exact) if exact in values else next(begun, None)
 
     def _answer(self) -> str:
-        self._offer()  # the last keys may not have been answered yet
-        lit = self.query_one(OptionList).highlighted
-        return self.query_one(Input).value.strip() if lit is None else self._shown[lit].value
+        """The highlighted choice, or else the typed text."""
+        self._update_choices()  # the last keys may not have been answered yet
+        index = self.query_one(OptionList).highlighted
+        return self.query_one(Input).value.strip() if index is None else self._shown[index].value
 
-    def action_list(self, way: str) -> None:
-        getattr(self.query_one(OptionList), f"action_cursor_{way}")()
+    def action_highlight(self, direction: str) -> None:
+        """Move the highlight "up" or "down"."""
+        getattr(self.query_one(OptionList), f"action_cursor_{direction}")()
 
     def action_edit(self) -> None:
-        self._type(self._answer())
+        """Copy the highlighted choice into the text field."""
+        self._set_text(self._answer())
 
-    def _type(self, text: str) -> None:
+    def _set_text(self, text: str) -> None:
+        """Put text in the field, unless it has control characters."""
         if re.fullmatch(TYPABLE, text):
             field = self.query_one(Input)
             field.value = text
             field.action_end()
 
     def on_input_submitted(self) -> None:
+        """Accept the answer, on Enter."""
         self._accept(self._answer())
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        """Accept the choice that was clicked."""
         self._accept(self._shown[event.option_index].value)
 
     def _accept(self, answer: str) -> None:
+        """Close with that answer; but go into a folder, and ignore an empty one."""
         if answer.endswith(os.sep) and self._choices and os.path.isdir(os.path.expanduser(answer)):
-            self._type(answer)  # go into the folder
+            self._set_text(answer)  # go into the folder
         elif answer:
             self.dismiss(answer)
 
 
 def ask(owner: Widget, dialog: Ask, then: Callable[[str], object]) -> None:
-    """Call `then` with the answer, unless the user cancels."""
+    """Show a dialog, and call `then` with the answer, unless the user cancels."""
 
     def answered(answer: str | None) -> None:
+        """Pass the answer on, unless the dialog was cancelled."""
         if answer is not None:
             then(answer)
 
@@ -139,31 +159,34 @@ def ask(owner: Widget, dialog: Ask, then: Callable[[str], object]) -> None:
 
 
 def ask_where_to_save(owner: Widget, what: str, name: str, save: Callable[[str], object]) -> None:
-    """Call `save` with a path that is new, or that the user agreed to replace."""
+    """Ask for a path, and call `save` with it if it is new or the user agrees to replace it."""
 
     def chosen(typed: str) -> None:
+        """Save to the typed path, asking first if that would replace a file."""
         path = os.path.join(".", "-") if typed == "-" else os.path.expanduser(typed)
         if not os.path.lexists(path):
             save(path)
             return
+
+        def confirmed(answer: str) -> None:
+            """Save, if the answer is yes."""
+            if answer == "yes":
+                save(path)
+
         answers = among([("no", "Keep the file as it is"), ("yes", "Replace it")])
-        dialog = Ask("Replace the file?", f"{path} already exists.", answers)
-        ask(owner, dialog, lambda answer: answer == "yes" and save(path))
+        ask(owner, Ask("Replace the file?", f"{path} already exists.", answers), confirmed)
 
-    ask(
-        owner,
-        Ask(f"Save {what} as", f"In {os.getcwd()}, unless you give a path.", None, name),
-        chosen,
-    )
+    hint = f"In {os.getcwd()}, unless you give a path."
+    ask(owner, Ask(f"Save {what} as", hint, typed=name), chosen)
 
 
-def files(typed: str) -> list[Suggestion]:
-    """The files and folders whose path starts as typed."""
+def matching_paths(typed: str) -> list[Suggestion]:
+    """The matching_paths and folders whose path starts as typed."""
     folder, start = os.path.split(typed)
     try:
         with os.scandir(os.path.expanduser(folder) or ".") as entries:
             found = [
-                os.path.join(folder, entry.name) + os.sep * entry.is_dir()
+                os.path.join(folder, entry.name) + (os.sep if entry.is_dir() else "")
                 for entry in entries
                 if entry.name.startswith(start) and (start or not entry.name.startswith("."))
             ]

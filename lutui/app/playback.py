@@ -9,11 +9,14 @@ from textual.reactive import var
 from lutui.app.widgets import ClosesOnce
 
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16, 32, 64)  # steps a second
-FRAMES = 30  # a second, at most: faster play takes several steps a frame
+FRAME_RATE = 30  # frames a second, at most: faster play takes several steps a frame
 
 
 class PlaybackScreen(ClosesOnce[None]):
-    """A subclass gives `advance` and `rewind`, and may show `transport` in `show_transport`."""
+    """A screen with keys to play, pause and step.
+
+    A subclass gives `advance` and `rewind`, and may show `transport` in `show_transport`.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "play", "Play", tooltip="Play or pause"),
@@ -39,52 +42,66 @@ class PlaybackScreen(ClosesOnce[None]):
         raise NotImplementedError
 
     def show_transport(self) -> None:
-        """Called whenever `transport` changes."""
+        """Show `transport` on screen. It is called whenever that changes."""
 
     @property
     def transport(self) -> str:
+        """Whether it is playing or paused, and how fast, in words."""
         return f"{'▶ playing' if self.playing else '‖ paused'} {self.speed:g}×"
 
     def on_mount(self) -> None:
-        self._owed, self._ticked = 0.0, time.monotonic()
-        self._clock = self.set_interval(1 / FRAMES, self._tick, pause=not self.playing)
+        """Set up the timer that drives play."""
+        self._steps_due, self._last_tick = 0.0, time.monotonic()
+        self._clock = self.set_interval(1 / FRAME_RATE, self._tick, pause=not self.playing)
 
     def on_screen_suspend(self) -> None:
+        """Pause when another screen covers this one."""
         self.playing = False
 
     def watch_playing(self, playing: bool) -> None:
+        """Start or stop the timer, when play starts or stops."""
         if self.is_mounted:
-            self._owed, self._ticked = 0.0, time.monotonic()
-            self._clock.resume() if playing else self._clock.pause()
+            self._steps_due, self._last_tick = 0.0, time.monotonic()
+            if playing:
+                self._clock.resume()
+            else:
+                self._clock.pause()
             self.show_transport()
 
     def watch_speed(self) -> None:
+        """Show the new speed."""
         if self.is_mounted:
             self.show_transport()
 
     def _tick(self) -> None:
+        """Take the steps that have come due since the last tick, and pause at the end."""
         now = time.monotonic()
         # A slow frame slows the play down; catching up would make the next one slower still.
-        self._owed += min(now - self._ticked, 2 / FRAMES) * self.speed
-        steps, self._ticked = int(self._owed), now
-        self._owed -= steps
+        self._steps_due += min(now - self._last_tick, 2 / FRAME_RATE) * self.speed
+        self._last_tick = now
+        steps = int(self._steps_due)
+        self._steps_due -= steps
         if steps and self.playing and not self.advance(steps):
             self.playing = False
 
     def action_play(self) -> None:
+        """Pause, or play; from the start again, if it is at the end."""
         if not self.playing and not self.advance(1):
             self.rewind(to_end=False)
         self.playing = not self.playing
 
     def action_step(self, steps: int) -> None:
+        """Pause, and go that many steps on or back."""
         self.playing = False
         self.advance(steps)
 
     def action_speed(self, notches: int) -> None:
+        """Go that many places up or down the list of speeds."""
         notch = self.speeds.index(self.speed) + notches
         self.speed = self.speeds[max(0, min(notch, len(self.speeds) - 1))]
 
     def action_rewind(self, to_end: bool) -> None:
+        """Pause, and go to the start or to the end."""
         self.playing = False
         self.rewind(to_end)
 
@@ -92,4 +109,5 @@ class PlaybackScreen(ClosesOnce[None]):
         self.dismiss()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        """Whether an action is on offer: all are, but for closing the app's first screen."""
         return action != "close" or self is not self.app.screen_stack[0]

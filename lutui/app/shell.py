@@ -3,11 +3,11 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from colorsys import rgb_to_hsv
 from contextlib import contextmanager
 from functools import lru_cache, partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from rich.color import Color as RichColor
 from rich.segment import Segment
@@ -17,17 +17,20 @@ from textual.binding import Binding, BindingType
 from textual.color import Color
 from textual.command import CommandPalette
 from textual.filter import LineFilter
-from textual.keys import format_key
 from textual.screen import Screen
 from textual.theme import Theme, ThemeProvider
 from textual.widget import Widget
 
-from lutui.app.widgets import ClosesOnce
+from lutui.app.widgets import ClosesOnce, key_name
 from lutui.app.worker import tell
 from lutui.support.errors import InputError
 from lutui.support.files import leaving_no_drafts, writing
 from lutui.support.progress import Listener, listening
 from lutui.support.spec import require
+
+# The screen needs the interpreter often and briefly, and a compile makes it wait this long.
+SWITCH_INTERVAL = 0.0005
+CRASHED = 70  # the exit status; Textual's own is 1, which here means "refuted"
 
 # The greys have so little tint that a terminal of 256 colours keeps them grey.
 DARK = Theme(
@@ -71,33 +74,46 @@ _HUES = {15: RED, 75: YELLOW, 160: GREEN, 195: CYAN, 260: BLUE, 335: MAGENTA, 36
 
 
 class SixteenColours(LineFilter):
-    """Keeps each colour's hue. The nearest of a terminal's 16 to any pastel would be white."""
+    """A filter that maps colours to a terminal's 16 by hue, as the nearest to a pastel is white."""
 
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
-        return [Segment(text, style and _in_sixteen(style)) for text, style, _ in segments]
+        """The segments of one line, with their styles in the 16 colours."""
+        return [
+            Segment(text, _in_sixteen_colours(style) if style else style)
+            for text, style, _ in segments
+        ]
 
 
 @lru_cache(1024)
-def _in_sixteen(style: Style) -> Style:
+def _in_sixteen_colours(style: Style) -> Style:
+    """The style with both its colours replaced by readable ones among the terminal's 16."""
     if style.bgcolor is None:
         return style
-    ink, paper = map(Color.from_rich_color, (style.color or style.bgcolor, style.bgcolor))
+    foreground = Color.from_rich_color(style.color or style.bgcolor)
+    background = Color.from_rich_color(style.bgcolor)
     if style.reverse:
-        ink, paper = paper, ink
-    light, contrast = paper.brightness > 0.5, abs(ink.brightness - paper.brightness)
-    if (hue := _hue(paper)) is not None:
-        behind = hue + BRIGHT * light
+        foreground, background = background, foreground
+    light = background.brightness > 0.5
+    if (hue := _hue(background)) is not None:
+        behind = hue + BRIGHT if light else hue
         front = BLACK if light or hue in (GREEN, YELLOW, CYAN) else WHITE
-    elif (hue := _hue(ink)) is None:
+    elif (hue := _hue(foreground)) is None:
         behind = WHITE if light else BLACK
-        greys = (BLACK, GREY, GREY) if light else (WHITE, SILVER, GREY)
-        front = greys[(contrast < 0.65) + (contrast < 0.35)]
+        front = _grey(abs(foreground.brightness - background.brightness), light)
     elif light:  # yellow cannot be read on white, so it becomes a highlighter
         behind, front = (YELLOW, BLACK) if hue == YELLOW else (WHITE, hue)
     else:
         behind, front = BLACK, hue + BRIGHT
-    colours = RichColor.from_ansi(front), RichColor.from_ansi(behind)
-    return style + Style.from_color(*colours[:: -1 if style.reverse else 1])
+    if style.reverse:
+        front, behind = behind, front
+    return style + Style.from_color(RichColor.from_ansi(front), RichColor.from_ansi(behind))
+
+
+def _grey(contrast: float, on_light: bool) -> int:
+    """The terminal's colour for grey text whose brightness differs so much from its background."""
+    if contrast >= 0.65:
+        return BLACK if on_light else WHITE
+    return SILVER if contrast >= 0.35 and not on_light else GREY
 
 
 def _hue(colour: Color) -> int | None:
@@ -108,11 +124,17 @@ def _hue(colour: Color) -> int | None:
     return next(hue for limit, hue in _HUES.items() if degrees <= limit)
 
 
-# The screen needs the interpreter often and briefly, and a compile makes it wait this long.
-SWITCH_INTERVAL = 0.0005
+@runtime_checkable
+class HoldsWork(Protocol):
+    """A screen that may have unsaved work."""
+
+    def before_leaving(self, then: Callable[[], object]) -> None:
+        """Call `then` once no work would be lost, asking the user if need be."""
 
 
 class Palette(CommandPalette, ClosesOnce[None]):
+    """The command palette, made safe against keys that come before it is laid out."""
+
     # Textual's own paging raises if the list has not been laid out yet.
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("pageup", "command_list('first')", show=False),
@@ -121,7 +143,7 @@ class Palette(CommandPalette, ClosesOnce[None]):
 
 
 class Shell(App[None]):
-    """`Shell(screen)` opens on that screen. Each key that has a tooltip is also in the palette."""
+    """The app, which opens on the given screen. Each key with a tooltip is also in the palette."""
 
     TITLE = "lutui"
     CSS = """
@@ -141,7 +163,7 @@ class Shell(App[None]):
     def __init__(self, first: Screen[Any]) -> None:
         super().__init__()
         self._first = first
-        self._leaving: Screen[Any] | None = None
+        self._quit_dialog: Screen[Any] | None = None
         self.failure: str | None = None  # why the first screen could not open
         for theme in DARK, LIGHT:
             self.register_theme(theme)
@@ -150,16 +172,21 @@ class Shell(App[None]):
         self._sixteen = SixteenColours(enabled=few)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        return [*super().get_line_filters(), *[self._sixteen] * self._sixteen.enabled]
+        """Textual's filters, and `SixteenColours` on a terminal that has no more."""
+        filters = super().get_line_filters()
+        return [*filters, self._sixteen] if self._sixteen.enabled else filters
 
     def export_screenshot(self, *, title: str | None = None, simplify: bool = False) -> str:
-        """In full colour, whatever the terminal has."""
+        """The screen as SVG, in full colour whatever the terminal has."""
         with self.in_full_colour():
             return super().export_screenshot(title=title, simplify=simplify)
 
     @contextmanager
     def in_full_colour(self) -> Iterator[None]:
+        """Draw without the 16-colour filter, while the context lasts."""
+
         def switch(enabled: bool) -> None:
+            """Turn the filter on or off, and redraw every widget."""
             self._sixteen.enabled = enabled
             for screen in self.screen_stack:
                 for widget in screen.walk_children(Widget, with_self=True):
@@ -176,24 +203,28 @@ class Shell(App[None]):
         return self._first
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        """The palette's commands: each of the screen's keys that has a tooltip, and the themes."""
         listed = {"command_palette"}
         for node, binding, _, tooltip in screen.active_bindings.values():
             if tooltip and binding.action not in listed and not binding.system:
                 listed.add(binding.action)
                 run = partial(self.run_action, binding.action, node)
-                yield SystemCommand(binding.description, f"{tooltip} ({key_of(binding)})", run)
+                yield SystemCommand(binding.description, f"{tooltip} ({key_name(binding)})", run)
         yield SystemCommand("Theme", "Choose from all the themes", self.action_change_theme)
 
     async def action_quit(self) -> None:
-        """Each screen that holds unsaved work asks first, from the top down."""
-        if self._leaving not in self.screen_stack:  # or its question is in sight already
+        """Quit, once each screen that holds unsaved work has asked the user, from the top down."""
+        if self._quit_dialog not in self.screen_stack:  # or its question is in sight already
             top = self.screen
-            self._leave([each for each in self.screen_stack if hasattr(each, "before_leaving")])
-            self._leaving = None if self.screen is top else self.screen
+            self._exit_after_asking(
+                [each for each in self.screen_stack if isinstance(each, HoldsWork)]
+            )
+            self._quit_dialog = None if self.screen is top else self.screen
 
-    def _leave(self, screens: list[Any]) -> None:
+    def _exit_after_asking(self, screens: list[HoldsWork]) -> None:
+        """Let each screen ask about its unsaved work, the last one first, and then exit."""
         if screens:
-            screens[-1].before_leaving(lambda: self._leave(screens[:-1]))
+            screens[-1].before_leaving(lambda: self._exit_after_asking(screens[:-1]))
         else:
             self.exit()
 
@@ -208,6 +239,7 @@ class Shell(App[None]):
         self.theme = (LIGHT if self.current_theme.dark else DARK).name
 
     def action_advice(self) -> None:
+        """Open the screen of the lecture notes' algorithms, unless it is open."""
         from lutui.app.advice import AdviceScreen
 
         if not isinstance(self.screen, AdviceScreen):
@@ -221,11 +253,13 @@ class Shell(App[None]):
         return svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
 
     def action_save_image(self) -> None:
+        """Ask for a path, and save the screen there as SVG."""
         from lutui.app.dialogs import ask_where_to_save
 
         screen, image = self.screen, self.image()
 
         def save(path: str) -> None:
+            """Write the image, and say whether that worked."""
             try:
                 with writing(path) as file:
                     file.write(image)
@@ -236,12 +270,8 @@ class Shell(App[None]):
         ask_where_to_save(screen, "the screen", "lutui.svg", save)
 
 
-def key_of(binding: Binding) -> str:
-    return binding.key_display or format_key(binding.key.split(",")[0])
-
-
 def require_terminal(instead: str) -> None:
-    """Call before any slow work. `instead` is the command that needs no terminal."""
+    """Raise `InputError` unless the output is a terminal, naming the command to use `instead`."""
     require(
         sys.stdout.isatty() and sys.stderr.isatty(),
         f"the app needs a terminal; for text output, use `{instead}`",
@@ -258,4 +288,4 @@ def show(screen: Screen[Any]) -> int:
         app.run()
     if app.failure is not None:
         raise InputError(app.failure)
-    return 70 if app.return_code else 0  # Textual's status for a crash is 1, which means "refuted"
+    return CRASHED if app.return_code else 0

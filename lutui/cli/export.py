@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from lutui.cli.options import check_outputs
-from lutui.cli.replay import setup_for, stage_options
+from lutui.cli.replay import setup_for, setup_options
 from lutui.cli.source import force, listing_all, source_options
 from lutui.support.files import writing
 from lutui.support.spec import require
@@ -20,8 +20,8 @@ NUMBER = click.IntRange(min=1)
 @click.option("--to", "last", type=NUMBER, metavar="N", help="The last.  [default: the end]")
 @force
 @source_options
-@stage_options
-def export(output: str, first: int, last: int | None, force: bool, **stage: Any) -> None:
+@setup_options
+def export(output: str, first: int, last: int | None, force: bool, **settings: Any) -> None:
     """Write what the app shows as a web page, a figure or a table.
 
     \b
@@ -34,6 +34,6 @@ def export(output: str, first: int, last: int | None, force: bool, **stage: Any)
     suffix = Path(output).suffix.lower()
     require(suffix in WRITERS, f"cannot write {output}: its name must end in {', '.join(WRITERS)}")
     check_outputs(output)
-    text = WRITERS[suffix](worked_example(setup_for(**stage).open(), first, last))
+    text = WRITERS[suffix](worked_example(setup_for(**settings).open(), first, last))
     with writing(output) as file:
         file.write(text)

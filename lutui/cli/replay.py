@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -15,16 +15,18 @@ if TYPE_CHECKING:
     from lutui.engine.trace import Trace
     from lutui.replay.run import Setup
 
+T = TypeVar("T")
 
-def stage_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """The options that `setup_for` takes, beside the source."""
+
+def setup_options(command: Callable[..., T]) -> Callable[..., T]:
+    """Give a command the options that `setup_for` takes, beside the source's."""
     primary = click.option(
         "--algorithm",
         "--algorithms",
         "algorithms",
         metavar="SPEC",
         multiple=True,
-        help="The one on stage: any below, or your own mine.py:Name. Any more are rivals.  "
+        help="The primary one: any below, or your own mine.py:Name. Any more are rivals.  "
         "[default: the trace's own, else alg]",
     )
     rivals = click.option(
@@ -37,8 +39,8 @@ def stage_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 @click.command(cls=listing_all)
 @source_options
-@stage_options
-def replay(**stage: Any) -> int:
+@setup_options
+def replay(**settings: Any) -> int:
     """Open the app on a trace, or on a demo.
 
     A witness from `lutui verify` opens at its failing step.
@@ -48,7 +50,7 @@ def replay(**stage: Any) -> int:
 
     gc.freeze()  # or each full collection would stall the screen to look through the imports
     require_terminal("lutui run")
-    return show(ReplayScreen(setup_for(**stage)))
+    return show(ReplayScreen(setup_for(**settings)))
 
 
 def setup_for(
@@ -60,12 +62,13 @@ def setup_for(
     seed: int,
     cost_model: str,
 ) -> "Setup":
-    """What these options of a command ask to be shown."""
-    from lutui.replay.run import Setup, announced
+    """The `Setup` that a command's options ask for; the demo, if they name no trace."""
+    from lutui.replay.run import Setup, announce_read
     from lutui.traces import samples
 
     def load(seed: int) -> "Trace":
-        return announced(*source.load_with_report(seed)) if source.path else source.load(seed)
+        """The source's trace for a seed, saying how it was read if it is a file."""
+        return announce_read(*source.load_with_report(seed)) if source.path else source.load(seed)
 
     if source.path == "-":  # read it now: the app needs standard input for the keys
         trace = source.load(seed)

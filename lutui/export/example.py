@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from lutui.engine.moves import Move
 from lutui.predictors import OWN_PREDICTION
+from lutui.replay.explainer import QUOTE, CodeLine, Mark, shorten
 from lutui.replay.frames import PRED, Cursor
 from lutui.replay.run import Run
-from lutui.replay.story import QUOTE, CodeLine, Mark, short
 from lutui.support import progress
 from lutui.support.spec import require
 from lutui.support.text import counted, visible
@@ -16,18 +16,23 @@ from lutui.support.text import counted, visible
 MOST_REQUESTS = 1000
 MOST_STEPS = 20_000
 LONGEST_WHOLE = 30  # items; a longer list shows its front, and the places where things happen
-FRONT = 5
-LONGEST_NAME = 40
+FRONT = 5  # items
+LONGEST_NAME = 40  # cells
 MOST_MOVES = 8  # of one list in one request; the rest are counted
+COINS = {None: "", True: "heads", False: "tails"}
 
 
 class ShownList(NamedTuple):
+    """What stays the same of one list throughout an example."""
+
     label: str
     role: str
-    colour: int  # 0 for the list on stage, 1 for PRED, and so on
+    colour: int  # 0 for the primary list, 1 for PRED, and so on
 
 
 class ListState(NamedTuple):
+    """One list at one step."""
+
     items: list[int]  # at the step's positions
     total: int  # its cost so far
     move: Move | None
@@ -37,15 +42,19 @@ class ListState(NamedTuple):
 
 
 class ShownStep(NamedTuple):
+    """One frame of a request: its sentence, and the lists as it leaves them."""
+
     sentence: str
-    lit: list[int]  # indices into the example's code
-    coin: str  # "heads" or "tails", once it has fallen
+    highlighted: list[int]  # indices into the example's code
+    coin: str  # "heads" or "tails", once it is tossed
     positions: list[int | None]  # None stands for some that are left out
     lists: list[ListState]
     legend: list[str]  # what its marks mean
 
 
 class ShownRequest(NamedTuple):
+    """One request of an example, with its steps and what it did to each list."""
+
     number: int  # 0 for the start of the example, which has one step and no item
     item: int | None
     caption: str
@@ -55,6 +64,8 @@ class ShownRequest(NamedTuple):
 
 
 class WorkedExample(NamedTuple):
+    """All that any exported file shows."""
+
     title: str
     settings: str
     names: dict[int, str]  # of the items that are shown
@@ -64,6 +75,7 @@ class WorkedExample(NamedTuple):
 
 
 def worked_example(run: Run, first: int = 1, last: int | None = None) -> WorkedExample:
+    """Step through the run's requests from `first` to `last`, and collect what is shown."""
     size = len(run.trace)
     last = size if last is None else last
     require(max(first, last) <= size, f"the trace has only {counted(size, 'request')}")
@@ -74,11 +86,12 @@ def worked_example(run: Run, first: int = 1, last: int | None = None) -> WorkedE
         f" Choose some, as with --from {first} --to {first + 19}",
     )
     start = run.at(first - 1)
-    code = _code(start)
-    requests, steps = [_start(run, start)], 0
+    code = _code_lines(run)
+    requests = [_shown_start(run, start)]
+    steps = 0
     with progress.task("Exporting", last - first + 1) as advance:
         for number, cursors in groupby(run.cursors(first, last), lambda cursor: cursor.number):
-            requests.append(_request(run, cursors, code))
+            requests.append(_shown_request(run, cursors, code))
             steps += len(requests[-1].steps)
             require(
                 steps <= MOST_STEPS,
@@ -88,19 +101,19 @@ def worked_example(run: Run, first: int = 1, last: int | None = None) -> WorkedE
 
     states = (state for request in requests for step in request.steps for state in step.lists)
     shown = sorted({item for state in states for item in state.items})
-    by_colour = list(dict.fromkeys([run.primary, PRED, *run.lists]))
-    colours = {spec: by_colour.index(spec) for spec in run.lists}
+    by_colour = list(dict.fromkeys([run.primary, PRED, *run.drawn]))
+    colours = {spec: by_colour.index(spec) for spec in run.drawn}
     return WorkedExample(
         visible(run.scene.title or run.trace.title or "List update"),
-        _settings(run, first, last),
-        {item: short(run.trace.names[item], LONGEST_NAME) for item in shown},
-        [ShownList(run.labels[s], _role(run, start, s), colours[s]) for s in run.lists],
+        _describe_settings(run, first, last),
+        {item: shorten(run.trace.names[item], LONGEST_NAME) for item in shown},
+        [ShownList(run.labels[s], _role(run, start, s), colours[s]) for s in run.drawn],
         [(line.label, line.code) for line in code],
         requests,
     )
 
 
-def captioned(requests: list[ShownRequest]) -> Iterator[tuple[ShownRequest, list[str]]]:
+def with_new_captions(requests: list[ShownRequest]) -> Iterator[tuple[ShownRequest, list[str]]]:
     """Each request with the lines of its caption, unless the one before it had the same."""
     previous = ""
     for request in requests:
@@ -109,42 +122,43 @@ def captioned(requests: list[ShownRequest]) -> Iterator[tuple[ShownRequest, list
         previous = request.caption
 
 
-def _settings(run: Run, first: int, last: int) -> str:
-    scenario, size = run.scenario, len(run.trace)
-    own = scenario.predictor_name == OWN_PREDICTION
-    algorithms = [run.tracks[spec].algorithm for spec in run.lists]
-    facts = {
-        f"Request {last:,}" if first == last else f"Requests {first:,} to {last:,}": True,
-        counted(run.trace.n, "item"): True,
-        f"ε = 1/{run.k}": any(each.uses_eps for each in algorithms),
-        "the trace's own prediction" if own else f"predictor {scenario.predictor_name}": any(
-            each.uses_pred for each in algorithms
-        ),
-        f"seed {scenario.seed}": True,
-        f"{run.cost_model} cost model": True,
-    }
-    requests, *others = (fact for fact, matters in facts.items() if matters)
+def _describe_settings(run: Run, first: int, last: int) -> str:
+    """The line under the title: which requests, under which settings, and any alarms."""
+    scenario = run.scenario
+    algorithms = [run.checkpointed[spec].algorithm for spec in run.drawn]
+    settings = [counted(run.trace.n, "item")]
+    if any(algorithm.uses_eps for algorithm in algorithms):
+        settings.append(f"ε = 1/{run.k}")
+    if any(algorithm.uses_pred for algorithm in algorithms):
+        name = scenario.predictor_name
+        own = name == OWN_PREDICTION
+        settings.append("the trace's own prediction" if own else f"predictor {name}")
+    settings += [f"seed {scenario.seed}", f"{run.cost_model} cost model"]
+    requests = f"Request {last:,}" if first == last else f"Requests {first:,} to {last:,}"
     alarms = (alarm.removeprefix("× ") for alarm in run.alarms())
-    return visible(" ".join([f"{requests} of {size:,}; {', '.join(others)}.", *alarms]))
+    return visible(" ".join([f"{requests} of {len(run.trace):,}; {', '.join(settings)}.", *alarms]))
 
 
 def _role(run: Run, start: Cursor, spec: str) -> str:
-    """What holds throughout, where the story's words for a list change as it goes."""
-    return visible(run.tracks[spec].algorithm.display.role or run.role(start, spec))
+    """A few words on a list that hold throughout: its declared role, or its first."""
+    return visible(run.checkpointed[spec].algorithm.display.role or run.role(start, spec))
 
 
-def _code(cursor: Cursor) -> list[CodeLine]:
-    listings = cursor.story.listings()
+def _code_lines(run: Run) -> list[CodeLine]:
+    """All the pseudocode in one list, with each listing's title as a line that has no label."""
+    listings = run.explainer.listings()
     return [line for title, lines in listings for line in (CodeLine("", title, ()), *lines)]
 
 
 def _caption(run: Run, number: int) -> str:
-    note, settings = run.note(number), run.note_was_for
+    """The caption at a request, saying first if it was written for other settings."""
+    note, settings = run.caption(number), run.captions_were_for
     return f"(Written for {settings}.) {note}" if note and settings else note
 
 
-def _start(run: Run, cursor: Cursor) -> ShownRequest:
-    step = _step(run, cursor, [])._replace(coin="", legend=[])
+def _shown_start(run: Run, cursor: Cursor) -> ShownRequest:
+    """The example's start: the lists at the cursor, with no move and no marks."""
+    step = _shown_step(run, cursor, [])._replace(coin="", legend=[])
     blank = [""] * len(step.positions)
     still = [
         each._replace(move=None, item_marks=blank, position_marks=blank) for each in step.lists
@@ -155,28 +169,31 @@ def _start(run: Run, cursor: Cursor) -> ShownRequest:
     return ShownRequest(0, None, caption, [step._replace(lists=still)], [], [])
 
 
-def _request(run: Run, cursors: Iterator[Cursor], code: list[CodeLine]) -> ShownRequest:
-    steps, unlogged = [], dict[str, list[Move]]()
+def _shown_request(run: Run, cursors: Iterator[Cursor], code: list[CodeLine]) -> ShownRequest:
+    """One request of the example, from its cursors in order."""
+    steps = []
+    unlogged: dict[str, list[Move]] = {}
     for cursor in cursors:
-        steps.append(_step(run, cursor, code))
-        unlogged |= {spec: [move] for spec in cursor.turns if (move := cursor.move_in(spec))}
-    episode, told = cursor.episode, []
-    logged = episode.moves_before(len(episode.frames))
-    for spec in run.lists:
+        steps.append(_shown_step(run, cursor, code))
+        unlogged |= {spec: [move] for spec in cursor.serving if (move := cursor.move_in(spec))}
+    request = cursor.request
+    logged = request.moves_before(len(request.frames))
+    described = []
+    for spec in run.drawn:
         moves = unlogged.get(spec) or [move for moved, move in logged if moved == spec]
-        swaps = cursor.costs[spec].paid_swaps - episode.costs[spec].paid_swaps
-        changed = (episode.board.orders[spec] != cursor.board.orders[spec]).any()
+        swaps = cursor.request_costs[spec].paid_swaps
+        changed = (request.lists_before.orders[spec] != cursor.lists.orders[spec]).any()
         reordered = f"reordered{_price(swaps)}" if changed or swaps else ""
-        told.append(_in_words(run, moves) or reordered)
-    costs = [cursor.paid_now(spec) for spec in run.lists]
-    return ShownRequest(
-        cursor.number, episode.item, _caption(run, cursor.number), steps, told, costs
-    )
+        described.append(_describe_moves(run, moves) or reordered)
+    costs = [cursor.request_costs[spec].total for spec in run.drawn]
+    caption = _caption(run, cursor.number)
+    return ShownRequest(cursor.number, request.item, caption, steps, described, costs)
 
 
-def _in_words(run: Run, moves: list[Move]) -> str:
+def _describe_moves(run: Run, moves: list[Move]) -> str:
+    """One list's moves in short, as "b 3→1, c 5→4 (pays 1)"; the later ones are only counted."""
     said = [
-        f"{short(run.trace.names[item], LONGEST_NAME)} {source:,}→{target:,}{_price(paid)}"
+        f"{shorten(run.trace.names[item], LONGEST_NAME)} {source:,}→{target:,}{_price(paid)}"
         for _, item, source, target, paid in moves[:MOST_MOVES]
     ]
     if rest := moves[MOST_MOVES:]:
@@ -185,28 +202,36 @@ def _in_words(run: Run, moves: list[Move]) -> str:
 
 
 def _price(paid: int) -> str:
+    """The words that follow a paid move, as " (pays 2)"; empty for a free one."""
     return f" (pays {paid:,})" if paid else ""
 
 
-def _step(run: Run, cursor: Cursor, code: list[CodeLine]) -> ShownStep:
-    for spec in run.lists:
-        if spec not in cursor.board.orders:
-            run.tracks[spec].after(cursor.number)  # raises the error that the app only mentions
-    positions, story, legend = _positions(run, cursor), cursor.story, dict[str, None]()
+def _shown_step(run: Run, cursor: Cursor, code: list[CodeLine]) -> ShownStep:
+    """One step of the example: the sentence, the lists and their marks at a cursor."""
+    for spec in run.drawn:
+        if spec not in cursor.lists.orders:
+            run.checkpointed[spec].after(
+                cursor.number
+            )  # raises the error that the app only mentions
+    positions, explainer = _shown_positions(run, cursor), run.explainer
+    legend: list[str] = []
 
     def glyph(mark: Mark | None) -> str:
-        if mark is not None:
-            legend[f"{mark.glyph} {mark.meaning}"] = None
-        return mark.glyph if mark else ""
+        """The mark's glyph, or nothing. Its meaning is added to the legend."""
+        if mark is None:
+            return ""
+        legend.append(f"{mark.glyph} {mark.meaning}")
+        return mark.glyph
 
     def state(spec: str) -> ListState:
-        items = [cursor.board.item(spec, at) for at in positions]
+        """One list at this step."""
+        items = [cursor.lists.item(spec, at) for at in positions]
         return ListState(
             items,
             cursor.costs[spec].total,
             cursor.move_in(spec),
-            [glyph(story.item_mark(cursor, spec, item, None, False)) for item in items],
-            [glyph(story.position_mark(cursor, spec, at, False)) for at in positions],
+            [glyph(explainer.item_mark(cursor, spec, item, None, False)) for item in items],
+            [glyph(explainer.position_mark(cursor, spec, at, False)) for at in positions],
             visible(run.role(cursor, spec)),
         )
 
@@ -214,21 +239,23 @@ def _step(run: Run, cursor: Cursor, code: list[CodeLine]) -> ShownStep:
     for at, following in zip(positions, [*positions[1:], run.trace.n + 1], strict=True):
         with_gaps += [at] if following == at + 1 else [at, None]
     return ShownStep(
-        cursor.sentence.replace(QUOTE, ""),
-        [index for index, line in enumerate(code) if cursor.frame.line in line.lit],
-        {None: "", True: "heads", False: "tails"}[cursor.coin],
+        explainer.sentence(cursor).replace(QUOTE, ""),
+        [index for index, line in enumerate(code) if cursor.frame.line in line.highlighted_at],
+        COINS[cursor.coin],
         with_gaps,
-        [*map(state, run.lists)],
-        [*legend],
+        [*map(state, run.drawn)],
+        list(dict.fromkeys(legend)),
     )
 
 
-def _positions(run: Run, cursor: Cursor) -> list[int]:
+def _shown_positions(run: Run, cursor: Cursor) -> list[int]:
+    """The positions to show: all of a short list, or else its front and where things happen."""
     n = run.trace.n
     if n <= LONGEST_WHOLE:
         return [*range(1, n + 1)]
-    items = {cursor.subject, cursor.episode.item, run.watched(cursor.number)} - {None}
-    places = {cursor.board.position(spec, item or 0) for spec in run.lists for item in items}
-    places |= {move.source for spec in run.lists if (move := cursor.move_in(spec))}
+    in_focus = cursor.subject, cursor.request.item, run.watched(cursor.number)
+    items = {item for item in in_focus if item is not None}
+    places = {cursor.lists.position(spec, item) for spec in run.drawn for item in items}
+    places |= {move.source for spec in run.drawn if (move := cursor.move_in(spec))}
     near = {at + shift for at in places for shift in (-1, 0, 1) if 1 <= at + shift <= n}
     return sorted(near | {*range(1, FRONT + 1)})

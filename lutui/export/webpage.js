@@ -2,12 +2,12 @@
 // Names and captions reach the page only as textContent, so they stay text.
 const byId = (id) => document.getElementById(id);
 const { names, lists, code, requests, steps } = JSON.parse(byId("example").textContent);
-const stage = byId("stage");
+const listsView = byId("lists");
 const slots = steps.reduce((most, step) => Math.max(most, step.positions.length), 0);
 let now = 0;
 let timer = null;
 let room = Infinity; // for a name, in letters
-let onStage = new Map();
+let drawn = new Map();
 
 function add(parent, tag, text = "") {
   const element = parent.appendChild(document.createElement(tag));
@@ -37,17 +37,17 @@ function startOf(request) {
   return found < 0 ? steps.length - 1 : found;
 }
 
-function drawStage(step) {
+function drawLists(step) {
   const [, requested] = requests[step.request];
-  const earlier = onStage;
-  onStage = new Map();
+  const earlier = drawn;
+  drawn = new Map();
   // An element that was there before is moved, so that it glides.
   function place(key, lane, slot, kind, text) {
-    const element = earlier.get(`${lane} ${key}`) ?? add(stage, "div");
+    const element = earlier.get(`${lane} ${key}`) ?? add(listsView, "div");
     element.className = kind;
     element.textContent = text;
     element.style.cssText = `--lane:${lane};--slot:${slot};--colour:var(--list-${lists[lane][2] % 5})`;
-    onStage.set(`${lane} ${key}`, element);
+    drawn.set(`${lane} ${key}`, element);
     return element;
   }
   const legend = new Set(step.legend);
@@ -75,9 +75,9 @@ function drawStage(step) {
     });
   });
   byId("legend").textContent = [...legend].join(" · ");
-  for (const [key, element] of earlier) if (!onStage.has(key)) element.remove();
-  const told = step.lists.map(([items], lane) => `${lists[lane][0]}: ${items.map((i) => names[i])}`);
-  stage.setAttribute("aria-label", told.join(". "));
+  for (const [key, element] of earlier) if (!drawn.has(key)) element.remove();
+  const described = step.lists.map(([items], lane) => `${lists[lane][0]}: ${items.map((i) => names[i])}`);
+  listsView.setAttribute("aria-label", described.join(". "));
 }
 
 function show(index) {
@@ -91,13 +91,13 @@ function show(index) {
   byId("slider").value = now;
   byId("back").disabled = now === 0;
   byId("next").disabled = now === steps.length - 1;
-  lines.forEach((line, at) => line.classList.toggle("lit", step.lit.includes(at)));
+  lines.forEach((line, at) => line.classList.toggle("highlighted", step.highlighted.includes(at)));
   chips.forEach((chip, at) => {
     chip.className = at < step.request ? "past" : at === step.request ? "now" : "";
   });
   const strip = byId("requests");
   strip.scrollLeft = chips[step.request].offsetLeft - strip.clientWidth / 3;
-  drawStage(step);
+  drawLists(step);
 }
 
 function pause() {
@@ -120,9 +120,9 @@ function play() {
 
 function fit() {
   const letters = Math.min(Math.max(...Object.values(names).map((name) => name.length)), 14);
-  const lying = (stage.clientWidth - 104) / slots;
-  const upright = stage.classList.toggle("upright", lying < 9 * letters + 20);
-  const width = upright ? (stage.clientWidth - 38) / lists.length : Math.min(lying, 160);
+  const lying = (listsView.clientWidth - 104) / slots;
+  const upright = listsView.classList.toggle("upright", lying < 9 * letters + 20);
+  const width = upright ? (listsView.clientWidth - 38) / lists.length : Math.min(lying, 160);
   room = Math.max(Math.floor((width - 12) / 8.2), 3);
   show(now);
 }
@@ -149,11 +149,11 @@ byId("next").onclick = keys.ArrowRight;
 byId("play").onclick = play;
 byId("slider").max = steps.length - 1;
 byId("slider").oninput = (event) => go(Number(event.target.value));
-stage.onclick = (event) => go(now + (event.clientX < innerWidth / 3 ? -1 : 1));
-stage.style.cssText = `--lanes:${lists.length};--slots:${slots}`;
+listsView.onclick = (event) => go(now + (event.clientX < innerWidth / 3 ? -1 : 1));
+listsView.style.cssText = `--lanes:${lists.length};--slots:${slots}`;
 window.onresize = fit;
 // A list that runs down the page may be longer than the screen.
-stage.ontransitionend = ({ target }) => {
+listsView.ontransitionend = ({ target }) => {
   if (target.matches(".free, .paid")) target.scrollIntoView({ block: "nearest", behavior: "smooth" });
 };
 fit();

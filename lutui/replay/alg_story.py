@@ -36,17 +36,26 @@ from lutui.engine.moves import (
     rows_of,
 )
 from lutui.engine.runner import State
-from lutui.replay.frames import PRED, Board, Cursor, Frame
-from lutui.replay.gauges import Gauge, Readings, Tone, setting_at
-from lutui.replay.story import Fact, Mark, Story, short
+from lutui.replay.explainer import (
+    Explainer,
+    Gauge,
+    ItemDetail,
+    Mark,
+    Tone,
+    from_to,
+    loop_frames,
+    shorten,
+)
+from lutui.replay.frames import PRED, Cursor, Frame, ListOrders, RequestFrames
 from lutui.support.text import counted
 
 MTF = "mtf-eps"
 ON_RED = {REPAIR_II, SWAP_QJ, ORDER_JQP, ORDER_JPQ}  # the lines that red positions explain
+MOST_NAMED = 8  # items of an INV set; a larger one is only counted
 
 
-class Standing(NamedTuple):
-    """How an item stands with the invariant. A slack is negative while it is broken."""
+class ItemInvariant(NamedTuple):
+    """One item's numbers in ALG's invariant: its three positions, and the size of its INV set."""
 
     k: int
     x: int
@@ -56,30 +65,38 @@ class Standing(NamedTuple):
 
     @property
     def slack_i(self) -> int:
+        """How far inequality (I) is from breaking; negative while it is broken."""
         left, right = inequality_i(self.k, self.inv, self.x)
         return right - left
 
     @property
     def slack_ii(self) -> int:
+        """How far inequality (II) is from breaking; negative while it is broken."""
         left, right = inequality_ii(self.k, self.x, self.z)
         return right - left
 
     @property
-    def i(self) -> str:
-        """The inequality in numbers, with the sign that is true of them."""
+    def i_in_numbers(self) -> str:
+        """Inequality (I) in numbers, with the sign that is true of them."""
         return f"{self.k}·{self.inv} {'≥' if self.slack_i < 0 else '<'} {self.x}"
 
     @property
-    def ii(self) -> str:
+    def ii_in_numbers(self) -> str:
+        """Inequality (II) in numbers, with the sign that is true of them."""
         return f"{self.x} {'>' if self.slack_ii < 0 else '≤'} {self.k}·{self.z}"
 
     @property
     def broken(self) -> str:
-        return "(II)" if self.slack_ii < 0 else "(I)" if self.slack_i < 0 else ""
+        """The name of an inequality that the item breaks, "(II)" before "(I)"; else empty."""
+        if self.slack_ii < 0:
+            return "(II)"
+        return "(I)" if self.slack_i < 0 else ""
 
 
-class AlgStory(Story):
-    briefs: ClassVar = {
+class AlgStory(Explainer):
+    """Explains ALG by its invariant: which item breaks it, and which line repairs that."""
+
+    brief_code: ClassVar = {
         ACCESS: "access e, paying its position x",
         FOLLOW: "e passes what PRED has behind it",
         REPAIR_II: "while (II) breaks: swap the farthest",
@@ -95,43 +112,45 @@ class AlgStory(Story):
         **dict.fromkeys([PRED_MOVE, FOLLOW, MTF_MOVE, RESCUE], False),
         **dict.fromkeys([PRED_SWAP, REPAIR_I, *ON_RED], True),
     }
-    toss = TOSS
+    coin_line = TOSS
 
-    def standing(self, board: Board, item: int) -> Standing:
-        x, y, z = (board.position(spec, item) for spec in (self.primary, PRED, MTF))
-        return Standing(self.k, x, y, z, len(board.inverted(self.primary, PRED, item)))
+    def invariant(self, lists: ListOrders, item: int) -> ItemInvariant:
+        """The invariant's numbers for one item in these lists."""
+        x, y, z = (lists.position(spec, item) for spec in (self.primary, PRED, MTF))
+        return ItemInvariant(self.k, x, y, z, len(lists.inverted(self.primary, PRED, item)))
 
-    def frames(self) -> Iterator[Frame]:
-        """A line that is reached gets a frame even if it finds nothing to do."""
-        log = self.episode.log
+    def frames(self, log: Sequence[Move], heads: bool) -> Iterator[Frame]:
+        """Cut a request's log into frames, with one even for a line that finds nothing to do."""
         lazy = [row for row in log if LINES[row.line].after_paid_swap]
         by_line = {line: list(rows) for line, rows in groupby(log[len(lazy) :], lambda m: m.line)}
-        yield from self.loop(PRED_SWAP, lazy) if lazy else ()
-        lines = [ACCESS, PRED_MOVE]
-        lines += [FOLLOW] * (PRED_MOVE in by_line or FOLLOW in by_line)
-        lines += [REPAIR_II] * (FOLLOW in by_line)
-        lines += [TOSS, MTF_MOVE, RESCUE, REPAIR_I] if self.episode.heads else [TOSS]
-        for line in lines:
-            yield from self.loop(line, by_line.get(line, []))
+        if lazy:
+            yield from loop_frames(PRED_SWAP, lazy)
+        reached = [ACCESS, PRED_MOVE]
+        if PRED_MOVE in by_line or FOLLOW in by_line:
+            reached.append(FOLLOW)
+        if FOLLOW in by_line:
+            reached.append(REPAIR_II)
+        reached += [TOSS, MTF_MOVE, RESCUE, REPAIR_I] if heads else [TOSS]
+        for line in reached:
+            yield from loop_frames(line, by_line.get(line, []))
 
-    def opening(self) -> str:
+    def describe_start(self) -> str:
         return (
             "ALG follows the predictor's list, PRED, as far as that is safe: no item may sit more "
             f"than {self.k} times as deep as in MTF_ε, a cautious move-to-front."
         )
 
-    def explain(self, cursor: Cursor, line: int) -> str:
-        if line == ACCESS:
-            return self.access(cursor)
+    def describe_line(self, cursor: Cursor, line: int) -> str:
         if cursor.move is None:
-            return self._standstill(cursor, line)
-        return self._move(cursor, cursor.move) + self._next_breach(cursor)
+            return self._describe_idle_line(cursor, line)
+        return self._describe_line_move(cursor, cursor.move) + self._describe_violation(cursor)
 
-    def _standstill(self, cursor: Cursor, line: int) -> str:
-        k, e, item = self.k, self.requested, self.episode.item or 0
-        x, y = (cursor.board.position(spec, item) for spec in (self.primary, PRED))
+    def _describe_idle_line(self, cursor: Cursor, line: int) -> str:
+        """The sentence for a line that moves nothing."""
+        k, e = self.k, self.requested_name(cursor)
+        x, y = (self.requested_position(cursor, spec) for spec in (self.primary, PRED))
         if line == FOLLOW and x > 1:
-            ahead = self.name(cursor.board.item(self.primary, x - 1))
+            ahead = self.name(cursor.lists.item(self.primary, x - 1))
             return f"ALG leaves {e} at position {x:,}, behind {ahead}, as PRED has them."
         if line == TOSS and cursor.coin:
             return f"Heads (chance 1/{k}): this time ALG trusts the request over the predictor."
@@ -145,9 +164,11 @@ class AlgStory(Story):
             REPAIR_I: "ALG's order is still near enough to PRED's, so nothing needs repair.",
         }[line]
 
-    def _move(self, cursor: Cursor, move: Move) -> str:
-        e, way = self.name(move.item), f"from {move.source:,} to {move.target:,}"
-        passed = self.name(cursor.before.item(self.cast.moved_by(move.line), move.source - 1))
+    def _describe_line_move(self, cursor: Cursor, move: Move) -> str:
+        """The sentence for a move, with the reason that its line has for it."""
+        e, way = self.name(move.item), from_to(move)
+        spec = self.lineup.moved_by(move.line)
+        passed = self.name(cursor.lists_before.item(spec, move.source - 1))
         if move.line == FOLLOW:
             items = counted(move.source - move.target, "item")
             return f"ALG moves {e} {way}, for free, past {items} that PRED has behind it."
@@ -157,33 +178,36 @@ class AlgStory(Story):
             which = "(I)" if move.line == REPAIR_I else "(II)"
             return f"To repair {which}, ALG pays 1 to move {e} {way}, past {passed}."
         if move.line == PRED_SWAP:
-            calm = "" if self._repair_due(cursor) else " That breaks nothing, so ALG ignores it."
-            return f"PRED pays 1 to move {e} {way}, past {passed}.{calm}"
+            ignored = (
+                "" if self._next_repair(cursor) else " That breaks nothing, so ALG ignores it."
+            )
+            return f"PRED pays 1 to move {e} {way}, past {passed}.{ignored}"
         if move.line == SWAP_QJ:
             return f"{passed} was not on a red position: ALG pays 1 to move {e} {way}, past it."
         if move.line == ORDER_JQP and move.paid == 1:
             return f"ALG pays 1 to move {e} {way}, back on its red position."
         if move.line in (ORDER_JQP, ORDER_JPQ):
-            spare = f" (II) lets {passed} stay back." * (move.line == ORDER_JPQ)
+            spare = f" (II) lets {passed} stay back." if move.line == ORDER_JPQ else ""
             return f"ALG pays 2 to move {e} {way}, for {passed} was on a red position.{spare}"
-        return self.moved(move)
+        return self.describe_move(move)
 
-    def _repair_due(self, cursor: Cursor) -> Move | None:
-        following = self.episode.frames[cursor.index + 1 : cursor.index + 2]
+    def _next_repair(self, cursor: Cursor) -> Move | None:
+        """The move that ALG pays for in the next frame, if it pays for one."""
+        following = cursor.request.frames[cursor.index + 1 : cursor.index + 2]
         return following[0].moves[0] if following and following[0].pays else None
 
-    def _next_breach(self, cursor: Cursor) -> str:
-        """Why the next frame pays, said while it is still to be seen."""
-        if (move := self._repair_due(cursor)) is None:
+    def _describe_violation(self, cursor: Cursor) -> str:
+        """A sentence on the broken inequality that the next frame repairs; empty if none is."""
+        if (move := self._next_repair(cursor)) is None:
             return ""
-        now = self.standing(cursor.board, move.item)
+        now = self.invariant(cursor.lists, move.item)
         text = f" Now {self.name(move.item)}, at position {now.x:,} in ALG, breaks"
         if move.line == REPAIR_II or (move.line == ORDER_JQP and move.paid == 1):
             return f"{text} (II): that is over {self.k} times its position {now.z:,} in MTF_ε."
         ahead = f"{counted(now.inv, 'item')} ahead of it {'is' if now.inv == 1 else 'are'}"
-        return f"{text} (I): {ahead} behind it in PRED, too many ({now.i})."
+        return f"{text} (I): {ahead} behind it in PRED, too many ({now.i_in_numbers})."
 
-    def about(self) -> list[tuple[str, str]]:
+    def help_sections(self) -> list[tuple[str, str]]:
         return [
             (
                 "Three lists",
@@ -206,84 +230,91 @@ class AlgStory(Story):
     def position_mark(
         self, cursor: Cursor, spec: str, position: int, detailed: bool
     ) -> Mark | None:
+        """Marks ALG's red positions, when in detail or when the lines at hand are about them."""
         if spec != self.primary or position % self.k:
             return None
-        due = self._repair_due(cursor)
-        wanted = detailed or cursor.frame.line in ON_RED or (due and due.line in ON_RED)
+        due = self._next_repair(cursor)
+        next_is_on_red = due is not None and due.line in ON_RED
+        wanted = detailed or cursor.frame.line in ON_RED or next_is_on_red
         return Mark("◆", "red position", Tone.BAD) if wanted else None
 
     def item_mark(
         self, cursor: Cursor, spec: str, item: int, inspected: int | None, detailed: bool
     ) -> Mark | None:
-        board, due = cursor.board, self._repair_due(cursor)
+        """Marks an item that breaks the invariant, or is wrongly ahead of the one looked at."""
+        lists, due = cursor.lists, self._next_repair(cursor)
         if spec not in (self.primary, PRED) or not (detailed or due):
             return None
-        if spec == self.primary and (broken := self.standing(board, item).broken):
+        if spec == self.primary and (broken := self.invariant(lists, item).broken):
             return Mark("!", f"breaks {broken}", Tone.BAD)
         if due is not None and due.line != REPAIR_II:
             inspected = due.item
         elif not detailed or inspected is None:
             return None
-        ahead, behind = (
-            board.position(s, inspected) - board.position(s, item) for s in (self.primary, PRED)
-        )
-        name = short(self.cast.names[inspected], 8)
-        return Mark("~", f"wrongly ahead of {name}", Tone.WARY) if ahead > 0 > behind else None
+        ahead_in_alg = lists.position(self.primary, item) < lists.position(self.primary, inspected)
+        behind_in_pred = lists.position(PRED, item) > lists.position(PRED, inspected)
+        if not (ahead_in_alg and behind_in_pred):
+            return None
+        name = shorten(self.lineup.names[inspected], 8)
+        return Mark("~", f"wrongly ahead of {name}", Tone.WARNING)
 
-    def facts(self, cursor: Cursor, item: int) -> list[Fact]:
-        now, members = (
-            self.standing(cursor.board, item),
-            cursor.board.inverted(self.primary, PRED, item),
-        )
-        facts = [
-            fact._replace(about=f"{letter}, its {fact.about}")
-            for letter, fact in zip("xyz", super().facts(cursor, item), strict=True)
+    def item_details(self, cursor: Cursor, item: int) -> list[ItemDetail]:
+        """An item's three positions, its INV set, and its slack in (I) and (II)."""
+        now = self.invariant(cursor.lists, item)
+        details = [
+            detail._replace(label=f"{letter}, its {detail.label}")
+            for letter, detail in zip("xyz", super().item_details(cursor, item), strict=True)
         ]
-        names = " ".join(short(self.cast.names[member], 12) for member in members[:8].tolist())
-        inv = f"{{{names}}}" if len(names) <= 16 and now.inv <= 8 else counted(now.inv, "item")
-        facts.append(Fact("INV, wrongly ahead", inv))
+        members = cursor.lists.inverted(self.primary, PRED, item)[:MOST_NAMED].tolist()
+        names = " ".join(shorten(self.lineup.names[member], 12) for member in members)
+        fits = len(names) <= 16 and now.inv <= MOST_NAMED
+        inv = f"{{{names}}}" if fits else counted(now.inv, "item")
+        details.append(ItemDetail("INV, wrongly ahead", inv))
         for name, rule, numbers, slack in (
-            ("(I)", " |INV|/ε < x", now.i, now.slack_i),
-            ("(II)", "x ≤ z/ε", now.ii, now.slack_ii),
+            ("(I)", " |INV|/ε < x", now.i_in_numbers, now.slack_i),
+            ("(II)", "x ≤ z/ε", now.ii_in_numbers, now.slack_ii),
         ):
             verdict, tone = ("broken", Tone.BAD) if slack < 0 else (f"slack {slack:,}", Tone.GOOD)
-            facts.append(Fact(f"{name} {rule}", f"{numbers}, {verdict}", f"{name} {verdict}", tone))
-        return facts
+            value = f"{numbers}, {verdict}"
+            details.append(ItemDetail(f"{name} {rule}", value, f"{name} {verdict}", tone))
+        return details
 
-    @staticmethod
-    def quick_metrics(log: Log, batch: Batch, k: int) -> Metrics:
-        """Those of Algorithm 1 alone, which the logged moves state outright."""
+    def quick_metrics(self, log: Log, batch: Batch) -> Metrics:
+        """The metrics of Algorithm 1 alone, which the logged moves state outright."""
         line, _, source, _, paid = rows_of(log).T
-        play, to = np.cumsum(line == HEADING) - 1, batch.to[branches_in(log).t - batch.first]
+        branch = np.cumsum(line == HEADING) - 1
+        to = batch.to[branches_in(log).t - batch.first]
 
         def total(values: Column, of: int) -> Column:
-            return np.bincount(play, values * (line == of), len(to)).astype(np.int64)
+            """For each branch, the sum of the values in the rows of one line."""
+            return np.bincount(branch, values * (line == of), len(to)).astype(np.int64)
 
         y = np.maximum(total(source, PRED_MOVE), to)
         swaps = {"swaps_2_3": total(paid, REPAIR_II), "swaps_3_3": total(paid, REPAIR_I)}
-        return SimpleNamespace(k=k, x=total(source, ACCESS), y=y, **swaps)
+        return SimpleNamespace(k=self.k, x=total(source, ACCESS), y=y, **swaps)
 
-    def plays(self) -> tuple[int, int]:
-        """What Algorithm 1 alone pays for the request, on tails and on heads."""
-        request = self.episode.request
-        assert request is not None and isinstance(self.episode.before, State)
-        *_, heads = self.episode.before.branches(request, logged=True)
+    def step_metrics(self, request: RequestFrames) -> Sequence[Metrics]:
+        """The metrics of the request on heads, which hold its cost on tails too."""
+        assert request.batch is not None and isinstance(request.runner_before, State)
+        *_, heads = request.runner_before.branches(request.batch, logged=True)
         assert heads.log is not None
-        facts = self.quick_metrics(heads.log, request, self.k)
-        tails = int(facts.x[0] + facts.swaps_2_3[0])
-        return tails, tails + int(facts.swaps_3_3[0])
+        return [self.quick_metrics(heads.log, request.batch)]
 
-    def step_gauges(self, cursor: Cursor, readings: Readings) -> dict[str, Gauge]:
-        return {PER_REQUEST.id: self._request_gauge(cursor, readings.plays)}
+    def step_gauges(self, cursor: Cursor, metrics: Sequence[Metrics]) -> dict[str, Gauge]:
+        return {PER_REQUEST.id: self._request_gauge(cursor, metrics)}
 
-    def _request_gauge(self, cursor: Cursor, by_coin: Sequence[int]) -> Gauge:
+    def _request_gauge(self, cursor: Cursor, metrics: Sequence[Metrics]) -> Gauge:
+        """The gauge of the request's mean cost over both coins, against 1+6ε times PRED's."""
         title = "This request, over both coins"
-        if why := PER_REQUEST.not_applicable(setting_at(cursor)):
+        if why := PER_REQUEST.not_applicable(cursor.setting()):
             return Gauge(title, "this request: not claimed", why)
-        if not (cursor.accessed and by_coin):
+        if not (cursor.accessed and metrics):
             return Gauge(title, "this request: no ratio yet")
-        (tails, heads), paid = by_coin, self._access_cost(cursor, PRED)
-        mean, factor = tails + Fraction(heads - tails, self.k), smoothness_bound(self.k)
+        (step,) = metrics
+        tails = (step.x + step.swaps_2_3).item()
+        heads = tails + step.swaps_3_3.item()
+        mean = tails + Fraction(heads - tails, self.k)
+        paid, factor = cursor.request_costs[PRED].access, smoothness_bound(self.k)
         held = mean <= factor * paid
         start = f"mean cost {number(mean)} {'≤' if held else '>'}"
         note = (

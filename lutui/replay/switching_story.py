@@ -7,10 +7,9 @@ from typing import ClassVar
 from lutui.algorithms.switching import hedge, thrifty
 from lutui.algorithms.switching.lists import SwitchingRunner, TwoLists
 from lutui.engine.claims import Metrics, number
-from lutui.engine.moves import FREE_MOVE, MTF_MOVE, PAID_MOVE, PRED_MOVE, PRED_SWAP
-from lutui.replay.frames import PRED, Cursor, Frame
-from lutui.replay.gauges import Gauge, Readings, Tone
-from lutui.replay.story import Listing, Story
+from lutui.engine.moves import FREE_MOVE, MTF_MOVE, PAID_MOVE, PRED_MOVE, PRED_SWAP, Move
+from lutui.replay.explainer import Explainer, Gauge, Listing, Tone
+from lutui.replay.frames import PRED, Cursor, Frame, FrameKind, RequestFrames
 from lutui.support.text import counted
 
 MTF = "mtf"
@@ -23,10 +22,13 @@ HOME_AND_AWAY = (
 )
 
 
-class SwitchingStory(Story):
-    changes: ClassVar[Sequence[int]]  # the lines that change lists
-    shown_with: ClassVar[Mapping[int, Sequence[int]]]  # a line, and those whose frame it may join
-    briefs: ClassVar = {
+class SwitchingExplainer(Explainer):
+    """Explains an algorithm whose list is always PRED's (at home) or MTF's (away)."""
+
+    change_lines: ClassVar[Sequence[int]]  # the lines that change lists
+    # A line, and those whose frame it may join.
+    shown_with: ClassVar[Mapping[int | FrameKind, Sequence[int]]]
+    brief_code: ClassVar = {
         PAID_MOVE: "  at home: pay for them too",
         FREE_MOVE: "  move e as the chosen list did",
     }
@@ -35,130 +37,134 @@ class SwitchingStory(Story):
         **dict.fromkeys([PRED_SWAP, PAID_MOVE], True),
     }
 
-    def frames(self) -> Iterator[Frame]:
-        """A change of list is one frame, however many swaps it takes."""
+    def frames(self, log: Sequence[Move], heads: bool) -> Iterator[Frame]:
+        """Cut a request's log into frames. A change of list is one, however many swaps it takes."""
         frames: list[Frame] = []
-        for line, group in groupby(super().frames(), lambda frame: frame.line):
+        for line, group in groupby(super().frames(log, heads), lambda frame: frame.line):
             parts = list(group)
-            if line in self.changes:
-                parts = [
-                    Frame(line, [move for part in parts for move in part.moves], parts[-1].notes)
-                ]
-            if frames and line in self.shown_with.get(frames[-1].line, ()):  # type: ignore[arg-type]
+            if line in self.change_lines:
+                moves = [move for part in parts for move in part.moves]
+                parts = [Frame(line, moves, parts[-1].notes)]
+            if frames and line in self.shown_with.get(frames[-1].line, ()):
                 parts[0] = parts[0]._replace(notes=[*frames.pop().notes, *parts[0].notes])
             frames += parts
         return iter(frames)
 
     def listings(self) -> list[Listing]:
+        """The pseudocode, where a line is also highlighted in the frames that it joins."""
         (listing,) = super().listings()
-        rows = zip(self.cast.algorithm.lines, listing.lines, strict=True)
-        lit = [row._replace(lit={line, *self.shown_with.get(line, ())}) for line, row in rows]
-        return [listing._replace(lines=lit)]
+        rows = [
+            row._replace(highlighted_at={line, *self.shown_with.get(line, ())})
+            for line, row in zip(self.algorithm.lines, listing.lines, strict=True)
+        ]
+        return [listing._replace(lines=rows)]
 
-    @property
-    def start(self) -> TwoLists:
-        """Its state before the request."""
-        assert isinstance(self.episode.before, SwitchingRunner)
-        return self.episode.before.state
+    def variables(self, cursor: Cursor) -> dict[str, int]:
+        """The algorithm's variables at the cursor: as this request set them, or else as before."""
+        before = zip(self.algorithm.variables, _state_before(cursor).numbers.tolist(), strict=False)
+        return dict(before) | cursor.variables
 
-    def values(self, cursor: Cursor) -> dict[str, int]:
-        kept = zip(self.cast.algorithm.variables, self.start.numbers.tolist(), strict=False)
-        return dict(kept) | cursor.variables
-
-    def place(self, cursor: Cursor) -> str:
-        if cursor.midway and cursor.frame.line in self.changes:
+    def describe_place(self, cursor: Cursor) -> str:
+        """A few words on whether the algorithm is at home, away or on its way."""
+        if cursor.midway and cursor.frame.line in self.change_lines:
             return "changing lists"
-        return "away, with MTF" if self.values(cursor)["away"] else "at home, with PRED"
+        return "away, with MTF" if self.variables(cursor)["away"] else "at home, with PRED"
 
-    def arrival(self, cursor: Cursor) -> str:
-        if any(row.line == PRED_SWAP for row in self.episode.log):
-            return super().arrival(cursor)
-        y, z = (cursor.board.position(spec, self.episode.item or 0) for spec in (PRED, MTF))
+    def describe_arrival(self, cursor: Cursor) -> str:
+        if cursor.request.has_line(PRED_SWAP):
+            return super().describe_arrival(cursor)
+        y, z = (self.requested_position(cursor, spec) for spec in (PRED, MTF))
         return (
-            f"{self.requested} is requested. PRED has it at position {y:,}, and MTF has it at "
-            f"position {z:,}. {self.label} looks at that before it serves."
+            f"{self.requested_name(cursor)} is requested. PRED has it at position {y:,}, and MTF "
+            f"has it at position {z:,}. {self.label} looks at that before it serves."
         )
 
-    def change(self, cursor: Cursor) -> str:
-        way, whose = ("away", "MTF") if self.values(cursor)["away"] else ("home", "PRED")
+    def describe_change(self, cursor: Cursor) -> str:
+        """A clause on which list the algorithm changes to in this frame, and what that costs."""
+        way, whose = ("away", "MTF") if self.variables(cursor)["away"] else ("home", "PRED")
         paid = sum(move.paid for move in cursor.frame.moves)
         return f"{self.label} goes {way}: it pays {paid:,} to put its list in {whose}'s order"
 
-    def plays(self) -> Sequence[Metrics]:
+    def step_metrics(self, request: RequestFrames) -> Sequence[Metrics]:
+        """No metrics: the gauges need only the algorithm's variables."""
         return []
 
 
-class ThriftyStory(SwitchingStory):
-    changes = thrifty.GO_HOME, thrifty.GO_AWAY
+class ThriftyStory(SwitchingExplainer):
+    """Explains thrifty by its savings, and by the price of changing lists."""
+
+    change_lines = thrifty.GO_HOME, thrifty.GO_AWAY
     shown_with: ClassVar = {thrifty.SAVE: [thrifty.WEIGH_LEAVING]}
-    briefs: ClassVar = SwitchingStory.briefs | {
+    brief_code: ClassVar = SwitchingExplainer.brief_code | {
         thrifty.WEIGH_STAYING: "if away: update the margin",
         thrifty.GO_HOME: "  if it is below 0: go home",
         thrifty.SAVE: "  update the savings",
         thrifty.WEIGH_LEAVING: "if home: funds ← min(lead, savings)",
         thrifty.GO_AWAY: "  if funds ≥ 3 × distance: go away",
     }
-    paid_lines: ClassVar = SwitchingStory.paid_lines | dict.fromkeys(changes, True)
+    paid_lines: ClassVar = SwitchingExplainer.paid_lines | dict.fromkeys(change_lines, True)
 
-    def money(self, times_k: int) -> str:
+    def amount(self, times_k: int) -> str:
+        """An amount that is kept multiplied by 1/ε, as a decimal number."""
         return number(times_k / self.k, 2 if self.k <= 100 else 6)
 
-    def opening(self) -> str:
+    def describe_start(self) -> str:
         return (
             "thrifty keeps to PRED's list, its home, and saves what it may pay beyond PRED's cost. "
             "With enough saved, it can go away to the list of move-to-front, MTF."
         )
 
-    def explain(self, cursor: Cursor, line: int) -> str:
-        now = self.values(cursor)
-        savings, d = self.money(now["savings"]), now["d"]
+    def describe_line(self, cursor: Cursor, line: int) -> str:
+        now = self.variables(cursor)
+        savings, d = self.amount(now["savings"]), now["d"]
         if line == thrifty.WEIGH_STAYING:
             return (
                 "While away, thrifty has a margin: how much ground it will lose to PRED before it "
-                f"goes home. With this request, the margin becomes {self.money(now['margin'])}."
+                f"goes home. With this request, the margin becomes {self.amount(now['margin'])}."
             )
         if line == thrifty.GO_HOME:
-            return f"The margin is spent, so {self.change(cursor)}. Its savings are now {savings}."
+            change = self.describe_change(cursor)
+            return f"The margin is spent, so {change}. Its savings are now {savings}."
         if line == thrifty.SAVE:
             return f"Its savings are now {savings}, and the way home would cost {d:,}."
         if line == thrifty.WEIGH_LEAVING and not now["lead"]:
             return f"Its savings are now {savings}. MTF has no recent lead over PRED, so it stays."
         if line == thrifty.WEIGH_LEAVING:
-            leaves = any(frame.line == thrifty.GO_AWAY for frame in self.episode.frames)
+            leaves = cursor.request.has_line(thrifty.GO_AWAY)
             return (
                 f"Its savings are now {savings}, and MTF's recent lead over PRED is "
                 f"{now['lead']:,}. The way away would cost {d:,}, and both must reach 3 times "
                 f"that: {'they have' if leaves else 'not yet'}."
             )
         if line == thrifty.GO_AWAY:
-            return f"{self.change(cursor)}. Its savings are now {savings}, enough for the way home."
-        return super().explain(cursor, line)
+            change = self.describe_change(cursor)
+            return f"{change}. Its savings are now {savings}, enough for the way home."
+        return super().describe_line(cursor, line)
 
     def role(self, cursor: Cursor, spec: str) -> str | None:
         if spec != self.primary:
             return super().role(cursor, spec)
-        return f"{self.place(cursor)} · savings {self.money(self.values(cursor)['savings'])}"
+        savings = self.amount(self.variables(cursor)["savings"])
+        return f"{self.describe_place(cursor)} · savings {savings}"
 
-    def step_gauges(self, cursor: Cursor, readings: Readings) -> dict[str, Gauge]:
-        now = self.values(cursor)
+    def step_gauges(self, cursor: Cursor, metrics: Sequence[Metrics]) -> dict[str, Gauge]:
+        """One gauge: its savings or funds, against the price of changing lists."""
+        now = self.variables(cursor)
         d, savings = now["d"], now["savings"]
         when = "before this request" if cursor.number and "d" not in cursor.variables else "now"
         if now["away"]:
-            share, held = self.k * d / max(savings, 1), self.k * d <= savings
-            statement = f"way home {d:,} {'≤' if held else '>'} savings {self.money(savings)}"
-            tone = Tone.GOOD if held else Tone.BAD
-            return {
-                "t1": Gauge(
-                    "Away: it can always pay its way home", statement, when, (share, share), tone
-                )
-            }
-        funds = min(self.k * now["lead"], savings)
-        share = funds / max(3 * self.k * d, 1)
-        statement = f"funds {self.money(funds)}; it leaves at 3 × {d:,}"
-        title = "Home: funds are min(lead, savings)"
-        return {"t1": Gauge(title, statement, when, (share, share), Tone.WARY)}
+            title = "Away: it can always pay its way home"
+            share = self.k * d / max(savings, 1)
+            sign, tone = ("≤", Tone.GOOD) if self.k * d <= savings else (">", Tone.BAD)
+            statement = f"way home {d:,} {sign} savings {self.amount(savings)}"
+        else:
+            title, tone = "Home: funds are min(lead, savings)", Tone.WARNING
+            funds = min(self.k * now["lead"], savings)
+            share = funds / max(3 * self.k * d, 1)
+            statement = f"funds {self.amount(funds)}; it leaves at 3 × {d:,}"
+        return {"t1": Gauge(title, statement, when, (share, share), tone)}
 
-    def about(self) -> list[tuple[str, str]]:
+    def help_sections(self) -> list[tuple[str, str]]:
         savings = (
             "Savings",
             "What thrifty could spend and still be within 1+ε of PRED. MTF's lead is how much less "
@@ -166,17 +172,15 @@ class ThriftyStory(SwitchingStory):
             "leaves when they are 3 times the distance. What is then left over after the way there "
             "and back is its stake, and the most that its margin can be. It needs no coin.",
         )
-        return [HOME_AND_AWAY, savings, super().about()[-1]]
+        return [HOME_AND_AWAY, savings, super().help_sections()[-1]]
 
 
-def percent(chance: float) -> str:
-    return f"{100 * chance:.3g}%"
+class HedgeStory(SwitchingExplainer):
+    """Explains hedge by q, its chance of being away."""
 
-
-class HedgeStory(SwitchingStory):
-    changes = (hedge.CHANGE,)
+    change_lines = (hedge.CHANGE,)
     shown_with: ClassVar = {hedge.COMPARE: [hedge.RAISE, hedge.LOWER]}
-    briefs: ClassVar = SwitchingStory.briefs | {
+    brief_code: ClassVar = SwitchingExplainer.brief_code | {
         hedge.COMPARE: "u ← MTF's gain on this request",
         hedge.RAISE: "if u > 0: raise q",
         hedge.LOWER: "else: lower q, to ε/4 at least",
@@ -184,65 +188,66 @@ class HedgeStory(SwitchingStory):
         hedge.CHANGE: "  if the coin says so: change",
         hedge.REMEMBER: "  D ← the largest distance so far",
     }
-    paid_lines: ClassVar = SwitchingStory.paid_lines | {hedge.CHANGE: True}
+    paid_lines: ClassVar = SwitchingExplainer.paid_lines | {hedge.CHANGE: True}
 
-    def frames(self) -> Iterator[Frame]:
-        """With no chance of a change, there is no toss to show."""
-        return (f for f in super().frames() if f.line != hedge.TOSS or f.notes[0].target)
+    def frames(self, log: Sequence[Move], heads: bool) -> Iterator[Frame]:
+        """Cut a request's log into frames, without the toss if there is no chance of a change."""
+        frames = super().frames(log, heads)
+        return (frame for frame in frames if frame.line != hedge.TOSS or frame.notes[0].target)
 
-    @property
-    def first_q(self) -> float:
-        """Before the request. The runner starts it at 0, to make the opening toss."""
-        return max(float(self.start.reals[0]), 0.25 / self.k)
+    def q_before(self, cursor: Cursor) -> float:
+        """The chance of being away, before the cursor's request."""
+        # The runner starts it at 0, below its floor of ε/4, to make the opening toss.
+        return max(float(_state_before(cursor).reals[0]), 0.25 / self.k)
 
     def q(self, cursor: Cursor) -> float:
-        return cursor.variables["q"] / hedge.UNIT if "q" in cursor.variables else self.first_q
+        """The chance of being away, at the cursor."""
+        if "q" in cursor.variables:
+            return cursor.variables["q"] / hedge.UNIT
+        return self.q_before(cursor)
 
-    def opening(self) -> str:
+    def describe_start(self) -> str:
         return (
             "hedge keeps to PRED's list, its home, or goes away to that of move-to-front, MTF. "
             "It is away with a chance q, which grows while MTF does better."
         )
 
-    def explain(self, cursor: Cursor, line: int) -> str:
-        now = self.values(cursor)
+    def describe_line(self, cursor: Cursor, line: int) -> str:
+        now = self.variables(cursor)
         if line in (hedge.RAISE, hedge.LOWER):
-            old, new = percent(self.first_q), percent(self.q(cursor))
-            how = (
-                f"{'rises' if now['u'] > 0 else 'falls'} from {old} to"
-                if old != new
-                else "stays at"
-            )
+            old, new = _percent(self.q_before(cursor)), _percent(self.q(cursor))
+            verb = "rises" if now["u"] > 0 else "falls"
+            how = "stays at" if old == new else f"{verb} from {old} to"
             why = "MTF gains on PRED" if now["u"] > 0 else "MTF gains nothing on PRED"
             if now["g"]:
                 why += ", once their growing distance is counted"
             return f"{why}: q, the chance of being away, {how} {new}."
         if line == hedge.TOSS:
-            changes = any(frame.line == hedge.CHANGE for frame in self.episode.frames)
-            chance, coin = percent(now["chance"] / hedge.UNIT), "change" if changes else "stay"
+            chance = _percent(now["chance"] / hedge.UNIT)
+            coin = "change" if cursor.request.has_line(hedge.CHANGE) else "stay"
             return f"To match q, it must change lists with chance {chance}. The coin says {coin}."
         if line == hedge.CHANGE:
-            return f"{self.change(cursor)}."
+            return f"{self.describe_change(cursor)}."
         if line == hedge.REMEMBER:
             return (
                 f"PRED and MTF now order {counted(now['d'], 'pair')} differently. The record is "
                 f"{now['D']:,}, and the larger that is, the more slowly q changes."
             )
-        return super().explain(cursor, line)
+        return super().describe_line(cursor, line)
 
     def role(self, cursor: Cursor, spec: str) -> str | None:
         if spec != self.primary:
             return super().role(cursor, spec)
-        return f"{self.place(cursor)} · chance of away {percent(self.q(cursor))}"
+        return f"{self.describe_place(cursor)} · chance of away {_percent(self.q(cursor))}"
 
-    def step_gauges(self, cursor: Cursor, readings: Readings) -> dict[str, Gauge]:
+    def step_gauges(self, cursor: Cursor, metrics: Sequence[Metrics]) -> dict[str, Gauge]:
+        """One gauge: its chance of being away."""
         q = self.q(cursor)
-        statement = f"q, the chance of being away: {percent(q)}"
-        return {
-            "q": Gauge("Between PRED and MTF", statement, self.place(cursor), (q, q), Tone.WARY)
-        }
+        statement = f"q, the chance of being away: {_percent(q)}"
+        place = self.describe_place(cursor)
+        return {"q": Gauge("Between PRED and MTF", statement, place, (q, q), Tone.WARNING)}
 
-    def about(self) -> list[tuple[str, str]]:
+    def help_sections(self) -> list[tuple[str, str]]:
         chance = (
             "The chance q",
             "hedge is away with chance q, which is never below ε/4. D is the largest distance so "
@@ -250,4 +255,15 @@ class HedgeStory(SwitchingStory):
             "multiplies q by a factor that depends on u/D, so q needs only about log(1/ε) steps to "
             "go from one end to the other.",
         )
-        return [HOME_AND_AWAY, chance, super().about()[-1]]
+        return [HOME_AND_AWAY, chance, super().help_sections()[-1]]
+
+
+def _state_before(cursor: Cursor) -> TwoLists:
+    """The algorithm's state before the cursor's request."""
+    runner = cursor.request.runner_before
+    assert isinstance(runner, SwitchingRunner)
+    return runner.state
+
+
+def _percent(chance: float) -> str:
+    return f"{100 * chance:.3g}%"

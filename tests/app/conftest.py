@@ -27,7 +27,7 @@ class User:
         return self.cursor.number, self.cursor.frame.line
 
     @property
-    def told(self):
+    def toasts(self):
         return [notice.message for notice in self.app._notifications]
 
     @property
@@ -38,7 +38,7 @@ class User:
     def rows(self):
         return [strip.text for strip in self.app.screen._compositor.render_strips()]
 
-    def part(self, kind):
+    def widget(self, kind):
         return self.screen.query_one(kind)
 
     async def until(self, condition):

@@ -50,7 +50,7 @@ def test_changing_the_source_predictor_eps_and_seed(drive):
         await user.answer("g", 30)
         await user.answer("p", "freq")
         await user.answer("e", "0.3")
-        assert "becomes 1/4" in user.told[-1]
+        assert "becomes 1/4" in user.toasts[-1]
         await user.answer("d", 7)
         trace = traces.generate("zipf:n=20,m=50", 7).prefix(30)
         assert user.cursor.costs == costs_of(trace, eps="1/4", predictor="frequency", seed=7)
@@ -77,7 +77,7 @@ def test_a_bad_answer_is_explained_and_changes_nothing(drive):
             ("r", "nobody", "unknown algorithm"),
         ]:
             await user.answer(key, text)
-            assert cause in user.told[-1]
+            assert cause in user.toasts[-1]
             assert user.run is run
 
 
@@ -105,9 +105,9 @@ def test_the_adversary_picks_request_move_and_coin(drive):
         await user.press("enter", "pagedown")
         owl = demo.trace.names.index("owl")
         assert (len(user.run.trace), user.cursor.coin) == (3, True)
-        assert [user.cursor.board.position(spec, owl) for spec in demo.lists] == [9, 3, 1]
+        assert [user.cursor.lists.position(spec, owl) for spec in demo.drawn] == [9, 3, 1]
         await user.press("c", "f", "enter", "pagedown")
-        assert (user.cursor.coin, user.cursor.board.position("pred", owl)) == (False, 1)
+        assert (user.cursor.coin, user.cursor.lists.position("pred", owl)) == (False, 1)
         await user.press("escape", "pageup", "pageup")
         assert user.cursor.costs == past
         await user.press("u", "down", "enter")
@@ -121,13 +121,13 @@ def test_the_adversary_makes_pred_pay_for_swaps(drive):
         assert "PRED  ant 1 → 12, $10" in user.text
         await user.press("enter", "pagedown", "up", "up", "enter", "pagedown")
         names, costs = user.run.trace.names, user.cursor.costs
-        pred = " ".join(names[item] for item in user.cursor.board.orders["pred"])
+        pred = " ".join(names[item] for item in user.cursor.lists.orders["pred"])
         assert pred == "bee cat dog eel fox gnu hen jay owl pig koi ant"
         assert costs["pred"] == (12 + 11, 10 + 1)
         assert costs["alg"].paid_swaps > 0
         await user.press("escape")
         await user.answer("w", "paid.jsonl")
-        await user.until(lambda: "Saved paid.jsonl" in user.told)
+        await user.until(lambda: "Saved paid.jsonl" in user.toasts)
         await user.answer("o", "paid.jsonl")
         await user.press("end")
         assert (user.run.setup.path, user.cursor.costs) == ("paid.jsonl", costs)
@@ -161,7 +161,9 @@ def test_unsaved_play_is_never_dropped_without_asking(drive):
         for keys in [*WAYS_OUT, ["home", "a", "enter"]]:
             await user.press(*keys)
             await user.until(lambda: "You would lose" in user.text)
-            await user.press("ctrl+q", "escape") if keys == ["q"] else await user.press("escape")
+            if keys == ["q"]:
+                await user.press("ctrl+q")
+            await user.press("escape")
             assert (user.run, user.app.screen) == (run, user.screen)
         await user.press("escape", "l", "q")
         await user.until(lambda: "You would lose 2 played requests." in user.text)
@@ -183,7 +185,7 @@ def test_captions_are_written_kept_and_saved(drive):
         assert "b is [b]next[/b]  " in user.text
         await user.answer("w", "log.txt")
         await user.press("down", "enter")
-        await user.until(lambda: "it is the input" in user.told[-1])
+        await user.until(lambda: "it is the input" in user.toasts[-1])
         await user.answer("o", "demo")
         assert "You would lose 1 caption." in user.text
         await user.press("enter", "enter")
@@ -201,15 +203,15 @@ def test_a_users_own_scenes_lead_on_and_load_no_code(drive):
 
     @drive("talk/one.jsonl")
     async def _(user):
-        await user.until(lambda: "--algorithm mine.py:Front" in "".join(user.told))
+        await user.until(lambda: "--algorithm mine.py:Front" in "".join(user.toasts))
         assert (user.run.primary, Path("loaded").exists()) == ("alg", False)
         await user.press("end", "right")
-        assert (user.run.trace.title, user.run.lists) == ("Two", ["mtf"])
+        assert (user.run.trace.title, user.run.drawn) == ("Two", ["mtf"])
         await user.press("end", "right")
-        assert "same folder" in user.told[-1]
+        assert "same folder" in user.toasts[-1]
 
 
-def test_any_algorithm_goes_on_stage(drive):
+def test_any_algorithm_can_be_the_primary(drive):
     Path("mine.py").write_text(MINE)
 
     @drive(size=(120, 35))
@@ -236,10 +238,10 @@ def test_saving_never_replaces_a_file_unasked(drive, key, start):
             assert kept.read_text() == "mine"
         await user.answer(key, kept)
         await user.press("down", "enter")
-        await user.until(lambda: "Saved kept" in user.told)
+        await user.until(lambda: "Saved kept" in user.toasts)
         assert kept.read_text(encoding="utf-8").startswith(start)
         await user.answer(key, "missing/file")
-        await user.until(lambda: "cannot write" in user.told[-1])
+        await user.until(lambda: "cannot write" in user.toasts[-1])
 
 
 def test_a_users_predictor_and_policy(drive):
@@ -254,7 +256,7 @@ def test_a_users_predictor_and_policy(drive):
 
         failure = "mine.py, line 15, request 7: ZeroDivisionError"
         await user.answer("p", "mine.py:Broken")
-        assert failure in user.told[-1]
+        assert failure in user.toasts[-1]
         await user.answer("r", "mine.py:Broken")
         await user.until(lambda: failure in user.text)
         assert "mine.py:Broken" not in user.cursor.costs

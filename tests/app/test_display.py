@@ -9,10 +9,10 @@ from rich.cells import cell_len
 from lutui import traces
 from lutui.app.advice import AdviceScreen
 from lutui.app.help import Help
-from lutui.app.replay.stage import Stage
+from lutui.app.replay.lists import ListsView
 from lutui.app.widgets import Canvas
+from lutui.replay.explainer import shorten
 from lutui.replay.run import Setup, course
-from lutui.replay.story import short
 
 SIZES = [(80, 24), (200, 50)]
 URL = "https://example.org/" + "x" * 270 + "/page.html"
@@ -94,7 +94,7 @@ def test_an_unlucky_coin_is_no_failure(drive, cases):
         await user.until(lambda: "≤ (1+6ε)·28, where PRED's access cost 28" in user.text)
         assert "heads 46: unlucky, not wrong" in user.text
         assert not any(
-            "error" in style for row in user.part("PanelArea").canvas.rows for _, style in row
+            "error" in style for row in user.widget("PanelArea").canvas.rows for _, style in row
         )
 
 
@@ -125,8 +125,8 @@ def test_odd_names_are_text_and_break_no_layout(drive, size):
 
 def test_a_name_is_cut_to_any_width():
     for name in ODD_NAMES:
-        assert all(cell_len(short(name, cells)) <= max(cells, 0) for cells in range(-2, 12))
-    assert short(URL, 14) == "http…page.html"
+        assert all(cell_len(shorten(name, cells)) <= max(cells, 0) for cells in range(-2, 12))
+    assert shorten(URL, 14) == "http…page.html"
 
 
 def test_half_a_wide_character_is_blanked():
@@ -147,9 +147,12 @@ def test_the_course_leads_on_by_itself_and_fits_a_small_screen(drive):
                 user.screen.seek(number)
                 await user.settle()
                 await user.pilot.pause()
-                for text in user.run.note(number), user.cursor.sentence.replace("\0", ""):
+                for text in (
+                    user.run.caption(number),
+                    user.run.explainer.sentence(user.cursor).replace("\0", ""),
+                ):
                     assert text in " ".join(user.text.replace("▎", " ").split())
-                assert [*user.part(Stage).grid.tops] == user.run.lists
+                assert [*user.widget(ListsView).grid.tops] == user.run.drawn
                 assert f"{number}/{len(user.run.trace)}" in user.rows[-2]
             await user.press("right")
 
@@ -220,6 +223,6 @@ def test_no_color(drive, monkeypatch):
     @drive()
     async def _(user):
         await user.press("n")
-        strips = user.part(Stage).render_lines(user.part(Stage).size.region)
+        strips = user.widget(ListsView).render_lines(user.widget(ListsView).size.region)
         colours = {segment.style.color.triplet for strip in strips for segment in strip}
         assert all(red == green == blue for red, green, blue in colours)

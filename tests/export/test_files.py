@@ -12,8 +12,8 @@ from markdown_it import MarkdownIt
 from lutui import traces
 from lutui.algorithms import ALGORITHMS
 from lutui.export import WRITERS, worked_example
+from lutui.replay.explainer import QUOTE
 from lutui.replay.run import Setup, course
-from lutui.replay.story import QUOTE
 
 MINE = Path(__file__).parents[2] / "examples" / "mine.py"
 
@@ -60,7 +60,10 @@ def test_the_moves_give_the_lists_and_the_costs_are_those_of_run(cli, export, al
 @pytest.mark.parametrize("scene", course())
 def test_a_scene_has_the_apps_sentences_and_captions(export, scene):
     run, text = Setup.of(scene).open(), unescape(rendered(export("a.md", scene)))
-    said = [cursor.sentence.replace(QUOTE, "") for cursor in run.cursors(1, len(run.trace))]
+    said = [
+        run.explainer.sentence(cursor).replace(QUOTE, "")
+        for cursor in run.cursors(1, len(run.trace))
+    ]
     assert re.findall("<li>(.*)</li>", text) == said
     assert all(f"<p>{cue.note}</p>" in text for cue in run.scene.cues.values() if cue.note)
 

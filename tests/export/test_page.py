@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
+from lutui.replay.explainer import QUOTE
 from lutui.replay.run import Setup
-from lutui.replay.story import QUOTE
 
 webdriver = pytest.importorskip("selenium.webdriver")
 Keys = webdriver.Keys
@@ -67,9 +67,9 @@ def test_keys_step_through_the_apps_frames(browser, export):
     browser.open(export("a.html", "demo", "--from", 7, "--to", 9))
     for cursor in run.cursors(7, 9):
         browser.press(Keys.RIGHT)
-        assert browser.text("sentence") == cursor.sentence.replace(QUOTE, "")
-        assert browser.text("caption") == run.note(cursor.number)
-        orders = [cursor.board.orders[spec] for spec in run.lists]
+        assert browser.text("sentence") == run.explainer.sentence(cursor).replace(QUOTE, "")
+        assert browser.text("caption") == run.caption(cursor.number)
+        orders = [cursor.lists.orders[spec] for spec in run.drawn]
         assert browser.run(LISTS) == [[run.trace.names[i] for i in order] for order in orders]
     browser.press(Keys.HOME, Keys.DOWN, Keys.DOWN)
     assert browser.text("sentence").startswith("pig is requested")
@@ -88,7 +88,7 @@ def test_a_lists_role_follows_the_steps(browser, export):
 
 def test_taps_step_on_a_phone_where_everything_fits_the_width(browser, export):
     browser.open(export("a.html", "demo", "--to", 9), 360, 740)
-    for place, step in (("next",), 1), (("stage", 0.8), 2), (("stage", 0.1), 1), (("back",), 0):
+    for place, step in (("next",), 1), (("lists", 0.8), 2), (("lists", 0.1), 1), (("back",), 0):
         browser.tap(*place)
         assert browser.run("return document.getElementById('slider').value") == str(step)
     assert browser.run(

@@ -8,8 +8,7 @@ import pytest
 
 import lutui
 from lutui.engine.trace import Cue
-from lutui.replay import readings
-from lutui.replay.gauges import Readings
+from lutui.replay.gauges import gauges, optimum
 from lutui.replay.run import Setup
 from verifier.cli.dashboard import verdicts_on
 
@@ -58,10 +57,10 @@ def test_an_infinite_value_is_saved_as_a_number(tmp_path, kind, infinity):
     )
 
 
-def test_the_app_shows_only_the_claims_of_the_algorithm_on_stage():
+def test_the_app_shows_only_the_claims_of_the_primary_algorithm():
     run = Setup.of(str(Path(lutui.traces.samples()["scene-lower-deterministic"]))).open()
-    gauges = readings.gauges(run, run.at(5), Readings(readings.optimum(run, 5)))
-    assert [gauge.statement.partition(":")[0] for gauge in gauges] == ["competitive"]
+    shown = gauges(run, run.at(5), best=optimum(run, 5))
+    assert [gauge.statement.partition(":")[0] for gauge in shown] == ["competitive"]
     *_, report = verdicts_on(run).job
     assert [finding.claim.id for finding in report.findings] == ["competitive"]
     with pytest.raises(lutui.InputError, match="PRED claims no bound"):

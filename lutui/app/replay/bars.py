@@ -1,66 +1,80 @@
-"""The strips across the screen: heading, caption, requests, sentence and timeline."""
+"""The bars across the screen: title, caption, requests, adversary, sentence and timeline."""
 
 from dataclasses import dataclass
+from itertools import cycle
+from typing import ClassVar
 
 import numpy as np
 from rich.cells import cell_len
 from textual import events
+from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
-from lutui.app.replay.view import FREE, RED, STAR, View, ViewPart
+from lutui.app.replay.view import FREE, PRIMARY, RED, View, ViewWidget
 from lutui.app.widgets import FAINT, MUTED, Canvas
 from lutui.engine.settings import CostModel
 from lutui.predictors import OWN_PREDICTION
-from lutui.replay.frames import PRED
-from lutui.replay.story import QUOTE, short
+from lutui.replay.explainer import QUOTE, shorten
+from lutui.replay.frames import PRED, Cursor
+from lutui.replay.run import Play
 from lutui.support.text import counted, visible
 
 COINS = {True: ("● heads", f"bold {FREE}"), False: ("○ tails", "")}
+COIN_CHOICES = {None: "toss it", True: "● heads", False: "○ tails"}
+COIN_WIDTH, TRANSPORT_WIDTH = 14, 15  # columns
 SAME_COST = 0.02  # the timeline takes costs within this share of each other as level
 
 
-class Heading(ViewPart):
+class TitleBar(ViewWidget):
+    """The top line: the trace's title, and the run's settings."""
+
     def draw(self, canvas: Canvas) -> None:
+        """Draw the app's name, even before there is a view."""
         canvas.put(0, 0, " lutui ", "bold reverse $text-primary")
         super().draw(canvas)
 
     def paint(self, canvas: Canvas, view: View) -> None:
+        """Draw the title on the left, and as many of the settings as fit on the right."""
         run, scenario = view.run, view.run.scenario
-        own = scenario.predictor_name == OWN_PREDICTION
-        predictor = short(scenario.predictor_name, canvas.width // 4)
-        facts = [
-            counted(run.trace.n, "item"),
-            *[f"ε = 1/{run.k}"] * any(t.algorithm.uses_eps for t in run.tracks.values()),
-            *[predictor + " (sees the future)" * scenario.sees_future] * (not own),
-            *[f"seed {scenario.seed}"] * (not run.scene.cues or scenario.seed != 0),
-            *["partial costs"] * (run.cost_model is CostModel.PARTIAL),
-        ]
-        title, unsaved = run.trace.title or "trace", " (unsaved)" * bool(run.unsaved)
-        room = (
-            canvas.width - 10 - min(cell_len(title), 45 if run.scene.title else 25) - len(unsaved)
-        )
-        if cell_len(" · ".join(facts)) > room:
-            del facts[0]
-        text = visible(" · ".join(facts), max(room, canvas.width - 20, 1))
+        settings = [counted(run.trace.n, "item")]
+        if any(each.algorithm.uses_eps for each in run.checkpointed.values()):
+            settings.append(f"ε = 1/{run.k}")
+        if scenario.predictor_name != OWN_PREDICTION:
+            predictor = shorten(scenario.predictor_name, canvas.width // 4)
+            settings.append(f"{predictor} (sees the future)" if scenario.sees_future else predictor)
+        if not run.scene.cues or scenario.seed != 0:
+            settings.append(f"seed {scenario.seed}")
+        if run.cost_model is CostModel.PARTIAL:
+            settings.append("partial costs")
+        title = run.trace.title or "trace"
+        unsaved = " (unsaved)" if run.unsaved else ""
+        title_width = min(cell_len(title), 45 if run.scene.title else 25)
+        room = canvas.width - 10 - title_width - len(unsaved)
+        if cell_len(" · ".join(settings)) > room:
+            del settings[0]
+        text = visible(" · ".join(settings), max(room, canvas.width - 20, 1))
         start = canvas.put_right(canvas.width - 1, 0, text, MUTED)
-        x = canvas.put(8, 0, short(title, start - 9 - len(unsaved)), "bold")
+        x = canvas.put(8, 0, shorten(title, start - 9 - len(unsaved)), "bold")
         canvas.put(x, 0, unsaved, "$text-warning")
 
 
-class Prose(Widget):
-    """Wrapped text that changes without a new layout."""
+class TextBar(Widget):
+    """A bar of wrapped text, which changes without a new layout."""
 
     text = Content()
 
-    def say(self, text: Content) -> None:
+    def set_text(self, text: Content) -> None:
         if not text.is_same(self.text):
             self.text = text
             self.refresh()
 
     def fit(self, width: int, most: int) -> int:
-        """Take the rows that the text needs, but enough that usual ones never shift the lists."""
+        """Set the height that the text needs at that width, up to `most` rows, and return it.
+
+        It is never less than usual texts need, so that those do not shift the lists.
+        """
         usual = 3 if width < 118 else 2
         rows = max(self.text.get_height({}, max(width - 2, 1)), usual) if self.text else 0
         self.styles.height = rows = min(rows, most)
@@ -70,63 +84,171 @@ class Prose(Widget):
         return self.text
 
 
-class Sentence(Prose):
+class SentenceBar(TextBar):
+    """The sentence on what happens at the cursor, with a hint on the keys."""
+
     keys: str | None = None  # of a mode in which the arrows do not step
 
     def show(self, view: View) -> None:
+        """Show the view's sentence, with the items' names in bold."""
         cursor = view.cursor
-        parts = enumerate(cursor.sentence.split(QUOTE))
-        text = Content.assemble(*((text, f"bold {STAR}" * (i % 2)) for i, text in parts))
+        parts = view.run.explainer.sentence(cursor).split(QUOTE)  # every other one is a name
+        text = Content.assemble(*zip(parts, cycle(["", f"bold {PRIMARY}"])))
         hint = "" if cursor.number else self.keys or "→ steps, space plays, ? explains."
         if view.run.ends_at(cursor) and view.run.scene.next and not self.keys:
             hint = "→ opens the next scene."
-        self.say(Content.assemble(text, " ", (hint, "bold $text-warning")))
+        self.set_text(Content.assemble(text, " ", (hint, "bold $text-warning")))
 
 
-class Caption(Prose):
-    """A failure of the user's class, a witness's claim, or a scene's note."""
+class CaptionBar(TextBar):
+    """The scene's caption, under any failure of the user's class or witness's claim."""
 
     def show(self, view: View) -> None:
+        """Show the run's alarms, and the caption at the view's request."""
         run = view.run
         alarms = "\n".join(run.alarms())
-        note, aside = run.note(view.cursor.number), run.note_was_for
-        text = Content.assemble(note, (f" (Written for {aside}.)" * bool(note and aside), "italic"))
+        caption, settings = run.caption(view.cursor.number), run.captions_were_for
+        aside = f" (Written for {settings}.)" if caption and settings else ""
+        text = Content.assemble(caption, (aside, "italic"))
         self.set_class(alarms.startswith("×"), "-alarm")
-        self.say(Content("\n").join(line for line in (Content(alarms), text) if line))
+        self.set_text(Content("\n").join(line for line in (Content(alarms), text) if line))
 
 
-class Requests(ViewPart):
-    """The problem's input: the requests that are over, the one in hand, and those to come."""
+class RequestBar(ViewWidget):
+    """The request sequence around the current request, and its coin."""
 
     def paint(self, canvas: Canvas, view: View) -> None:
+        """Draw as many requests as fit, with up to a third of the room for past ones."""
         cursor, requests = view.cursor, view.run.trace.requests
-        left, right = canvas.put(0, 0, "Requests", "bold") + 2, canvas.width
-        if cursor.story.toss is not None:
-            right = canvas.width - 14
+        left = canvas.put(0, 0, "Requests", "bold") + 2
+        right = canvas.width
+        if view.run.explainer.coin_line is not None:
+            right -= COIN_WIDTH
             if cursor.coin is not None:
                 canvas.put(right + 2, 0, "coin", MUTED)
                 canvas.put(right + 7, 0, *COINS[cursor.coin])
 
         def name(index: int) -> str:
+            """The shortened name of the item that the request with this index is for."""
             return view.name(int(requests[index]), 14)
 
         now = cursor.number - 1
-        first, used = max(now, 0), 0
-        while first > 0 and (used := used + cell_len(name(first - 1)) + 1) < (right - left) // 3:
+        first = max(now, 0)
+        room_for_the_past = (right - left) // 3
+        while first > 0 and cell_len(name(first - 1)) + 1 < room_for_the_past:
             first -= 1
-        x = canvas.put(left, 0, "… " * (first > 0), MUTED)
+            room_for_the_past -= cell_len(name(first)) + 1
+        x = canvas.put(left, 0, "… " if first else "", MUTED)
         for index in range(first, len(requests)):
-            text = f"▸{name(index)} " if index == now else name(index)
-            if x + cell_len(text) + 2 * (index < len(requests) - 1) > right:
+            if index == now:
+                text, style = f"▸{name(index)} ", f"bold reverse {PRIMARY}"
+            else:
+                text, style = name(index), MUTED if index < now else ""
+            room_for_an_ellipsis = 2 if index < len(requests) - 1 else 0
+            if x + cell_len(text) + room_for_an_ellipsis > right:
                 canvas.put(x, 0, "…", MUTED)
                 break
-            style = f"bold reverse {STAR}" if index == now else MUTED if index < now else ""
             x = canvas.put(x, 0, text, style) + 1
 
 
-class Timeline(ViewPart):
+class AdversaryBar(ViewWidget, can_focus=True):
+    """Lets the user choose the next request, PRED's move and the coin.
+
+    The request is for the selected item. While this has the focus, its keys come first.
+    """
+
+    KEYS = "←→ picks an item, enter requests it."
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("right", "screen.select(1)", "Item", key_display="←→"),
+        Binding("left", "screen.select(-1)", "Item", show=False),
+        Binding("up", "aim(-1)", "Move", key_display="↑↓"),
+        Binding("down", "aim(1)", "Move", show=False),
+        Binding("f", "aim(-1000000000)", "Front"),
+        Binding("p", "pay", "Paid"),
+        Binding("c", "coin", "Coin"),
+        Binding("enter", "serve", "Request", key_display="enter"),
+        Binding("escape", "screen.adversary", "Done"),
+    ]
+
     @dataclass
-    class Sought(Message):
+    class Chosen(Message):
+        """The user has asked for this request to be served."""
+
+        play: Play
+
+    heads: bool | None = None
+    paid = False  # whether PRED pays to drop the item aimed at behind the requested one
+    _to: int | None = None  # None leaves the item where it is
+
+    def show(self, view: View) -> None:
+        """Show the view, and forget the position aimed at if another item is selected."""
+        if self.view is None or view.selected != self.view.selected:
+            self._to = None
+        super().show(view)
+
+    def _pred_move(self, view: View) -> tuple[int, int]:
+        """Where PRED has the selected item after the current request, and the position aimed at."""
+        source = Cursor(view.cursor.request).lists.position(PRED, view.selected or 0)
+        return source, max(1, min(self._to or source, source))
+
+    def _choice(self, view: View) -> tuple[Play, str]:
+        """The request as chosen so far, and PRED's part of it in words."""
+        item = view.selected or 0
+        source, to = self._pred_move(view)
+        swaps = source - to - 1  # those in between pay to pass; the requested item passes for free
+        if self.paid and swaps > 0:
+            name = view.name(Cursor(view.cursor.request).lists.item(PRED, to), 8)
+            words = f"{name} {to:,} → {source:,}, ${swaps:,}"
+            return Play(item, source - 1, self.heads, (to,)), words
+        words = f"{source:,} → {to:,}" if to < source else f"stays at {source:,}"
+        return Play(item, to, self.heads), f"{words}, $0" if self.paid else words
+
+    def paint(self, canvas: Canvas, view: View) -> None:
+        """Draw what is chosen: the item, PRED's move, and the coin if any list uses it."""
+        if view.selected is None:
+            return
+        fields = {
+            f"Request {view.cursor.number + 1:,}": view.name(view.selected, canvas.width // 7),
+            "PRED": self._choice(view)[1],
+        }
+        if any(each.algorithm.uses_coins for each in view.run.checkpointed.values()):
+            fields["Coin"] = COIN_CHOICES[self.heads]
+        x = canvas.put(0, 0, "Adversary", "bold $text-accent")
+        for label, value in fields.items():
+            x = canvas.put(x + 2, 0, label, MUTED)
+            x = canvas.put(x + 1, 0, f" {value} ", "bold reverse")
+
+    def action_aim(self, places: int) -> None:
+        """Shift the position that PRED's move is aimed at; a negative amount is to the front."""
+        if self.view is not None:
+            self._to = max(1, self._pred_move(self.view)[1] + places)
+            self.redraw()
+
+    def action_pay(self) -> None:
+        """Switch PRED between a free move and paid swaps."""
+        self.paid = not self.paid
+        self.redraw()
+
+    def action_coin(self) -> None:
+        """Go on to the next choice for the coin: tossed, heads or tails."""
+        outcomes = list(COIN_CHOICES)
+        self.heads = outcomes[(outcomes.index(self.heads) + 1) % len(outcomes)]
+        self.redraw()
+
+    def action_serve(self) -> None:
+        """Post the chosen request, for the screen to serve."""
+        if self.view is not None and self.view.selected is not None:
+            self.post_message(self.Chosen(self._choice(self.view)[0]))
+            self._to = None
+
+
+class Timeline(ViewWidget):
+    """The bottom line: the speed, a clickable bar of the trace, and the request's number."""
+
+    @dataclass
+    class SeekRequested(Message):
+        """The user has pointed at the request with this number."""
+
         number: int
 
     transport = ""
@@ -134,51 +256,58 @@ class Timeline(ViewPart):
     bar = range(0)  # its columns
 
     def paint(self, canvas: Canvas, view: View) -> None:
+        """Draw the speed, the bar, the request's number, and the status of any slow work."""
         run, size = view.run, len(view.run.trace)
         canvas.put(0, 0, self.transport, "bold" if self.transport.startswith("▶") else MUTED)
         total = f"/{size:,}"
         end = canvas.put_right(canvas.width, 0, total, MUTED)
         canvas.put_right(end, 0, f"{view.cursor.number:,}", "bold")
         stop = end - len(total) - 1
-        compared = PRED in run.lists and run.primary != PRED
+        compared = PRED in run.drawn and run.primary != PRED
         if compared and canvas.width >= 70:
             stop = canvas.put_right(stop, 0, " ▴▾ over/under PRED", MUTED) - 1
-        self.bar = range(15, max(stop, 17))
-        self._bar(canvas, view, compared)
+        self.bar = range(TRANSPORT_WIDTH, max(stop, TRANSPORT_WIDTH + 2))
+        self._paint_bar(canvas, view, compared)
         if self.status:
-            text = f" {short(self.status, max(len(self.bar) - 4, 4))}… "
+            text = f" {shorten(self.status, max(len(self.bar) - 4, 4))}… "
             canvas.put_right(self.bar.stop, 0, text, "italic $text-warning")
 
-    def _bar(self, canvas: Canvas, view: View, compared: bool) -> None:
-        run, start, last = view.run, self.bar.start, len(self.bar) - 1
-        size = len(run.trace)
+    def _paint_bar(self, canvas: Canvas, view: View, compared: bool) -> None:
+        """Draw the bar, with the cursor, any witness, and if `compared` the marks against PRED."""
+        run, size = view.run, len(view.run.trace)
+        start, last = self.bar.start, len(self.bar) - 1
 
         def column(number: int) -> int:
+            """The bar's column for a request."""
             return start + round(number * last / size)
 
         canvas.put(start, 0, "─" * len(self.bar), FAINT)
-        canvas.put(start, 0, "━" * (column(view.cursor.number) - start), STAR)
+        canvas.put(start, 0, "━" * (column(view.cursor.number) - start), PRIMARY)
         if compared:  # each column by the requests that end in it
-            own, pred = run.tracks[run.primary], run.tracks[PRED]
+            own, pred = run.checkpointed[run.primary], run.checkpointed[PRED]
             ends = np.unique(np.linspace(0, size, min(size, last) + 1).round().astype(np.int64))
             ends = ends[ends <= min(own.indexed, pred.indexed)]
             excess = np.diff(own.totals[ends]) / np.diff(pred.totals[ends]) - 1
             for number, share in zip(ends[1:].tolist(), excess.tolist(), strict=True):
                 if abs(share) > SAME_COST:
-                    canvas.put(column(number), 0, *(("▴", RED) if share > 0 else ("▾", FREE)))
+                    glyph, style = ("▴", RED) if share > 0 else ("▾", FREE)
+                    canvas.put(column(number), 0, glyph, style)
         if run.witness is not None and not run.witness.holds:
             canvas.put(column(min(run.witness.request, size)), 0, "×", f"bold {RED}")
-        canvas.put(column(view.cursor.number), 0, "█", STAR)
+        canvas.put(column(view.cursor.number), 0, "█", PRIMARY)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        self._pick(event)
+        """Seek, on a click."""
+        self._seek_to_mouse(event)
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
+        """Seek, on a drag."""
         if event.button:
-            self._pick(event)
+            self._seek_to_mouse(event)
 
-    def _pick(self, event: events.MouseEvent) -> None:
+    def _seek_to_mouse(self, event: events.MouseEvent) -> None:
+        """Ask to go to the request that is under the mouse, if that is on the bar."""
         at = event.get_content_offset(self)
         if self.view is not None and at is not None and at.x in self.bar:
             share = (at.x - self.bar.start) / (len(self.bar) - 1)
-            self.post_message(self.Sought(round(share * len(self.view.run.trace))))
+            self.post_message(self.SeekRequested(round(share * len(self.view.run.trace))))

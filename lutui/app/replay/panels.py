@@ -6,65 +6,92 @@ from collections.abc import Sequence
 import numpy as np
 from rich.cells import cell_len
 
-from lutui.app.replay.view import FREE, PAID, TONES, View, ViewPart
+from lutui.app.replay.view import FREE, PAID, TONES, View, ViewWidget
 from lutui.app.widgets import FAINT, MUTED, Canvas
 from lutui.app.worker import Worker
 from lutui.engine.claims import Metrics
 from lutui.render.chart import Axis, Curve, draw_plot
-from lutui.replay import readings
+from lutui.replay.explainer import Gauge, Listing, shorten
 from lutui.replay.frames import PRED
-from lutui.replay.gauges import Optimum, Readings, brief
-from lutui.replay.readings import Odds, gauges
+from lutui.replay.gauges import (
+    MOST_ODDS_LISTED,
+    Odds,
+    Optimum,
+    abbreviate,
+    gauges,
+    odds,
+    optimum,
+    step_metrics,
+)
 from lutui.replay.run import Run
-from lutui.replay.story import Listing, short
 from lutui.support.text import visible
 
-HEADINGS = "access", "swaps", "total", "÷PRED"
-NARROWEST_LABEL = 5
+PANELS = ("code", "costs", "bounds", "plot", "item", "odds")
+STACKS = (("code",), ("costs", "bounds"), ("item", "odds", "plot"))  # when columns are too few
+TAB_ORDER = ((), *(("code", name) for name in ("costs", "bounds", "plot", "item")))
+NARROWEST, CODE_WIDTH = 36, 42  # columns
+COST_HEADINGS = "access", "swaps", "total", "÷PRED"
+NARROWEST_LABEL = 5  # columns
+GRAPHIC_ROWS = 10  # that the gauges and the plot would like
+
+CHEAP_BRACKET = 20_000  # requests × items, up to which OPT keeps up during play
+BRACKET_DELAY = 0.3  # seconds at one request before a dearer bracket is worth starting
+GAUGE_TIMEOUT = 0.01  # seconds: figures that are ready by then need no frame of their own
 
 
 def paint_code(canvas: Canvas, view: View) -> None:
-    """Every listing if they fit; else the one with the current line, scrolled to that."""
-    listings, line = view.cursor.story.listings(), view.cursor.frame.line
+    """Draw the pseudocode: every listing if they fit, or else the current line's part of one."""
+    listings, line = view.run.explainer.listings(), view.cursor.frame.line
     if canvas.height >= sum(len(listing.lines) + 2 for listing in listings) - 1:
         y = 0
         for listing in listings:
-            _listing(canvas, view, y, listing)
+            _paint_listing(canvas, view, y, listing)
             y += len(listing.lines) + 2
         return
-    places = ((each, i) for each in listings for i, row in enumerate(each.lines) if line in row.lit)
-    (listing, lit), room = next(places, (listings[0], 0)), canvas.height - 1
-    first = max(0, min(lit - room // 2, len(listing.lines) - room))
-    _listing(canvas, view, 0, listing._replace(lines=listing.lines[first:]))
+    places = (
+        (listing, index)
+        for listing in listings
+        for index, row in enumerate(listing.lines)
+        if line in row.highlighted_at
+    )
+    listing, current = next(places, (listings[0], 0))
+    room = canvas.height - 1
+    first = max(0, min(current - room // 2, len(listing.lines) - room))
+    _paint_listing(canvas, view, 0, listing._replace(lines=listing.lines[first:]))
 
 
-def _listing(canvas: Canvas, view: View, top: int, listing: Listing) -> None:
+def _paint_listing(canvas: Canvas, view: View, top: int, listing: Listing) -> None:
+    """Draw one listing from row `top` down, with the current line highlighted."""
     canvas.rule(top, visible(listing.title, canvas.width))
     indent = 2 + max(len(row.label) for row in listing.lines)
     full = all(indent + cell_len(row.code) + 5 <= canvas.width for row in listing.lines)
     for y, row in enumerate(listing.lines, top + 1):
-        lit = view.cursor.frame.line in row.lit
-        ground = " on $primary 25%" * lit
-        canvas.put(0, y, f"{'▶' if lit else ' '}{row.label}".ljust(canvas.width), MUTED + ground)
+        current = view.cursor.frame.line in row.highlighted_at
+        background = " on $primary 25%" if current else ""
+        label = f"{'▶' if current else ' '}{row.label}"
+        canvas.put(0, y, label.ljust(canvas.width), MUTED + background)
         text = visible(row.code if full else row.brief or row.code, max(canvas.width - indent, 1))
-        canvas.put(indent, y, text, f"bold{ground}" if lit else MUTED)
+        canvas.put(indent, y, text, f"bold{background}" if current else MUTED)
         if full and row.paid is not None:
             word, style = ("paid", PAID) if row.paid else ("free", FREE)
-            canvas.put_right(canvas.width, y, word, style + ground)
+            canvas.put_right(canvas.width, y, word, style + background)
 
 
 def paint_costs(canvas: Canvas, view: View) -> None:
+    """Draw the table of each list's access cost, paid swaps, total, and ratio to PRED."""
     labels, costs = view.run.labels, view.cursor.costs
     base = costs[PRED].total
     ratios = [f"{cost.total / base:.2f}" if base else "–" for cost in costs.values()]
     numbers = [(*cost, cost.total) for cost in costs.values()]
     # As long as they fit, the counters are exact.
-    for spell, with_ratio in ("{:,}".format, True), (str, True), (str, False), (brief, True):
-        rows = [
-            [*map(spell, row), *[ratio] * with_ratio]
-            for row, ratio in zip(numbers, ratios, strict=True)
+    formats = ("{:,}".format, True), (str, True), (str, False), (abbreviate, True)
+    for format_cost, with_ratio in formats:
+        rows = [list(COST_HEADINGS)]
+        rows += [
+            [*map(format_cost, row), ratio] for row, ratio in zip(numbers, ratios, strict=True)
         ]
-        rows.insert(0, list(HEADINGS[: len(rows[0])]))
+        if not with_ratio:
+            rows = [row[:-1] for row in rows]
         widths = [max(map(len, column)) + 1 for column in zip(*rows, strict=True)]
         if sum(widths) + NARROWEST_LABEL <= canvas.width:
             break
@@ -73,19 +100,19 @@ def paint_costs(canvas: Canvas, view: View) -> None:
     canvas.rule(0, "Costs")
     for y, (spec, row) in enumerate(zip((None, *costs), rows, strict=True)):
         x = canvas.width
-        for heading, text, width in reversed(list(zip(HEADINGS, row, widths, strict=False))):
+        for heading, text, width in reversed(list(zip(COST_HEADINGS, row, widths, strict=False))):
             style = {"total": "bold", "swaps": PAID if text != "0" else MUTED}.get(heading, "")
             canvas.put_right(x, y, text.rjust(width + spare), style if spec else MUTED)
             x -= width + spare
         if spec is not None:
-            label = short(labels[spec], max(x, NARROWEST_LABEL))
+            label = shorten(labels[spec], max(x, NARROWEST_LABEL))
             canvas.put(0, y, label, f"bold {view.colour(spec)}")
 
 
-def paint_gauges(canvas: Canvas, view: View, readings: Readings) -> None:
+def paint_gauges(canvas: Canvas, view: View, every: list[Gauge]) -> None:
+    """Draw as many of the gauges as fit, each as a statement and a bar."""
     run, width = view.run, canvas.width
-    canvas.rule(0, f"{short(run.labels[run.primary], width // 2)}'s bounds")
-    every = gauges(run, view.cursor, readings)
+    canvas.rule(0, f"{shorten(run.labels[run.primary], width // 2)}'s bounds")
     if not every:
         canvas.put(0, 1, "None is claimed here.", MUTED)
     pitch = 3 if canvas.height > 3 * len(every) else 2
@@ -100,7 +127,7 @@ def paint_gauges(canvas: Canvas, view: View, readings: Readings) -> None:
         fits = cell_len(gauge.statement) <= width
         statement = gauge.statement if fits else gauge.brief or gauge.statement
         canvas.put(0, y, visible(statement, width), "" if gauge.shares else MUTED)
-        note = visible(gauge.note or gauge.title * (pitch == 2), width)
+        note = visible(gauge.note if pitch == 3 else gauge.note or gauge.title, width)
         bar = width - max(cell_len(note) + 1, width // 2) if gauge.shares else -1
         canvas.put(bar + 1, y + 1, note, MUTED)
         if gauge.shares and bar > 1:
@@ -110,29 +137,33 @@ def paint_gauges(canvas: Canvas, view: View, readings: Readings) -> None:
 
 
 def paint_item(canvas: Canvas, view: View) -> None:
+    """Draw the details of the inspected item."""
     if (item := view.inspected) is None:
         canvas.rule(0, "Item")
         canvas.put(0, 1, "Select one with ↑ ↓ or the mouse.", MUTED)
         return
     canvas.rule(0, f"Item {view.name(item, canvas.width - 8)}")
-    for y, fact in enumerate(view.cursor.story.facts(view.cursor, item), 1):
-        end = canvas.put_right(canvas.width, y, fact.value, TONES[fact.tone] or "bold")
-        canvas.put(0, y, visible(fact.about, max(end - 1, 1)), MUTED)
+    for y, detail in enumerate(view.run.explainer.item_details(view.cursor, item), 1):
+        end = canvas.put_right(canvas.width, y, detail.value, TONES[detail.tone] or "bold")
+        canvas.put(0, y, visible(detail.label, max(end - 1, 1)), MUTED)
 
 
 def paint_odds(canvas: Canvas, view: View, odds: Odds | None) -> None:
+    """Draw a bar for each item's chance of being last, and the mean cost."""
     run = view.run
-    canvas.rule(0, f"Chance that {short(run.labels[run.primary], 12)} has it last")
+    canvas.rule(0, f"Chance that {shorten(run.labels[run.primary], 12)} has it last")
     if odds is None or odds.served != view.cursor.served:
         return
     if odds.last is None:
         canvas.put(0, 1, "Too many ways for the coins to fall.", MUTED)
         return
     likeliest = sorted(odds.last, key=odds.last.__getitem__, reverse=True)
-    items, left = sorted(likeliest[: max(canvas.height - 3, 2)]), min(run.name_width, 10) + 1
+    items = sorted(likeliest[: max(canvas.height - 3, 2)])
+    left = min(run.name_width, 10) + 1
+    bar = canvas.width - left - 5
     for y, item in enumerate(items, 1):
-        chance, bar = odds.last[item], canvas.width - left - 5
-        canvas.put(0, y, view.name(item, 10), "bold" * (item == likeliest[0]))
+        chance = odds.last[item]
+        canvas.put(0, y, view.name(item, 10), "bold" if item == likeliest[0] else "")
         canvas.put(left, y, "─" * bar, FAINT)
         canvas.put(left, y, "█" * round(chance * bar), view.colour(run.primary))
         canvas.put_right(canvas.width, y, f"{chance:.0%}", "bold")
@@ -141,15 +172,16 @@ def paint_odds(canvas: Canvas, view: View, odds: Odds | None) -> None:
     canvas.put(0, len(items) + 2, f"mean cost {odds.mean:,.2f}; PRED's is {odds.pred:,}")
 
 
-def curves(view: View, points: int, relative: bool) -> dict[str, list[tuple[float, float]]]:
+def cost_curves(view: View, points: int, relative: bool) -> dict[str, list[tuple[float, float]]]:
     """Each list's cost so far, or that over PRED's, at evenly spaced requests up to now."""
     run = view.run
-    last = min(view.cursor.served, run.tracks[PRED].indexed, run.tracks[run.primary].indexed)
+    indexed = (run.checkpointed[spec].indexed for spec in (PRED, run.primary))
+    last = min(view.cursor.served, *indexed)
     at = np.unique(np.linspace(1, last, points).astype(np.int64)) if last else np.zeros(0, np.int64)
-    spared = run.cost_model.convert(0, 1) * at
+    discount = run.cost_model.convert(0, 1) * at  # negative in the partial model
     costs = {
-        spec: (track.totals[at] + spared)[at <= track.indexed].astype(float)
-        for spec, track in run.tracks.items()
+        spec: (each.totals[at] + discount)[at <= each.indexed].astype(float)
+        for spec, each in run.checkpointed.items()
     }
     if relative:
         # In the partial model PRED may have paid nothing yet, and then nobody has.
@@ -163,8 +195,9 @@ def curves(view: View, points: int, relative: bool) -> dict[str, list[tuple[floa
 
 
 def paint_plot(canvas: Canvas, view: View, relative: bool) -> None:
+    """Plot each list's cost so far, or if `relative` its ratio to PRED's."""
     canvas.rule(0, "Cost so far ÷ PRED's" if relative else "Cost so far")
-    series = curves(view, 2 * canvas.width, relative)
+    series = cost_curves(view, 2 * canvas.width, relative)
     if not series:
         canvas.label(canvas.width // 2, canvas.height // 2, "after the first request", FAINT)
         return
@@ -174,7 +207,7 @@ def paint_plot(canvas: Canvas, view: View, relative: bool) -> None:
     low = min(values) if relative else 0
     up = Axis(span=(low, max(*values, low + 0.1)), whole=not relative)
     lines = [
-        Curve(short(view.run.labels[spec], 9), points, view.colour(spec))
+        Curve(shorten(view.run.labels[spec], 9), points, view.colour(spec))
         for spec, points in series.items()
     ]
     plot = Canvas(canvas.width, canvas.height - 1)
@@ -182,112 +215,126 @@ def paint_plot(canvas: Canvas, view: View, relative: bool) -> None:
     canvas.paste(0, 1, plot)
 
 
-COLUMNS = (("code",), ("costs", "bounds"), ("item", "odds", "plot"))  # when they must be stacked
-PANELS = ("code", "costs", "bounds", "plot", "item", "odds")
-TURNS = ((), *(("code", name) for name in ("costs", "bounds", "plot", "item")))  # for tab
-NARROWEST, CODE_WIDTH = 36, 42  # columns
-
-CHEAP_BRACKET = 20_000  # requests × items, up to which OPT keeps up during play
-LINGER = 0.3  # seconds at one request before a dearer bracket is worth starting
-PATIENCE = 0.01  # seconds: readings that are ready by then need no frame of their own
-
-
 def as_many_as_fit(width: int) -> tuple[str, ...]:
+    """The names of the panels to open by default, on a screen of that width."""
     return PANELS[: 5 if width >= CODE_WIDTH + 2 * NARROWEST else 3]
 
 
 def columns_for(names: Sequence[str], width: int) -> list[list[str]]:
-    names, most = [name for name in PANELS if name in names], max(width // (NARROWEST + 2), 1)
+    """Arrange these panels in columns: side by side if the width allows, or else stacked."""
+    names = [name for name in PANELS if name in names]
+    most = max(width // (NARROWEST + 2), 1)
     if len(names) <= most:
         return [[name] for name in names]
-    columns = [found for column in COLUMNS if (found := [n for n in column if n in names])]
+    stacks = ([name for name in stack if name in names] for stack in STACKS)
+    columns = [stack for stack in stacks if stack]
     while len(columns) > most:
         columns[-2:] = [columns[-2] + columns[-1]]
     return columns
 
 
-class PanelArea(ViewPart):
+class PanelArea(ViewWidget):
+    """The open panels, in columns under the lists, with a worker for their slow figures."""
+
     relative = True  # whether the plot is of costs over PRED's
 
     def __init__(self) -> None:
         super().__init__()
         self.worker = Worker(self)
-        self._readings = Readings()
-        self._odds: readings.Odds | None = None
-        self._asked: tuple[Run, int, int, tuple[str, ...]] | None = None
+        self._metrics: Sequence[Metrics] = ()
+        self._optimum: Optimum | None = None
+        self._odds: Odds | None = None
+        self._asked: tuple[Run, int, int, tuple[str, ...]] | None = None  # of the worker, last
 
     def show(self, view: View) -> None:
+        """Show the view, and forget the figures that are not about it."""
         if self.view is None or view.run is not self.view.run:
-            self._readings, self._odds = Readings(), None
+            self._metrics, self._optimum, self._odds = (), None, None
         elif view.cursor.number != self.view.cursor.number:
-            self._readings = Readings(self._readings.optimum)  # that one names its request
+            self._metrics = ()  # the optimum and the odds say which request they are for
         super().show(view)
 
     def rows_wanted(self, view: View, width: int) -> int:
+        """The height that the view's panels would like, at that width."""
         columns = columns_for(view.panels, width)
-        return max((sum(_rows(name, view) + 1 for name in c) for c in columns), default=1) - 1
+        return max((_column_height(names, view) for names in columns), default=0)
 
-    def keep_up(self, playing: bool) -> None:
-        """Take the slow readings that the open panels need. A long trace waits for a pause."""
+    def update_figures(self, playing: bool) -> None:
+        """Start working out the slow figures that the open panels need.
+
+        On a long trace, that waits until play is paused.
+        """
         if self.view is None:
             return
         run, cursor, shown = self.view.run, self.view.cursor, self.view.panels
-        served, wanted = cursor.served, (run, cursor.number, cursor.served, shown)
+        served = cursor.served
+        wanted = run, cursor.number, served, shown
         cheap = served * run.trace.n <= CHEAP_BRACKET and run.trace.n <= 1000
         if wanted == self._asked:
             return
 
-        def for_the_request() -> tuple[Sequence[Metrics], readings.Odds | None]:
-            plays = readings.plays(run, cursor) if "bounds" in shown else []
-            return plays, readings.odds(run, served) if "odds" in shown else None
+        def measure_request() -> tuple[Sequence[Metrics], Odds | None]:
+            """The step metrics and the odds, each if its panel is open."""
+            metrics = step_metrics(run, cursor) if "bounds" in shown else []
+            return metrics, odds(run, served) if "odds" in shown else None
 
-        def for_the_run() -> Optimum | None:
-            time.sleep(0 if cheap else LINGER)
-            return readings.optimum(run, served)
-
-        def halfway(results: tuple[Sequence[Metrics], readings.Odds | None]) -> None:
-            self._readings, self._odds = self._readings._replace(plays=results[0]), results[1]
+        def show_request(figures: tuple[Sequence[Metrics], Odds | None]) -> None:
+            """Show the step metrics and the odds, and go on to bracket OPT."""
+            self._metrics, self._odds = figures
             self.redraw()
-            if "bounds" in shown and (served or self._readings.optimum):
-                self.worker.start("Bounding OPT", for_the_run, done)
+            if "bounds" in shown and (served or self._optimum):
+                self.worker.start("Bounding OPT", bracket_opt, show_optimum)
 
-        def done(optimum: Optimum | None) -> None:
-            self._readings = self._readings._replace(optimum=optimum)
+        def bracket_opt() -> Optimum | None:
+            """Bracket OPT; on a long trace, only once the user has stayed for a moment."""
+            time.sleep(0 if cheap else BRACKET_DELAY)
+            return optimum(run, served)
+
+        def show_optimum(found: Optimum | None) -> None:
+            """Keep OPT's bracket, and redraw."""
+            self._optimum = found
             self.redraw()
 
         self.worker.cancel()
         self._asked = None
         if {"bounds", "odds"} & set(shown) and (cheap or not playing):
             self._asked = wanted
-            self.worker.start("Gauging", for_the_request, halfway, timeout=PATIENCE)
+            self.worker.start(
+                "Checking steps", measure_request, show_request, timeout=GAUGE_TIMEOUT
+            )
 
     def paint(self, canvas: Canvas, view: View) -> None:
-        columns, x = columns_for(view.panels, canvas.width + 2), 0
+        """Share the canvas out among the open panels, and draw each."""
+        columns = columns_for(view.panels, canvas.width + 2)
         gap = 1 if canvas.width < 110 else 2
+        x = 0
         for index, names in enumerate(columns):
             left = len(columns) - index
             width = (canvas.width - x - gap * (left - 1)) // left
             if names == ["code"]:
                 width = max(width, min(CODE_WIDTH - 1, canvas.width))
-            spare = canvas.height >= sum(_rows(name, view) + 1 for name in names) - 1
+            margin = 1 if canvas.height >= _column_height(names, view) else 0
             y = 0
             for name in names:
                 room = canvas.height - y
-                part = Canvas(width, room if name == names[-1] else min(_rows(name, view), room))
+                height = room if name == names[-1] else min(_panel_height(name, view), room)
+                part = Canvas(width, height)
                 if part.height > 1:
-                    self._paint(name, part, view)
+                    self._paint_panel(name, part, view)
                     canvas.paste(x, y, part)
-                y += part.height + spare
+                y += part.height + margin
             x += width + gap
 
-    def _paint(self, name: str, canvas: Canvas, view: View) -> None:
+    def _paint_panel(self, name: str, canvas: Canvas, view: View) -> None:
+        """Draw the panel of that name on a canvas of its own."""
         match name:
             case "code":
                 paint_code(canvas, view)
             case "costs":
                 paint_costs(canvas, view)
             case "bounds":
-                paint_gauges(canvas, view, self._readings)
+                every = gauges(view.run, view.cursor, self._metrics, self._optimum)
+                paint_gauges(canvas, view, every)
             case "plot":
                 paint_plot(canvas, view, self.relative)
             case "item":
@@ -296,12 +343,21 @@ class PanelArea(ViewPart):
                 paint_odds(canvas, view, self._odds)
 
 
-def _rows(name: str, view: View) -> int:
+def _panel_height(name: str, view: View) -> int:
     """The height that a panel would like. It stays the same throughout a run."""
-    listings = view.cursor.story.listings()
-    code = 1 + max(len(listing.lines) for listing in listings)
-    odds = 3 + min(view.run.trace.n, 6)
-    rows = {"code": code, "costs": 1 + len(view.run.tracks), "odds": odds}
-    return (
-        1 + len(view.cursor.story.facts(view.cursor, 0)) if name == "item" else rows.get(name, 10)
-    )
+    run = view.run
+    match name:
+        case "code":
+            return 1 + max(len(listing.lines) for listing in run.explainer.listings())
+        case "costs":
+            return 1 + len(run.checkpointed)
+        case "item":
+            return 1 + len(run.explainer.item_details(view.cursor, 0))
+        case "odds":
+            return 3 + min(run.trace.n, MOST_ODDS_LISTED)
+    return GRAPHIC_ROWS
+
+
+def _column_height(names: Sequence[str], view: View) -> int:
+    """The height that these panels would like, stacked with a blank row between each two."""
+    return sum(_panel_height(name, view) + 1 for name in names) - 1

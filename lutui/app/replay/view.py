@@ -1,20 +1,18 @@
-"""What the screen's parts share: the view that they draw, and what each colour means."""
+"""What the screen's widgets share: the view that they draw, and what each colour means."""
 
 from dataclasses import dataclass
 
-from lutui.app.widgets import MUTED, Canvas, Drawing
+from lutui.app.widgets import Canvas, Drawing
+from lutui.replay.explainer import Tone, shorten
 from lutui.replay.frames import PRED, Cursor
-from lutui.replay.gauges import Tone
 from lutui.replay.run import Run
-from lutui.replay.story import short
 
 FREE, PAID, RED = "$text-success", "$text-accent", "$text-error"
-STAR, PREDICTED = "$text-primary", "$text-warning"
+PRIMARY, PREDICTED = "$text-primary", "$text-warning"
 TONES = {
     Tone.PLAIN: "",
-    Tone.QUIET: MUTED,
     Tone.GOOD: "$text-success",
-    Tone.WARY: "$text-warning",
+    Tone.WARNING: "$text-warning",
     Tone.BAD: RED,
 }
 _OTHERS = ("$text-secondary", "$text-success", "$text-accent", "$text-error", "$foreground")
@@ -22,42 +20,50 @@ _OTHERS = ("$text-secondary", "$text-success", "$text-accent", "$text-error", "$
 
 @dataclass(frozen=True)
 class View:
+    """All that the screen shows at one time: a point in a run, and what the user has chosen."""
+
     run: Run
     cursor: Cursor
-    selected: int | None = None
+    selected: int | None = None  # the item
     panels: tuple[str, ...] = ()
 
     @property
-    def picked(self) -> int | None:
+    def marked(self) -> int | None:
         """The item that the user selected, or else the one that the scene watches."""
         return self.run.watched(self.cursor.number) if self.selected is None else self.selected
 
     @property
     def inspected(self) -> int | None:
-        return self.cursor.subject if self.picked is None else self.picked
+        """The item whose details are shown: the marked one, or else the frame's own."""
+        return self.cursor.subject if self.marked is None else self.marked
 
     def name(self, item: int, cells: int) -> str:
-        return short(self.run.trace.names[item], cells)
+        """An item's name, shortened to that many cells."""
+        return shorten(self.run.trace.names[item], cells)
 
     def colour(self, spec: str) -> str:
+        """The colour in which a list is drawn."""
         if spec in (PRED, self.run.primary):
-            return PREDICTED if spec == PRED else STAR
-        others = [other for other in self.run.tracks if other not in (PRED, self.run.primary)]
+            return PREDICTED if spec == PRED else PRIMARY
+        others = [other for other in self.run.checkpointed if other not in (PRED, self.run.primary)]
         return _OTHERS[others.index(spec) % len(_OTHERS)]
 
 
-class ViewPart(Drawing):
-    """Blank until it is shown a view."""
+class ViewWidget(Drawing):
+    """A widget that draws a `View`. It is blank until it is shown one."""
 
     view: View | None = None
 
     def show(self, view: View) -> None:
+        """Draw this view from now on."""
         self.view = view
         self.redraw()
 
     def draw(self, canvas: Canvas) -> None:
+        """Paint the view, if there is one."""
         if self.view is not None:
             self.paint(canvas, self.view)
 
     def paint(self, canvas: Canvas, view: View) -> None:
+        """Draw the view on a blank canvas. A subclass gives this."""
         raise NotImplementedError

@@ -1,4 +1,4 @@
-"""The model alone, against `lutui run` and against the definitions."""
+"""Frames, sentences and gauges without the app, against `lutui run` and against the definitions."""
 
 import random
 import re
@@ -19,11 +19,10 @@ from lutui.engine.algorithm import Line
 from lutui.engine.claims import Inequality, on_every_step
 from lutui.engine.moves import FREE_MOVE
 from lutui.engine.trace import Witness
-from lutui.replay import readings, travel
+from lutui.replay.explainer import QUOTE, Tone
 from lutui.replay.frames import PRED, Cursor
-from lutui.replay.gauges import Readings, Tone
+from lutui.replay.gauges import gauges, odds, step_metrics
 from lutui.replay.run import Play, Setup, course
-from lutui.replay.story import QUOTE
 from lutui.runs.compare import compare
 from lutui.runs.scenario import Scenario
 
@@ -31,7 +30,7 @@ ALG, MTF = "alg", "mtf-eps"
 SCENES = ["demo", *course()]
 
 
-def opened(spec, **settings):
+def generated(spec, **settings):
     return Setup(lambda seed: traces.generate(spec, seed), seeded=True, **settings).open()
 
 
@@ -39,23 +38,23 @@ def scene(name):
     return Setup.of(name if name == "demo" else f"scene-{name}").open()
 
 
-def episodes(run):
-    return [run.episode(number) for number in range(1, len(run.trace) + 1)]
+def requests_of(run):
+    return [run.frames_of(number) for number in range(1, len(run.trace) + 1)]
 
 
-def fired(episode):
-    return [frame.line for frame in episode.frames if frame.pays]
+def paying_lines(request):
+    return [frame.line for frame in request.frames if frame.pays]
 
 
 def paid(run, spec):
-    return [Cursor(episode).paid_now(spec) for episode in episodes(run)]
+    return [Cursor(request).request_costs[spec].total for request in requests_of(run)]
 
 
 def by_swap(run):
     cursor = run.at(0)
     yield cursor
     while not run.ends_at(cursor):
-        yield (cursor := travel.by_swap(run, cursor, 1))
+        yield (cursor := run.step_swap(cursor, 1))
 
 
 @pytest.mark.parametrize(
@@ -69,53 +68,60 @@ def by_swap(run):
 )
 def test_any_mix_of_steps_and_seeks_gives_the_costs_of_that_prefix(algorithm, predictor, model):
     settings = {"eps": "1/3", "predictor": predictor, "seed": 5, "cost_model": model}
-    run = opened("drift-decay:n=9,m=300", algorithm=algorithm, rivals=("bit",), **settings)
-    dice = random.Random(predictor)
-    for turn in range(4):
-        if turn == 2:  # seeks work both before and after this
+    run = generated("drift-decay:n=9,m=300", algorithm=algorithm, rivals=("bit",), **settings)
+    rng = random.Random(predictor)
+    for attempt in range(4):
+        if attempt == 2:  # seeks work both before and after this
             run.index()
-        cursor = run.at(dice.randrange(20, 280))
+        cursor = run.at(rng.randrange(20, 280))
         for _ in range(12):
-            step = dice.choice([travel.by_swap, travel.by_lines, travel.by_requests])
-            cursor = step(run, cursor, dice.choice([1, -1]))
-        cursor = Cursor(cursor.episode)
-        expected = compare(run.trace.prefix(cursor.number), [*run.tracks], **settings)
+            step = rng.choice([run.step_swap, run.step_lines, run.step_requests])
+            cursor = step(cursor, rng.choice([1, -1]))
+        cursor = Cursor(cursor.request)
+        expected = compare(run.trace.prefix(cursor.number), [*run.checkpointed], **settings)
         assert cursor.costs == {name: result.cost for name, result in expected.results.items()}
-        for spec, order in run.episode(cursor.number + 1).board.orders.items():
-            assert cursor.board.orders[spec].tolist() == order.tolist()
+        for spec, order in run.frames_of(cursor.number + 1).lists_before.orders.items():
+            assert cursor.lists.orders[spec].tolist() == order.tolist()
 
 
 @pytest.mark.parametrize("name", SCENES)
 def test_each_swap_moves_one_pair_and_back_is_the_same_way(name):
     def seen(cursor):
-        orders = {spec: order.tolist() for spec, order in cursor.board.orders.items()}
-        return cursor.number, cursor.index, cursor.coin, cursor.costs, cursor.sentence, orders
+        orders = {spec: order.tolist() for spec, order in cursor.lists.orders.items()}
+        return (
+            cursor.number,
+            cursor.index,
+            cursor.coin,
+            cursor.costs,
+            run.explainer.sentence(cursor),
+            orders,
+        )
 
     run = Setup.of(name).open()
     cursors = list(by_swap(run))
     for earlier, cursor in pairwise(cursors):
         before, after = seen(earlier)[-1], seen(cursor)[-1]
-        logged = [spec for spec in after if spec not in cursor.turns]
+        logged = [spec for spec in after if spec not in cursor.serving]
         changed = sum((np.array(before[spec]) != after[spec]).sum() for spec in logged)
         assert changed == (2 if cursor.frame.moves else 0)
-        assert seen(travel.by_swap(run, cursor, -1)) == seen(earlier)
+        assert seen(run.step_swap(cursor, -1)) == seen(earlier)
 
 
-class Reader:
+class SentenceChecker:
     """Checks each statement in a sentence against the lists and costs that are on screen."""
 
     def __init__(self, run, earlier, cursor):
         self.run, self.cursor, self.earlier = run, cursor, earlier
         self.specs = {label: spec for spec, label in run.labels.items()}
 
-    def order(self, label, board=None):
-        order = (board or self.cursor.board).orders[self.specs[label]]
+    def order(self, label, lists=None):
+        order = (lists or self.cursor.lists).orders[self.specs[label]]
         return [self.run.trace.names[item] for item in order]
 
-    def at(self, label, name, board=None):
+    def at(self, label, name, lists=None):
         if name == "it":
-            name = self.run.trace.names[self.cursor.episode.item]
-        return self.order(label, board).index(name.strip(QUOTE)) + 1
+            name = self.run.trace.names[self.cursor.request.item]
+        return self.order(label, lists).index(name.strip(QUOTE)) + 1
 
     def wrongly_ahead(self, name):
         alg, pred, name = self.order("ALG"), self.order("PRED"), name.strip(QUOTE)
@@ -127,14 +133,15 @@ class Reader:
 
     def savings(self):
         pred, own = (self.cursor.costs[spec].total for spec in (PRED, "thrifty"))
-        return (pred - self.cursor.number + (not self.cursor.accessed)) / self.run.k + pred - own
+        accesses = self.cursor.number if self.cursor.accessed else self.cursor.number - 1
+        return (pred - accesses) / self.run.k + pred - own
 
     def charged(self, label):
         spec = self.specs[label]
         return self.cursor.costs[spec].total - self.earlier.costs[spec].total
 
     def statements(self):
-        k, before = self.run.k, self.cursor.before
+        k, before = self.run.k, self.cursor.lists_before
         who = "(" + "|".join(sorted(map(re.escape, self.specs), key=len, reverse=True)) + ")"
         name, n = f"({QUOTE}[^{QUOTE}]*{QUOTE}|it)", r"(\d+)"
 
@@ -186,13 +193,13 @@ class Reader:
             ),
             rf"past {n} items? that": lambda c: c == self.cursor.frame.swaps,
             rf"(?:request cost|,) {who} {n}(?=[,.])": lambda w, c: (
-                self.cursor.paid_now(self.specs[w]) == c
+                self.cursor.request_costs[self.specs[w]].total == c
             ),
         }
 
     def check(self):
         """Returns the statements found, and what is left of the sentence."""
-        text = rest = self.cursor.sentence
+        text = rest = self.run.explainer.sentence(self.cursor)
         found = set()
         for index, (pattern, true) in enumerate(self.statements().items()):
             for match in re.finditer(pattern, text):
@@ -205,75 +212,76 @@ class Reader:
 def test_every_sentence_is_true_of_its_frame():
     runs = [Setup.of(name).open() for name in SCENES]
     runs += [
-        opened("drift-decay:n=12,m=40", eps="1/3", predictor="true", algorithm=name)
+        generated("drift-decay:n=12,m=40", eps="1/3", predictor="true", algorithm=name)
         for name in ALGORITHMS.entries
     ]
     found = set()
     for run in runs:
         earlier = run.at(0)
         for cursor in [*run.cursors(1, len(run.trace)), *list(by_swap(run))[1:40]]:
-            earlier = travel.by_swap(run, Cursor(cursor.episode, cursor.index, 1), -1)
-            statements, rest = (reader := Reader(run, earlier, cursor)).check()
+            earlier = run.step_swap(Cursor(cursor.request, cursor.index, 1), -1)
+            statements, rest = (checker := SentenceChecker(run, earlier, cursor)).check()
             assert not re.search(r"position \d|from \d+ to|pays \d", rest), rest
             found |= statements
-    assert len(found) == len(reader.statements())
+    assert len(found) == len(checker.statements())
 
 
 def test_a_violation_shows_before_each_repair_and_never_between_requests():
-    run = opened("drift-decay:n=12,m=80", eps="1/3", predictor="true")
+    run = generated("drift-decay:n=12,m=80", eps="1/3", predictor="true")
     lines = set()
 
     def flagged(cursor):
-        marks = (cursor.story.item_mark(cursor, ALG, item, None, True) for item in range(12))
+        marks = (run.explainer.item_mark(cursor, ALG, item, None, True) for item in range(12))
         return [item for item, mark in enumerate(marks) if mark]
 
-    for episode in episodes(run):
-        assert not flagged(Cursor(episode))
-        for index, frame in enumerate(episode.frames):
+    for request in requests_of(run):
+        assert not flagged(Cursor(request))
+        for index, frame in enumerate(request.frames):
             if frame.pays:
-                assert frame.moves[0].item in flagged(before := Cursor(episode, index - 1))
-                assert " breaks (I" in before.sentence
+                assert frame.moves[0].item in flagged(before := Cursor(request, index - 1))
+                assert " breaks (I" in run.explainer.sentence(before)
                 lines.add(frame.line)
     assert len(lines) >= 4
 
 
 def test_stepping_by_line_skips_the_middle_of_a_long_loop():
-    run = opened("uniform:n=400,m=60", eps="1/2", predictor="static")
-    episode = max(episodes(run), key=lambda episode: len(episode.frames))
-    cursor, turns = Cursor(episode, 0), []
+    run = generated("uniform:n=400,m=60", eps="1/2", predictor="static")
+    request = max(requests_of(run), key=lambda request: len(request.frames))
+    cursor, iterations = Cursor(request, 0), []
     while not cursor.ends_request:
-        cursor = travel.by_lines(run, cursor, 1)
-        turns += [cursor.frame.turn] * (cursor.frame.line == REPAIR_I)
-    assert turns == [1, 2, 3, cursor.frame.turns]
-    assert cursor.frame.turns > 12
+        cursor = run.step_lines(cursor, 1)
+        if cursor.frame.line == REPAIR_I:
+            iterations.append(cursor.frame.iteration)
+    assert iterations == [1, 2, 3, cursor.frame.iterations]
+    assert cursor.frame.iterations > 12
 
 
 @pytest.mark.parametrize("predictor", ["decay", "window:w=9", "true"])
 def test_a_saved_run_replays_alike_with_no_options(predictor, tmp_path):
     settings = {"eps": "1/3", "predictor": predictor, "seed": 4, "cost_model": "partial"}
-    run = opened("drift-decay:n=9,m=300", algorithm="mtf-eps", rivals=("alg",), **settings)
+    run = generated("drift-decay:n=9,m=300", algorithm="mtf-eps", rivals=("alg",), **settings)
     played = run.with_request(280, Play(3, 1, True)).with_request(281, Play(8, 1))
     for each in run, played:
         traces.write(each.as_trace(), path := str(tmp_path / "saved.jsonl"))
         again = Setup.of(path).open()
-        assert (again.lists, again.at(300).costs) == (each.lists, each.at(300).costs)
+        assert (again.drawn, again.at(300).costs) == (each.drawn, each.at(300).costs)
 
 
 def test_the_adversary_keeps_the_past_and_its_index():
-    run = opened("zipf:n=9,m=600", eps="1/3", predictor="window:w=9", rivals=("bit",))
+    run = generated("zipf:n=9,m=600", eps="1/3", predictor="window:w=9", rivals=("bit",))
     run.index()
     played = run.with_request(550, Play(3, 1, True))
     played.index()
     assert played.at(550).costs == run.at(550).costs
-    assert (played.tracks[ALG].totals[:551] == run.tracks[ALG].totals[:551]).all()
-    assert played.tracks[ALG].totals[551] == played.at(551).costs[ALG].total
+    assert (played.checkpointed[ALG].totals[:551] == run.checkpointed[ALG].totals[:551]).all()
+    assert played.checkpointed[ALG].totals[551] == played.at(551).costs[ALG].total
 
 
 def test_a_long_trace_opens_and_steps_before_it_is_all_predicted(monkeypatch):
     predicted, predict = [], Scenario.predict
     monkeypatch.setattr(Scenario, "predict", lambda s: predicted.append(len(s.trace)) or predict(s))
-    run = opened("zipf:n=50,m=100000", predictor="window:w=9")
-    assert run.at(0).sentence and not predicted
+    run = generated("zipf:n=50,m=100000", predictor="window:w=9")
+    assert run.explainer.sentence(run.at(0)) and not predicted
     assert (
         run.at(20).costs[ALG]
         == compare(run.trace.prefix(20), [ALG], predictor="window:w=9").results[ALG].cost
@@ -285,16 +293,12 @@ def test_a_deterministic_algorithm_over_its_bound_is_not_called_unlucky():
     witness = Witness("smoothness", "mtf", 16, "")
     trace = replace(traces.read("scene-lower-deterministic"), k=100, witness=witness)
     run = Setup(lambda seed: trace).open()
-    tones = [
-        gauge.tone
-        for gauge in readings.gauges(run, run.at(16), Readings())
-        if "PRED 1.78 >" in gauge.statement
-    ]
+    tones = [gauge.tone for gauge in gauges(run, run.at(16)) if "PRED 1.78 >" in gauge.statement]
     assert tones == [Tone.BAD]
 
 
 def test_an_algorithm_is_explained_from_its_declaration_alone(monkeypatch):
-    cheap = Inequality("cost", "n − 1", lambda facts: (facts.cost, facts.n - 1))
+    cheap = Inequality("cost", "n − 1", lambda metrics: (metrics.cost, metrics.n - 1))
 
     class Toy(Transpose):
         lines = Transpose.lines | {FREE_MOVE: Line("9", "step", "{item} creeps to {target}.")}
@@ -303,12 +307,12 @@ def test_an_algorithm_is_explained_from_its_declaration_alone(monkeypatch):
     monkeypatch.setitem(ALGORITHMS.entries, "toy", Toy)
     run = Setup(lambda seed: traces.from_keys("bdab", "abcd"), algorithm="toy").open()
     cursor = run.at(2)
-    assert cursor.sentence.replace(QUOTE, "") == "d creeps to 3."
-    (listing,) = cursor.story.listings()
-    assert [row.label for row in listing.lines if cursor.frame.line in row.lit] == ["9"]
-    (gauge,) = readings.gauges(run, cursor, Readings(None, readings.plays(run, cursor)))
+    assert run.explainer.sentence(cursor).replace(QUOTE, "") == "d creeps to 3."
+    (listing,) = run.explainer.listings()
+    assert [row.label for row in listing.lines if cursor.frame.line in row.highlighted_at] == ["9"]
+    (gauge,) = gauges(run, cursor, step_metrics(run, cursor))
     assert (gauge.statement, gauge.tone) == ("cost = 4 > n − 1 = 3", Tone.BAD)
-    assert travel.to_closest_call(run, run.at(0), 1).number == 2
+    assert run.find_closest_call(run.at(0), 1).number == 2
 
 
 def test_the_course_is_numbered_and_has_every_scene():
@@ -321,13 +325,21 @@ def test_the_course_is_numbered_and_has_every_scene():
 def test_the_demo_does_what_its_captions_say():
     run = replace(Setup.of("demo"), seed=1).open()
     assert paid(run, ALG)[:3] == paid(run, PRED)[:3]
-    assert [episode.heads for episode in episodes(run)[:4]] == [False, False, True, True]
-    assert [bool(fired(episode)) for episode in episodes(run)[:4]] == [False, False, False, True]
-    assert {line for each in episodes(run)[:8] for line in fired(each)} == {REPAIR_II, REPAIR_I}
+    assert [request.heads for request in requests_of(run)[:4]] == [False, False, True, True]
+    assert [bool(paying_lines(request)) for request in requests_of(run)[:4]] == [
+        False,
+        False,
+        False,
+        True,
+    ]
+    assert {line for each in requests_of(run)[:8] for line in paying_lines(each)} == {
+        REPAIR_II,
+        REPAIR_I,
+    }
 
 
 def test_the_scenes_do_what_their_captions_say():
-    assert scene("list").lists == ["mtf"]
+    assert scene("list").drawn == ["mtf"]
     run = scene("predictor")
     assert sum(paid(run, PRED)[:7]) < sum(paid(run, "mtf")[:7])
     assert (paid(run, PRED)[7:], paid(run, "mtf")[8:]) == ([8] * 5, [1] * 4)
@@ -335,30 +347,37 @@ def test_the_scenes_do_what_their_captions_say():
     assert paid(scene("rescue"), ALG) == [12] * 4 + [3] * 10
     assert paid(scene("rescue"), PRED) == [12] * 14
     two, one = [REPAIR_II], [REPAIR_I]
-    assert list(map(fired, episodes(scene("repair-ii")))) == [[], [], two, two, two * 2]
-    assert list(map(fired, episodes(scene("repair-i")))) == [[], one * 2, one * 4]
+    assert list(map(paying_lines, requests_of(scene("repair-ii")))) == [[], [], two, two, two * 2]
+    assert list(map(paying_lines, requests_of(scene("repair-i")))) == [[], one * 2, one * 4]
     run = scene("paid")
-    assert [fired(each)[:1] for each in episodes(run)] == [[], [ORDER_JPQ], [SWAP_QJ], [ORDER_JQP]]
-    assert run.at(1).board.orders["predictor"].tolist() == run.trace.orders[0].tolist()
+    assert [paying_lines(each)[:1] for each in requests_of(run)] == [
+        [],
+        [ORDER_JPQ],
+        [SWAP_QJ],
+        [ORDER_JQP],
+    ]
+    assert run.at(1).lists.orders["predictor"].tolist() == run.trace.orders[0].tolist()
 
 
 def test_the_switching_scenes_do_what_their_captions_say():
     run = scene("thrifty")
-    changes = [(each.number, *fired(each)) for each in episodes(run) if fired(each)]
+    changes = [
+        (each.number, *paying_lines(each)) for each in requests_of(run) if paying_lines(each)
+    ]
     assert changes == [(10, thrifty.GO_AWAY), (19, thrifty.GO_HOME)]  # a frame for each
     assert (paid(run, "thrifty")[10:15], paid(run, PRED)[10:15]) == ([1] * 5, [8] * 5)
 
     def tips(algorithm, eps):
         setup = Setup(lambda seed: traces.from_keys("b" * 70, "ab"), eps=eps, predictor="static")
         run = replace(setup, algorithm=algorithm).open()
-        return bisect(range(70), False, key=lambda t: readings.odds(run, t).last[1] < 0.5)
+        return bisect(range(70), False, key=lambda t: odds(run, t).last[1] < 0.5)
 
     assert [tips("hedge", "1/100"), tips(MTF, "1/100"), tips("hedge", "1/1000")] == [15, 69, 20]
     run = scene("three")
     assert run.trace.requests.tolist() == scene("thrifty").trace.requests.tolist()
-    assert [run.at(11).board.position(spec, 7) for spec in run.lists] == [8, 2, 1, 1]
-    assert run.at(16).board.position(ALG, 7) == 1
-    assert sum(paid(run, ALG)) == min(sum(paid(run, spec)) for spec in run.lists)
+    assert [run.at(11).lists.position(spec, 7) for spec in run.drawn] == [8, 2, 1, 1]
+    assert run.at(16).lists.position(ALG, 7) == 1
+    assert sum(paid(run, ALG)) == min(sum(paid(run, spec)) for spec in run.drawn)
 
 
 def test_the_deterministic_adversary_requests_the_last_item():
@@ -366,14 +385,14 @@ def test_the_deterministic_adversary_requests_the_last_item():
         run = scene(f"lower-deterministic{name}")
         assert paid(run, run.primary) == [8] * len(run.trace)
         assert (sum(paid(run, "mtf")), sum(paid(run, PRED))) == costs
-        assert all(f" {cost}" in run.note(len(run.trace)) for cost in costs)
+        assert all(f" {cost}" in run.caption(len(run.trace)) for cost in costs)
 
 
 @pytest.mark.parametrize("name", ["lower-randomized", "lower-randomized-2"])
 def test_the_randomized_adversary_requests_the_item_that_is_more_likely_last(name):
     run = scene(name)
     for served, item in enumerate(run.trace.requests):
-        assert readings.odds(run, served).last[item] >= Fraction(1, 2)
-    end = readings.odds(run, len(run.trace))
-    assert f"pays {round(end.mean, 2):g}" in run.note(len(run.trace))
-    assert (sum(paid(run, run.primary)) < end.mean) == ("lucky" in run.note(len(run.trace)))
+        assert odds(run, served).last[item] >= Fraction(1, 2)
+    end = odds(run, len(run.trace))
+    assert f"pays {round(end.mean, 2):g}" in run.caption(len(run.trace))
+    assert (sum(paid(run, run.primary)) < end.mean) == ("lucky" in run.caption(len(run.trace)))

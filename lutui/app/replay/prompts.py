@@ -5,16 +5,24 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from lutui import traces
 from lutui.algorithms import ALGORITHMS
-from lutui.app.dialogs import Ask, Suggestion, among, ask, ask_where_to_save, files
+from lutui.app.dialogs import (
+    MOST_CHOICES,
+    Ask,
+    Suggestion,
+    among,
+    ask,
+    ask_where_to_save,
+    matching_paths,
+)
+from lutui.app.replay.player import Player
 from lutui.app.worker import tell
 from lutui.engine.trace import UNSET, Cue
 from lutui.predictors import OWN_PREDICTION, PREDICTORS
 from lutui.replay.frames import RAW
-from lutui.replay.run import Run, Setup, Unsaved, announced, course
+from lutui.replay.run import Run, Setup, Unsaved, announce_read, course
 from lutui.support import progress
 from lutui.support.errors import InputError
 from lutui.support.files import check_outputs
@@ -22,19 +30,22 @@ from lutui.support.read_options import parse_flags
 from lutui.support.spec import require, split_specs
 from lutui.support.text import visible
 
-if TYPE_CHECKING:
-    from lutui.app.replay.screen import ReplayScreen
+LONG_SAVE = 100_000  # requests, above which saving is announced
 
 
-def _whole(text: str, what: str, most: int) -> int:
+def _whole_number(text: str, what: str, most: int) -> int:
+    """Parse a number from 0 to `most`, or raise an `InputError` that calls it `what`."""
     digits = re.sub("[,_ ]", "", text)
     valid = re.fullmatch("[0-9]{1,19}", digits) is not None and int(digits) <= most
     require(valid, f"{what} must be a whole number from 0 to {most:,}, not {text!r}")
     return int(digits)
 
 
-def _ask(screen: "ReplayScreen", dialog: Ask, then: Callable[[str], object]) -> None:
+def _ask(screen: Player, dialog: Ask, then: Callable[[str], object]) -> None:
+    """Show a dialog, and pass the answer to `then`. An `InputError` there becomes a toast."""
+
     def checked(answer: str) -> None:
+        """Pass the answer on, and show any `InputError` as a toast."""
         try:
             then(answer)
         except InputError as error:
@@ -43,20 +54,27 @@ def _ask(screen: "ReplayScreen", dialog: Ask, then: Callable[[str], object]) -> 
     ask(screen, dialog, checked)
 
 
-def go_to(screen: "ReplayScreen", run: Run) -> None:
+def ask_request(screen: Player, run: Run) -> None:
+    """Ask for a request's number, and go there."""
     dialog = Ask("Go to request", f"From 0, the start, to {len(run.trace):,}.")
-    _ask(screen, dialog, lambda text: screen.seek(_whole(text, "the request", len(run.trace))))
+    _ask(
+        screen, dialog, lambda text: screen.seek(_whole_number(text, "the request", len(run.trace)))
+    )
 
 
-def find(screen: "ReplayScreen", run: Run) -> None:
+def ask_item(screen: Player, run: Run) -> None:
+    """Ask for an item's name, and select that item."""
     names = run.trace.names
 
     def matches(typed: str) -> Iterator[Suggestion]:
-        exact, part = [typed] * (typed in names), typed.lower()
+        """The names that contain the typed text, an exact match first."""
+        exact = [typed] if typed in names else []
+        part = typed.lower()
         others = (name for name in names if part in name.lower() and name != typed)
-        return map(Suggestion, [*exact, *islice(others, 100)])
+        return map(Suggestion, [*exact, *islice(others, MOST_CHOICES)])
 
     def select(text: str) -> None:
+        """Select the item of that name, or else the first whose name contains the text."""
         name = text if text in names else next(matches(text), Suggestion(text)).value
         require(name in names, f"no item is called {text!r}")
         screen.select(names.index(name))
@@ -64,99 +82,113 @@ def find(screen: "ReplayScreen", run: Run) -> None:
     _ask(screen, Ask("Find an item", "", matches), select)
 
 
-def scenes(screen: "ReplayScreen", run: Run) -> None:
+def ask_scene(screen: Player, run: Run) -> None:
+    """Ask for a scene of the course, and open it."""
     names = {title: name for name, title in course().items()}
 
     def show(text: str) -> None:
+        """Open the first scene whose title contains the text."""
         found = [name for title, name in names.items() if text.lower() in title.lower()]
         require(bool(found), f"no scene is called {text!r}")
-        screen.open(lambda: Setup.of(str(traces.samples()[found[0]])))
+        open_safely(screen, lambda: Setup.of(str(traces.samples()[found[0]])))
 
     following = (title for title, name in names.items() if name == run.scene.next)
-    choices, hint = among((title, "") for title in names), "Each leads on to the next at its end."
-    _ask(screen, Ask("The course", hint, choices, lit=next(following, next(iter(names)))), show)
+    current = next(following, next(iter(names)))
+    choices = among((title, "") for title in names)
+    hint = "Each leads on to the next at its end."
+    _ask(screen, Ask("The course", hint, choices, current=current), show)
 
 
-def source(screen: "ReplayScreen", run: Run) -> None:
+def ask_source(screen: Player, run: Run) -> None:
+    """Ask for a sample, a generator or a file, and open it."""
     samples = [(name, "sample") for name in traces.samples() if not name.startswith("scene-")]
     built_in = among([*samples, *traces.GENERATORS.describe()])
     hint = "A sample, a generator, or a path, which may end as in --format bytes or --column url."
-    dialog = Ask("Open", hint, lambda typed: [*built_in(typed), *files(typed)])
-    _ask(screen, dialog, lambda text: screen.open(lambda: _setup(text, run)))
+    dialog = Ask("Open", hint, lambda typed: [*built_in(typed), *matching_paths(typed)])
+    _ask(screen, dialog, lambda text: open_safely(screen, lambda: _parse_source(text, run)))
 
 
-def _setup(text: str, run: Run) -> Setup:
+def _parse_source(text: str, run: Run) -> Setup:
+    """The setup for a typed source: a generator's SPEC, or a path with any options to read it."""
     seed = run.scenario.seed
     path, *flags = [text] if os.path.lexists(text) else re.split(r"\s+(?=--)", text, maxsplit=1)
     path = os.path.expanduser(path.strip("'\""))  # terminals quote a file that is dropped on them
     is_file = os.path.lexists(path) or path in traces.samples()
     if not is_file and text.partition(":")[0].lower() in traces.GENERATORS.entries:
-        return _cast_as(
-            run, Setup(lambda seed: traces.generate(text, seed), seeded=True, seed=seed)
-        )
+        generated = Setup(lambda seed: traces.generate(text, seed), seeded=True, seed=seed)
+        return _keeping_algorithms(run, generated)
     require(path != "-", "the app cannot read standard input; start it as `lutui replay -`")
     options = parse_flags("".join(flags))
-    trace = announced(*traces.read_with_report(path, **options))
-    saved_with_one = trace.seed is not None or trace.witness or trace.scene.cues
+    trace = announce_read(*traces.read_with_report(path, **options))
+    has_own_seed = trace.seed is not None or trace.witness or trace.scene.cues
     setup = Setup(
-        lambda _: trace, seed=None if saved_with_one else seed, path=path, whole=not options
+        lambda _: trace, seed=None if has_own_seed else seed, path=path, whole=not options
     )
-    return (
-        setup
-        if trace.scene.cues or trace.scene.algorithm or trace.witness
-        else _cast_as(run, setup)
-    )
+    if trace.scene.cues or trace.scene.algorithm or trace.witness:
+        return setup
+    return _keeping_algorithms(run, setup)
 
 
-def _cast_as(run: Run, setup: Setup) -> Setup:
-    """The algorithms stay, unless they were only a scene's."""
+def _keeping_algorithms(run: Run, setup: Setup) -> Setup:
+    """The setup with the run's algorithms in it, but for those that only its scene chose."""
     chosen = run.primary != run.scene.algorithm or run.primary == run.setup.algorithm
     rivals = tuple(spec for spec in run.rivals if spec not in run.scene.rivals)
     return replace(setup, algorithm=run.primary if chosen else None, rivals=rivals)
 
 
-def predictor(screen: "ReplayScreen", run: Run) -> None:
-    own = [(OWN_PREDICTION, "The prediction that this trace carries.")] * run.trace.has_prediction
+def ask_predictor(screen: Player, run: Run) -> None:
+    """Ask for a predictor, and switch the run to it."""
+    choices = list(PREDICTORS.describe())
+    if run.trace.has_prediction:
+        choices.insert(0, (OWN_PREDICTION, "The prediction that this trace carries."))
     now = run.scenario.predictor_name
     hint = f"Now “{now}”. Choose one, or type your own: mine.py:Name."
-    dialog = Ask("Predictor", hint, among([*own, *PREDICTORS.describe()]), lit=now)
+    dialog = Ask("Predictor", hint, among(choices), current=now)
 
     def choose(spec: str) -> None:
-        lost = "PRED's moves in your play" * bool(run.unsaved.requests)
-        screen.before_dropping(lost, lambda: screen.change(lambda run: run.with_predictor(spec)))
+        """Switch to that predictor, asking first if the adversary's moves would be lost."""
+        lost = "PRED's moves in your play" if run.unsaved.requests else ""
+        confirm_losing(screen, lost, lambda: screen.change(lambda run: run.with_predictor(spec)))
 
     _ask(screen, dialog, choose)
 
 
-def eps(screen: "ReplayScreen", run: Run) -> None:
+def ask_eps(screen: Player, run: Run) -> None:
+    """Ask for ε, and switch the run to it."""
     hint = f"Now 1/{run.k}. A smaller ε trusts the predictor more. Type any, as 0.1 or 1/10."
     choices = among((f"1/{k}", "") for k in sorted({2, 3, 5, 10, 20, 100, run.k}))
-    dialog = Ask("ε", hint + _fixed_coins(run), choices, lit=f"1/{run.k}")
+    dialog = Ask("ε", hint + _note_on_fixed_coins(run), choices, current=f"1/{run.k}")
     _ask(screen, dialog, lambda text: screen.change(lambda run: run.with_eps(text)))
 
 
-def seed(screen: "ReplayScreen", run: Run) -> None:
+def ask_seed(screen: Player, run: Run) -> None:
+    """Ask for a seed, and switch the run to it."""
+
     def reseed(text: str) -> None:
-        screen.change(lambda run: run.with_seed(_whole(text, "the seed", 2**63 - 1)))
+        """Switch the run to the typed seed."""
+        screen.change(lambda run: run.with_seed(_whole_number(text, "the seed", 2**63 - 1)))
 
     hint = f"Now {run.scenario.seed}. It fixes the coins, and a generated trace."
-    _ask(screen, Ask("Seed", hint + _fixed_coins(run)), reseed)
+    _ask(screen, Ask("Seed", hint + _note_on_fixed_coins(run)), reseed)
 
 
-def _fixed_coins(run: Run) -> str:
+def _note_on_fixed_coins(run: Run) -> str:
+    """A sentence on how many coins the trace records; empty if it records none."""
     fixed = 0 if run.trace.coins is None else int((run.trace.coins != UNSET).sum())
-    return f" The trace records {fixed:,} of its coins, and those stay." * bool(fixed)
+    return f" The trace records {fixed:,} of its coins, and those stay." if fixed else ""
 
 
-def algorithm(screen: "ReplayScreen", run: Run) -> None:
-    hint = "Choose one to put on stage, or type your own: mine.py:Name."
-    dialog = Ask("Algorithm", hint, among(ALGORITHMS.describe()), lit=run.primary)
+def ask_algorithm(screen: Player, run: Run) -> None:
+    """Ask for an algorithm, and make it the primary one."""
+    hint = "Choose one to step through, or type your own: mine.py:Name."
+    dialog = Ask("Algorithm", hint, among(ALGORITHMS.describe()), current=run.primary)
     _ask(screen, dialog, lambda spec: screen.change(lambda run: run.with_algorithm(spec)))
 
 
-def rivals(screen: "ReplayScreen", run: Run) -> None:
-    on_stage = run.primary, *run.algorithm.steers_by
-    built_in = {spec: about for spec, about in ALGORITHMS.describe() if spec not in on_stage}
+def ask_rivals(screen: Player, run: Run) -> None:
+    """Ask which rivals to show or hide, and do that."""
+    always_drawn = run.primary, *run.algorithm.steers_by
+    built_in = {spec: about for spec, about in ALGORITHMS.describe() if spec not in always_drawn}
     raw = {RAW: "The predictor's own list, which lazy PRED trails."}
     shown = dict.fromkeys(run.rivals, "Shown: choose it to hide it.")
     choices = [
@@ -166,6 +198,7 @@ def rivals(screen: "ReplayScreen", run: Run) -> None:
     ]
 
     def toggle(text: str) -> None:
+        """Hide each named rival that is shown and show each that is not; or show all, or none."""
         named = split_specs(text)
         toggled = [spec for spec in [*named, *run.rivals] if (spec in shown) != (spec in named)]
         wanted = {"all": [*run.rivals, *built_in], "none": []}.get(text, toggled)
@@ -175,12 +208,14 @@ def rivals(screen: "ReplayScreen", run: Run) -> None:
     _ask(screen, Ask("Rivals", hint, among(choices)), toggle)
 
 
-def note(screen: "ReplayScreen", run: Run) -> None:
+def ask_caption(screen: Player, run: Run) -> None:
+    """Ask for the current request's caption, and add it to the scene."""
     assert screen.view is not None
     number, selected = screen.view.cursor.number, screen.view.selected
     watch = None if selected is None else run.trace.names[selected]
 
     def write(text: str) -> None:
+        """Add the caption, with the selected item and the chosen panels."""
         cue = Cue("" if text == "-" else text, watch, screen.chosen_panels)
         screen.change(lambda run: run.with_cue(number, cue))
 
@@ -193,17 +228,21 @@ def note(screen: "ReplayScreen", run: Run) -> None:
     _ask(screen, Ask(f"Caption from {where} on", hint, typed=old), write)
 
 
-def save(screen: "ReplayScreen", run: Run, then: Callable[[], object] = lambda: None) -> None:
+def ask_to_save(screen: Player, run: Run, then: Callable[[], object] = lambda: None) -> None:
+    """Ask for a path, save the run there as a scene, and then call `then`."""
     # Only a scene that was read whole may be saved over: of any other file, some would be lost.
-    source, editing = run.setup.path, run.setup.whole and bool(run.trace.scene.cues)
+    source = run.setup.path
+    editing = run.setup.whole and bool(run.trace.scene.cues)
 
     def saved(path: str) -> None:
+        """Mark the run as saved, say so, and go on."""
         if (view := screen.view) is not None and view.run is run:
             screen.show(replace(view, run=replace(run, unsaved=Unsaved())))
         tell(screen, f"Saved {path}")
         then()
 
     def write(path: str) -> None:
+        """Write the trace, unless that would lose part of the input. It runs on a thread."""
         try:
             # A warning is about keys that were not understood, and so would not be written.
             whole = editing and not (source and traces.read_with_report(source)[1].warnings)
@@ -215,7 +254,8 @@ def save(screen: "ReplayScreen", run: Run, then: Callable[[], object] = lambda: 
             tell(screen, str(error), error=True)
 
     def start(path: str) -> None:
-        if len(run.trace) > 10**5:
+        """Start writing the file in the background."""
+        if len(run.trace) > LONG_SAVE:
             tell(screen, f"Saving {path}…")
         # Textual waits for its own workers, so quitting cannot cut the file short.
         screen.app.run_worker(lambda: write(path), thread=True)
@@ -224,14 +264,25 @@ def save(screen: "ReplayScreen", run: Run, then: Callable[[], object] = lambda: 
     ask_where_to_save(screen, what, "scene.jsonl", start)
 
 
-def save_first(screen: "ReplayScreen", run: Run, work: str, then: Callable[[], object]) -> None:
+def open_safely(screen: Player, setup: Callable[[], Setup]) -> None:
+    """Open another run, once any unsaved work is saved or given up."""
+    confirm_losing(screen, screen.unsaved_work, lambda: screen.open(setup))
+
+
+def confirm_losing(screen: Player, work: str, then: Callable[[], object]) -> None:
+    """Call `then` once the described `work` is saved or given up; at once, if there is none."""
+    if not work or screen.view is None:
+        then()
+        return
+    run = screen.view.run
     answers: dict[str, tuple[str, Callable[[], object]]] = {
-        "save": ("Save the run as a trace, and go on", lambda: save(screen, run, then)),
+        "save": ("Save the run as a trace, and go on", lambda: ask_to_save(screen, run, then)),
         "discard": ("Go on without saving", then),
         "cancel": ("Stay here", lambda: None),
     }
 
     def answered(answer: str) -> None:
+        """Do what the answer says."""
         require(answer in answers, f"answer {', '.join(answers)}")
         answers[answer][1]()
 

@@ -6,11 +6,10 @@ import re
 from lutui import traces
 from lutui.algorithms.alg.lists import FOLLOW, REPAIR_I, REPAIR_II, TOSS
 from lutui.app.replay.bars import Timeline
-from lutui.app.replay.stage import Stage
+from lutui.app.replay.lists import ListsView
 from lutui.engine.moves import ACCESS
 from lutui.replay.frames import FrameKind
-from lutui.replay.gauges import Readings
-from lutui.replay.readings import gauges, plays
+from lutui.replay.gauges import gauges, step_metrics
 from lutui.replay.run import Setup
 
 
@@ -45,10 +44,10 @@ def test_the_counters_on_screen_equal_lutui_run_on_that_prefix(drive, cli):
 
     @drive(setup, size=(120, 35))
     async def _(user):
-        dice, keys = random.Random(1), ["right", "left", "comma", "full_stop", "pageup", "n", "H"]
+        rng, keys = random.Random(1), ["right", "left", "comma", "full_stop", "pageup", "n", "H"]
         for _ in range(3):
-            await user.answer("g", dice.randrange(50, 650))
-            await user.press(*dice.choices(keys, k=6), "pagedown")
+            await user.answer("g", rng.randrange(50, 650))
+            await user.press(*rng.choices(keys, k=6), "pagedown")
             found = re.findall(r"(?:ALG|PRED|MTF_ε) +([\d,]+) +([\d,]+) +([\d,]+) ", user.text)
             seen[user.cursor.number] = [[int(n.replace(",", "")) for n in row] for row in found]
 
@@ -63,31 +62,31 @@ def test_jumps(drive):
     @drive()
     async def _(user):
         await user.press("n")
-        assert (user.place, user.cursor.frame.turn) == ((4, REPAIR_I), 1)
+        assert (user.place, user.cursor.frame.iteration) == ((4, REPAIR_I), 1)
         await user.press("n", "n")
         assert user.place == (6, REPAIR_II)
         await user.press("N")
-        assert (user.place, user.cursor.frame.turn) == ((4, REPAIR_I), 2)
+        assert (user.place, user.cursor.frame.iteration) == ((4, REPAIR_I), 2)
         await user.press("h")
         assert (user.place, user.cursor.coin) == ((8, TOSS), True)
         assert "● heads" in user.text
         await user.press("H", "H", "H")
-        assert (user.place, user.told) == ((3, TOSS), ["No earlier heads in this trace"])
+        assert (user.place, user.toasts) == ((3, TOSS), ["No earlier heads in this trace"])
 
         def share(number):
             cursor = user.run.at(number)
-            return gauges(user.run, cursor, Readings(None, plays(user.run, cursor)))[0].shares[0]
+            return gauges(user.run, cursor, step_metrics(user.run, cursor))[0].shares[0]
 
         await user.press("c")
         assert user.cursor.number == max(range(4, 81), key=share)
         await user.answer("g", "81")
-        assert "from 0 to 80" in user.told[-1]
+        assert "from 0 to 80" in user.toasts[-1]
 
 
 def test_a_click_on_the_timeline_seeks(drive):
     @drive()
     async def _(user):
-        bar = user.part(Timeline).bar
+        bar = user.widget(Timeline).bar
         for column, number in (bar[-1], 80), (bar[len(bar) // 2], 40), (bar[0], 0):
             await user.pilot.click(Timeline, offset=(column + 1, 0))
             await user.settle()
@@ -112,21 +111,21 @@ def test_play_pause_and_speed(drive):
 def test_items_are_drawn_on_their_way(drive):
     @drive(animated=True)
     async def _(user):
-        stage = user.part(Stage)
+        lists = user.widget(ListsView)
 
         def column():
-            stage.redraw()
-            rows = ["".join(cell for cell, _ in row) for row in stage.canvas.rows]
+            lists.redraw()
+            rows = ["".join(cell for cell, _ in row) for row in lists.canvas.rows]
             return next(row.index("▸fox") for row in rows if "▸fox" in row)
 
         await user.press("right")
         start = column()
         await user.press("right")
-        await user.until(lambda: stage.phase == 1)
+        await user.until(lambda: lists.progress == 1)
         end = column()
-        stage.travel_from(user.cursor.before, 1000)
+        lists.slide_from(user.cursor.lists_before, 1000)
         assert column() == start
-        stage._departed -= 500
+        lists._slide_started -= 500
         assert end < column() < start
 
 
@@ -135,19 +134,19 @@ def test_long_lists_follow_the_action(drive):
     async def _(user):
         for key in ["pagedown", "right", "right", "right", "end"]:
             await user.press(key)
-            name = user.run.trace.names[user.cursor.episode.item]
+            name = user.run.trace.names[user.cursor.request.item]
             assert user.text.count(f"▸{name} ") == 4  # in the requests, and in each list
         for label, spec in ("PRED", "pred"), ("MTF_ε", "mtf-eps"):
             row = next(row for row in user.rows if row.startswith(f" {label} ─"))
             overview = re.search(" 1 (.*) 3,000 ", row)[1]
-            position = user.cursor.board.position(spec, user.cursor.episode.item)
+            position = user.cursor.lists.position(spec, user.cursor.request.item)
             assert overview.index("▸") == (position - 1) * len(overview) // 3000
 
 
 def test_the_timeline_shows_where_the_algorithm_and_pred_part(drive):
     @drive("scene-rescue")
     async def _(user):
-        bar = user.part(Timeline).bar
+        bar = user.widget(Timeline).bar
         line = user.rows[-2][bar.start + 1 : bar.stop + 1]
         assert (line.count("▾"), line.count("▴")) == (10, 0)  # after the rescue, at request 4
         assert line.index("▾") == round(5 * (len(line) - 1) / 14)
