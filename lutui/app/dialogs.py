@@ -16,6 +16,8 @@ from textual.widget import Widget
 from textual.widgets import Input, OptionList, Static
 
 from lutui.app.widgets import ClosesOnce
+from lutui.app.worker import tell
+from lutui.support.errors import InputError
 from lutui.support.text import visible
 
 MOST_CHOICES = 100
@@ -148,12 +150,18 @@ class Ask(ModalScreen[str], ClosesOnce[str]):
 
 
 def ask(owner: Widget, dialog: Ask, then: Callable[[str], object]) -> None:
-    """Show a dialog, and call `then` with the answer, unless the user cancels."""
+    """Show a dialog, and call `then` with the answer, unless the user cancels.
+
+    An `InputError` from `then` is shown as a toast.
+    """
 
     def answered(answer: str | None) -> None:
         """Pass the answer on, unless the dialog was cancelled."""
-        if answer is not None:
-            then(answer)
+        try:
+            if answer is not None:
+                then(answer)
+        except InputError as error:
+            tell(owner, str(error), error=True)
 
     owner.app.push_screen(dialog, answered)
 

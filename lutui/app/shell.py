@@ -21,6 +21,7 @@ from textual.screen import Screen
 from textual.theme import Theme, ThemeProvider
 from textual.widget import Widget
 
+from lutui.app.dialogs import ask_where_to_save
 from lutui.app.widgets import ClosesOnce, key_name
 from lutui.app.worker import tell
 from lutui.support.errors import InputError
@@ -254,18 +255,13 @@ class Shell(App[None]):
 
     def action_save_image(self) -> None:
         """Ask for a path, and save the screen there as SVG."""
-        from lutui.app.dialogs import ask_where_to_save
-
         screen, image = self.screen, self.image()
 
         def save(path: str) -> None:
-            """Write the image, and say whether that worked."""
-            try:
-                with writing(path) as file:
-                    file.write(image)
-                tell(screen, f"Saved {path}")
-            except InputError as error:
-                tell(screen, str(error), error=True)
+            """Write the image, and say so."""
+            with writing(path) as file:
+                file.write(image)
+            tell(screen, f"Saved {path}")
 
         ask_where_to_save(screen, "the screen", "lutui.svg", save)
 

@@ -135,12 +135,14 @@ class AlgStory(Explainer):
             yield from loop_frames(line, by_line.get(line, []))
 
     def describe_start(self) -> str:
+        """The sentence before the first request, which introduces ALG."""
         return (
             "ALG follows the predictor's list, PRED, as far as that is safe: no item may sit more "
             f"than {self.k} times as deep as in MTF_ε, a cautious move-to-front."
         )
 
     def describe_line(self, cursor: Cursor, line: int) -> str:
+        """The sentence for a line: its move and any violation that follows, or why it has none."""
         if cursor.move is None:
             return self._describe_idle_line(cursor, line)
         return self._describe_line_move(cursor, cursor.move) + self._describe_violation(cursor)
@@ -301,6 +303,7 @@ class AlgStory(Explainer):
         return [self.quick_metrics(heads.log, request.batch)]
 
     def step_gauges(self, cursor: Cursor, metrics: Sequence[Metrics]) -> dict[str, Gauge]:
+        """One gauge, on the current request's mean cost."""
         return {PER_REQUEST.id: self._request_gauge(cursor, metrics)}
 
     def _request_gauge(self, cursor: Cursor, metrics: Sequence[Metrics]) -> Gauge:

@@ -48,6 +48,7 @@ class _Recording:
         self._failure: InputError | None = None
 
     def __len__(self) -> int:
+        """How many requests are recorded."""
         return len(self._ends) - 1
 
     def moves(self, index: int) -> list[Move]:
@@ -90,6 +91,7 @@ class RecordedRunner(Rewindable):
         self.randomized = False
 
     def serve(self, batch: Batch, coins: Coins) -> Charges:
+        """Make the recorded moves of these requests, recording them first if need be."""
         self._recording.extend(batch, coins)
         self.randomized = self._recording.runner.randomized
         charges = Charges.blank(batch.size)
@@ -104,6 +106,7 @@ class RecordedRunner(Rewindable):
         return charges
 
     def step(self, request: Batch, coins: Coins) -> list[Move]:
+        """Serve one request, and return its recorded moves."""
         self.serve(request, coins)
         return self._recording.moves(request.first)
 
@@ -126,6 +129,7 @@ class RawPredictor(Algorithm):
         self._rule, self._scenario = rule, scenario
 
     def start(self, names: Sequence[str], k: int) -> Runner:
+        """A runner that moves the list as the predictor's rule does."""
         memory = self._rule.memory_for(self._scenario.trace, self._scenario.seed)
         return RuleRunner(self._rule, len(names), 2, memory)
 
@@ -353,7 +357,7 @@ class CheckpointedRun:
         """Serve these requests, and yield each log with the request index of each branch in it."""
         small = (stop - start) * (10 + self._trace.n) < 10 * compiled.WORTH_COMPILING
         with (
-            progress.task("Checking steps", stop - start) as advance,
+            progress.task("Measuring", stop - start) as advance,
             compiled.running("plain" if small else "compiled"),
         ):
             for batch in self.batch(start, stop).chunks(self._trace.n):

@@ -111,6 +111,7 @@ class Explainer:
         return QUOTE + shorten(self.lineup.names[item], 14) + QUOTE
 
     def requested_name(self, cursor: Cursor) -> str:
+        """The requested item's name, as a sentence has it."""
         return self.name(cursor.request.item or 0)
 
     def requested_position(self, cursor: Cursor, spec: str) -> int:

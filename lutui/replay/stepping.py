@@ -91,6 +91,7 @@ class Replay:
 
     @cached_property
     def lineup(self) -> Lineup:
+        """What frames and explainers need to know of this run."""
         return Lineup(
             self.algorithm,
             self.primary,

@@ -71,6 +71,7 @@ class SwitchingExplainer(Explainer):
         return "away, with MTF" if self.variables(cursor)["away"] else "at home, with PRED"
 
     def describe_arrival(self, cursor: Cursor) -> str:
+        """The sentence that announces a request, with where PRED and MTF have its item."""
         if cursor.request.has_line(PRED_SWAP):
             return super().describe_arrival(cursor)
         y, z = (self.requested_position(cursor, spec) for spec in (PRED, MTF))
@@ -109,12 +110,14 @@ class ThriftyStory(SwitchingExplainer):
         return number(times_k / self.k, 2 if self.k <= 100 else 6)
 
     def describe_start(self) -> str:
+        """The sentence before the first request, which introduces thrifty."""
         return (
             "thrifty keeps to PRED's list, its home, and saves what it may pay beyond PRED's cost. "
             "With enough saved, it can go away to the list of move-to-front, MTF."
         )
 
     def describe_line(self, cursor: Cursor, line: int) -> str:
+        """The sentence for a line, with the savings, margin or lead that it sets."""
         now = self.variables(cursor)
         savings, d = self.amount(now["savings"]), now["d"]
         if line == thrifty.WEIGH_STAYING:
@@ -142,6 +145,7 @@ class ThriftyStory(SwitchingExplainer):
         return super().describe_line(cursor, line)
 
     def role(self, cursor: Cursor, spec: str) -> str | None:
+        """The words beside a list's name: for thrifty's own, where it is and its savings."""
         if spec != self.primary:
             return super().role(cursor, spec)
         savings = self.amount(self.variables(cursor)["savings"])
@@ -207,12 +211,14 @@ class HedgeStory(SwitchingExplainer):
         return self.q_before(cursor)
 
     def describe_start(self) -> str:
+        """The sentence before the first request, which introduces hedge."""
         return (
             "hedge keeps to PRED's list, its home, or goes away to that of move-to-front, MTF. "
             "It is away with a chance q, which grows while MTF does better."
         )
 
     def describe_line(self, cursor: Cursor, line: int) -> str:
+        """The sentence for a line, with the chance or the distance that it sets."""
         now = self.variables(cursor)
         if line in (hedge.RAISE, hedge.LOWER):
             old, new = _percent(self.q_before(cursor)), _percent(self.q(cursor))
@@ -236,6 +242,7 @@ class HedgeStory(SwitchingExplainer):
         return super().describe_line(cursor, line)
 
     def role(self, cursor: Cursor, spec: str) -> str | None:
+        """The words beside a list's name: for hedge's own, where it is and its chance q."""
         if spec != self.primary:
             return super().role(cursor, spec)
         return f"{self.describe_place(cursor)} · chance of away {_percent(self.q(cursor))}"

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 from rich.cells import cell_len
+from textual.events import MouseScrollDown, MouseScrollUp
 
 from lutui import traces
 from lutui.app.advice import AdviceScreen
@@ -68,6 +69,10 @@ def test_selecting_by_key_name_and_mouse(drive):
         y = next(y for y, row in enumerate(user.rows) if "gnu" in row and "Requests" not in row)
         await user.pilot.click(offset=(user.rows[y].index("gnu"), y))
         assert selected() == "gnu"
+        for wheel in MouseScrollDown, MouseScrollUp:
+            user.widget(ListsView).post_message(wheel(None, 0, 0, 0, 0, 0, False, False, False))
+            await user.pilot.pause()
+            assert (selected() == "gnu") == (wheel is MouseScrollUp)
         await user.press("x")
         assert user.screen.view.selected is None
 

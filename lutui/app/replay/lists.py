@@ -291,12 +291,6 @@ class ListsView(ViewWidget):
 
         item: int | None
 
-    @dataclass
-    class WheelTurned(Message):
-        """The user has turned the mouse's wheel: 1 is down, and -1 up."""
-
-        direction: int
-
     def __init__(self) -> None:
         super().__init__()
         self.first_shown: dict[str, int] = {}  # the first position in sight, in each list
@@ -309,6 +303,7 @@ class ListsView(ViewWidget):
         self._slide_seconds = 0.0
 
     def on_mount(self) -> None:
+        """Set up the timer that drives slides."""
         self._slide_timer = self.set_interval(1 / FRAME_RATE, self._next_frame, pause=True)
 
     def show(self, view: View) -> None:
@@ -403,11 +398,13 @@ class ListsView(ViewWidget):
                 item = self.view.cursor.lists.item(spec, self.first_shown[spec] + slot)
         self.post_message(self.ItemClicked(item))
 
-    def on_mouse_scroll_down(self) -> None:
-        self.post_message(self.WheelTurned(1))
+    async def on_mouse_scroll_down(self) -> None:
+        """Select the next item."""
+        await self.run_action("screen.select(1)")
 
-    def on_mouse_scroll_up(self) -> None:
-        self.post_message(self.WheelTurned(-1))
+    async def on_mouse_scroll_up(self) -> None:
+        """Select the previous item."""
+        await self.run_action("screen.select(-1)")
 
 
 def _draw_item_summary(canvas: Canvas, y: int, view: View, item: int) -> None:

@@ -11,18 +11,9 @@ from lutui.app.widgets import FAINT, MUTED, Canvas
 from lutui.app.worker import Worker
 from lutui.engine.claims import Metrics
 from lutui.render.chart import Axis, Curve, draw_plot
+from lutui.replay import gauges
 from lutui.replay.explainer import Gauge, Listing, shorten
 from lutui.replay.frames import PRED
-from lutui.replay.gauges import (
-    MOST_ODDS_LISTED,
-    Odds,
-    Optimum,
-    abbreviate,
-    gauges,
-    odds,
-    optimum,
-    step_metrics,
-)
 from lutui.replay.run import Run
 from lutui.support.text import visible
 
@@ -84,12 +75,11 @@ def paint_costs(canvas: Canvas, view: View) -> None:
     ratios = [f"{cost.total / base:.2f}" if base else "–" for cost in costs.values()]
     numbers = [(*cost, cost.total) for cost in costs.values()]
     # As long as they fit, the counters are exact.
-    formats = ("{:,}".format, True), (str, True), (str, False), (abbreviate, True)
+    formats = ("{:,}".format, True), (str, True), (str, False), (gauges.abbreviate, True)
     for format_cost, with_ratio in formats:
         rows = [list(COST_HEADINGS)]
-        rows += [
-            [*map(format_cost, row), ratio] for row, ratio in zip(numbers, ratios, strict=True)
-        ]
+        for counters, ratio in zip(numbers, ratios, strict=True):
+            rows.append([*map(format_cost, counters), ratio])
         if not with_ratio:
             rows = [row[:-1] for row in rows]
         widths = [max(map(len, column)) + 1 for column in zip(*rows, strict=True)]
@@ -148,7 +138,7 @@ def paint_item(canvas: Canvas, view: View) -> None:
         canvas.put(0, y, visible(detail.label, max(end - 1, 1)), MUTED)
 
 
-def paint_odds(canvas: Canvas, view: View, odds: Odds | None) -> None:
+def paint_odds(canvas: Canvas, view: View, odds: gauges.Odds | None) -> None:
     """Draw a bar for each item's chance of being last, and the mean cost."""
     run = view.run
     canvas.rule(0, f"Chance that {shorten(run.labels[run.primary], 12)} has it last")
@@ -242,8 +232,8 @@ class PanelArea(ViewWidget):
         super().__init__()
         self.worker = Worker(self)
         self._metrics: Sequence[Metrics] = ()
-        self._optimum: Optimum | None = None
-        self._odds: Odds | None = None
+        self._optimum: gauges.Optimum | None = None
+        self._odds: gauges.Odds | None = None
         self._asked: tuple[Run, int, int, tuple[str, ...]] | None = None  # of the worker, last
 
     def show(self, view: View) -> None:
@@ -273,24 +263,24 @@ class PanelArea(ViewWidget):
         if wanted == self._asked:
             return
 
-        def measure_request() -> tuple[Sequence[Metrics], Odds | None]:
+        def measure_request() -> tuple[Sequence[Metrics], gauges.Odds | None]:
             """The step metrics and the odds, each if its panel is open."""
-            metrics = step_metrics(run, cursor) if "bounds" in shown else []
-            return metrics, odds(run, served) if "odds" in shown else None
+            metrics = gauges.step_metrics(run, cursor) if "bounds" in shown else []
+            return metrics, gauges.odds(run, served) if "odds" in shown else None
 
-        def show_request(figures: tuple[Sequence[Metrics], Odds | None]) -> None:
+        def show_request(figures: tuple[Sequence[Metrics], gauges.Odds | None]) -> None:
             """Show the step metrics and the odds, and go on to bracket OPT."""
             self._metrics, self._odds = figures
             self.redraw()
             if "bounds" in shown and (served or self._optimum):
                 self.worker.start("Bounding OPT", bracket_opt, show_optimum)
 
-        def bracket_opt() -> Optimum | None:
+        def bracket_opt() -> gauges.Optimum | None:
             """Bracket OPT; on a long trace, only once the user has stayed for a moment."""
             time.sleep(0 if cheap else BRACKET_DELAY)
-            return optimum(run, served)
+            return gauges.optimum(run, served)
 
-        def show_optimum(found: Optimum | None) -> None:
+        def show_optimum(found: gauges.Optimum | None) -> None:
             """Keep OPT's bracket, and redraw."""
             self._optimum = found
             self.redraw()
@@ -299,9 +289,7 @@ class PanelArea(ViewWidget):
         self._asked = None
         if {"bounds", "odds"} & set(shown) and (cheap or not playing):
             self._asked = wanted
-            self.worker.start(
-                "Checking steps", measure_request, show_request, timeout=GAUGE_TIMEOUT
-            )
+            self.worker.start("Measuring", measure_request, show_request, timeout=GAUGE_TIMEOUT)
 
     def paint(self, canvas: Canvas, view: View) -> None:
         """Share the canvas out among the open panels, and draw each."""
@@ -333,7 +321,7 @@ class PanelArea(ViewWidget):
             case "costs":
                 paint_costs(canvas, view)
             case "bounds":
-                every = gauges(view.run, view.cursor, self._metrics, self._optimum)
+                every = gauges.gauges(view.run, view.cursor, self._metrics, self._optimum)
                 paint_gauges(canvas, view, every)
             case "plot":
                 paint_plot(canvas, view, self.relative)
@@ -354,7 +342,7 @@ def _panel_height(name: str, view: View) -> int:
         case "item":
             return 1 + len(run.explainer.item_details(view.cursor, 0))
         case "odds":
-            return 3 + min(run.trace.n, MOST_ODDS_LISTED)
+            return 3 + min(run.trace.n, gauges.MOST_ODDS_LISTED)
     return GRAPHIC_ROWS
 
 

@@ -9,14 +9,7 @@ from textual.app import ComposeResult
 from textual.widgets import Footer
 
 from lutui.app.playback import PlaybackScreen
-from lutui.app.replay.bars import (
-    AdversaryBar,
-    CaptionBar,
-    RequestBar,
-    SentenceBar,
-    Timeline,
-    TitleBar,
-)
+from lutui.app.replay import bars
 from lutui.app.replay.lists import BARE, TITLED, ListsView
 from lutui.app.replay.panels import PANELS, TAB_ORDER, PanelArea, as_many_as_fit
 from lutui.app.replay.view import View, ViewWidget
@@ -54,25 +47,25 @@ class Player(PlaybackScreen):
         self._loader, self._seeker, self._indexer = Worker(self), Worker(self), Worker(self)
         self._lists_view = ListsView()
         self._panel_area = PanelArea()
-        self._timeline = Timeline()
+        self._timeline = bars.Timeline()
         self._pending: list[Motion] = []  # asked for while the seeker was busy
         self.chosen_panels: tuple[str, ...] | None = None  # until the scene asks for others
         self._cued_panels: tuple[str, ...] | None = None
 
     def compose(self) -> ComposeResult:
-        yield TitleBar()
-        yield CaptionBar()
-        yield RequestBar()
+        yield bars.TitleBar()
+        yield bars.CaptionBar()
+        yield bars.RequestBar()
         yield self._lists_view
-        yield AdversaryBar()
-        yield SentenceBar()
+        yield bars.AdversaryBar()
+        yield bars.SentenceBar()
         yield self._panel_area
         yield self._timeline
         yield Footer(compact=True, show_command_palette=False)
 
     def on_mount(self) -> None:
         """Find the widgets that show a view, and start showing the workers' status."""
-        self._text_bars = self.query_one(CaptionBar), self.query_one(SentenceBar)
+        self._text_bars = self.query_one(bars.CaptionBar), self.query_one(bars.SentenceBar)
         self._drawings = list(self.query(ViewWidget))
         self.set_interval(0.2, self._show_status)
         self.show_transport()
@@ -151,7 +144,7 @@ class Player(PlaybackScreen):
         free -= 1 if view.selected is None else 2  # the legend, and the selected item's summary
         if height >= TALL:
             free -= MARGIN_ROWS
-        if self.query_one(AdversaryBar).display:
+        if self.query_one(bars.AdversaryBar).display:
             free -= 1
         lists = len(view.run.drawn)
         overview = 1 if view.run.trace.n > 12 else 0
@@ -333,6 +326,7 @@ class Player(PlaybackScreen):
         return view is not None and view.run.ends_at(view.cursor) and not self._seeker.status
 
     def advance(self, steps: int) -> bool:
+        """Go that many lines on or back, or requests in fast play. False if it is at the end."""
         if self.view is None or (steps > 0 and self.at_end):
             return False
         if not (self.playing and self._seeker.status):  # play never runs ahead of the screen
@@ -341,6 +335,7 @@ class Player(PlaybackScreen):
         return True
 
     def rewind(self, to_end: bool) -> None:
+        """Go to the start of the run, or to its end."""
         self.navigate(lambda run, _: run.at(len(run.trace) if to_end else 0))
 
     def seek(self, number: int) -> None:
@@ -348,7 +343,8 @@ class Player(PlaybackScreen):
         self.playing = False
         self.navigate(lambda run, _: run.at(number))
 
-    def on_timeline_seek_requested(self, event: Timeline.SeekRequested) -> None:
+    def on_timeline_seek_requested(self, event: bars.Timeline.SeekRequested) -> None:
+        """Go to the request that was clicked on the timeline."""
         self.seek(event.number)
 
     def action_swap(self, direction: int) -> None:
@@ -381,7 +377,3 @@ class Player(PlaybackScreen):
             if view.selected is not None:
                 at += direction
             self.select(lists.item(primary, (at - 1) % view.run.trace.n + 1))
-
-    def on_lists_view_wheel_turned(self, event: ListsView.WheelTurned) -> None:
-        """Move the selection with the mouse's wheel."""
-        self.action_select(event.direction)

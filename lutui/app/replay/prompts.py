@@ -41,23 +41,10 @@ def _whole_number(text: str, what: str, most: int) -> int:
     return int(digits)
 
 
-def _ask(screen: Player, dialog: Ask, then: Callable[[str], object]) -> None:
-    """Show a dialog, and pass the answer to `then`. An `InputError` there becomes a toast."""
-
-    def checked(answer: str) -> None:
-        """Pass the answer on, and show any `InputError` as a toast."""
-        try:
-            then(answer)
-        except InputError as error:
-            tell(screen, str(error), error=True)
-
-    ask(screen, dialog, checked)
-
-
 def ask_request(screen: Player, run: Run) -> None:
     """Ask for a request's number, and go there."""
     dialog = Ask("Go to request", f"From 0, the start, to {len(run.trace):,}.")
-    _ask(
+    ask(
         screen, dialog, lambda text: screen.seek(_whole_number(text, "the request", len(run.trace)))
     )
 
@@ -79,7 +66,7 @@ def ask_item(screen: Player, run: Run) -> None:
         require(name in names, f"no item is called {text!r}")
         screen.select(names.index(name))
 
-    _ask(screen, Ask("Find an item", "", matches), select)
+    ask(screen, Ask("Find an item", "", matches), select)
 
 
 def ask_scene(screen: Player, run: Run) -> None:
@@ -96,7 +83,7 @@ def ask_scene(screen: Player, run: Run) -> None:
     current = next(following, next(iter(names)))
     choices = among((title, "") for title in names)
     hint = "Each leads on to the next at its end."
-    _ask(screen, Ask("The course", hint, choices, current=current), show)
+    ask(screen, Ask("The course", hint, choices, current=current), show)
 
 
 def ask_source(screen: Player, run: Run) -> None:
@@ -105,7 +92,7 @@ def ask_source(screen: Player, run: Run) -> None:
     built_in = among([*samples, *traces.GENERATORS.describe()])
     hint = "A sample, a generator, or a path, which may end as in --format bytes or --column url."
     dialog = Ask("Open", hint, lambda typed: [*built_in(typed), *matching_paths(typed)])
-    _ask(screen, dialog, lambda text: open_safely(screen, lambda: _parse_source(text, run)))
+    ask(screen, dialog, lambda text: open_safely(screen, lambda: _parse_source(text, run)))
 
 
 def _parse_source(text: str, run: Run) -> Setup:
@@ -150,7 +137,7 @@ def ask_predictor(screen: Player, run: Run) -> None:
         lost = "PRED's moves in your play" if run.unsaved.requests else ""
         confirm_losing(screen, lost, lambda: screen.change(lambda run: run.with_predictor(spec)))
 
-    _ask(screen, dialog, choose)
+    ask(screen, dialog, choose)
 
 
 def ask_eps(screen: Player, run: Run) -> None:
@@ -158,7 +145,7 @@ def ask_eps(screen: Player, run: Run) -> None:
     hint = f"Now 1/{run.k}. A smaller ε trusts the predictor more. Type any, as 0.1 or 1/10."
     choices = among((f"1/{k}", "") for k in sorted({2, 3, 5, 10, 20, 100, run.k}))
     dialog = Ask("ε", hint + _note_on_fixed_coins(run), choices, current=f"1/{run.k}")
-    _ask(screen, dialog, lambda text: screen.change(lambda run: run.with_eps(text)))
+    ask(screen, dialog, lambda text: screen.change(lambda run: run.with_eps(text)))
 
 
 def ask_seed(screen: Player, run: Run) -> None:
@@ -169,7 +156,7 @@ def ask_seed(screen: Player, run: Run) -> None:
         screen.change(lambda run: run.with_seed(_whole_number(text, "the seed", 2**63 - 1)))
 
     hint = f"Now {run.scenario.seed}. It fixes the coins, and a generated trace."
-    _ask(screen, Ask("Seed", hint + _note_on_fixed_coins(run)), reseed)
+    ask(screen, Ask("Seed", hint + _note_on_fixed_coins(run)), reseed)
 
 
 def _note_on_fixed_coins(run: Run) -> str:
@@ -182,7 +169,7 @@ def ask_algorithm(screen: Player, run: Run) -> None:
     """Ask for an algorithm, and make it the primary one."""
     hint = "Choose one to step through, or type your own: mine.py:Name."
     dialog = Ask("Algorithm", hint, among(ALGORITHMS.describe()), current=run.primary)
-    _ask(screen, dialog, lambda spec: screen.change(lambda run: run.with_algorithm(spec)))
+    ask(screen, dialog, lambda spec: screen.change(lambda run: run.with_algorithm(spec)))
 
 
 def ask_rivals(screen: Player, run: Run) -> None:
@@ -205,7 +192,7 @@ def ask_rivals(screen: Player, run: Run) -> None:
         screen.change(lambda run: run.with_rivals(wanted))
 
     hint = "Choose one to show its list and costs, or type your own: mine.py:Name."
-    _ask(screen, Ask("Rivals", hint, among(choices)), toggle)
+    ask(screen, Ask("Rivals", hint, among(choices)), toggle)
 
 
 def ask_caption(screen: Player, run: Run) -> None:
@@ -225,7 +212,7 @@ def ask_caption(screen: Player, run: Run) -> None:
     )
     old = visible(" ".join((run.scene.cues.get(number, Cue()).note or "").splitlines()))
     where = f"request {number:,}" if number else "the start"
-    _ask(screen, Ask(f"Caption from {where} on", hint, typed=old), write)
+    ask(screen, Ask(f"Caption from {where} on", hint, typed=old), write)
 
 
 def ask_to_save(screen: Player, run: Run, then: Callable[[], object] = lambda: None) -> None:
@@ -287,4 +274,4 @@ def confirm_losing(screen: Player, work: str, then: Callable[[], object]) -> Non
         answers[answer][1]()
 
     choices = among((answer, about) for answer, (about, _) in answers.items())
-    _ask(screen, Ask("Save first?", f"You would lose {work}.", choices), answered)
+    ask(screen, Ask("Save first?", f"You would lose {work}.", choices), answered)
