@@ -1,6 +1,6 @@
 """What a check can conclude, and the report that gathers the conclusions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from lutui.advice.runs import AdviceRun
     from lutui.engine.trace import Trace  # which would load NumPy for `lutui advice` and `--help`
     from lutui.render.figure import Chart
+
+REFUTED_STATUS, UNDECIDED_STATUS = 1, 3
+
+Json = dict[str, Any]  # an object in the output of --json
 
 
 class Verdict(StrEnum):
@@ -24,14 +28,16 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True)
 class Finding:
+    """The verdict on one claim, with its evidence."""
+
     claim: Claim
     verdict: Verdict
     scope: str  # what was checked
-    detail: str = ""  # the closest call, or the broken inequality, with its numbers
+    detail: str = ""  # the closest or the broken inequality, with its numbers
     closest: float | None = None  # the highest share of the bound that was used; above 1 breaks it
     witness: "Trace | None" = None  # a refutation in list update, to be saved and replayed
     replay: str | None = None  # the command that shows the refutation again
-    closest_call: "Trace | None" = None  # of a claim that is not refuted, to be looked at
+    closest_trace: "Trace | None" = None  # if it is not refuted, the run that came closest
     advice_run: "AdviceRun | None" = None  # either of those, for a claim of the lecture notes
 
 
@@ -43,8 +49,10 @@ class Table(NamedTuple):
 
 @dataclass
 class Report:
+    """All that a mode has found: verdicts, measurements, and the traces that show them."""
+
     findings: list[Finding] = field(default_factory=list)
-    figures: dict[str, Any] = field(default_factory=dict)  # further keys of the JSON
+    figures: Json = field(default_factory=dict)  # further keys of the JSON
     tables: list[Table] = field(default_factory=list)  # the same figures, for people
     examples: dict[str, "Trace"] = field(default_factory=dict)  # traces that show a figure
     chart: "Chart | None" = None
@@ -52,7 +60,11 @@ class Report:
 
     @property
     def exit_status(self) -> int:
+        """1 if a claim is refuted, else 3 if one is inconclusive, else 0. Errata do not count."""
         verdicts = {f.verdict for f in self.findings if not f.claim.erratum}
         if Verdict.REFUTED in verdicts:
-            return 1
-        return 3 if Verdict.INCONCLUSIVE in verdicts else 0
+            return REFUTED_STATUS
+        return UNDECIDED_STATUS if Verdict.INCONCLUSIVE in verdicts else 0
+
+
+Job = Iterator[Report]  # the report so far, again and again; the last one is final

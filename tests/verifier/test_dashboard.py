@@ -17,7 +17,7 @@ from verifier.checks.claims import check_claims
 from verifier.cli.dashboard import ClaimTable, Dashboard
 from verifier.fuzz.cases import Plan
 from verifier.modes.exhaustive import verify_exhaustively
-from verifier.modes.fuzz import fuzz
+from verifier.modes.fuzz import run_plan
 from verifier.report import Report, Verdict
 from verifier.subject import Subject
 
@@ -57,7 +57,7 @@ async def verified(pilot):
 
 
 def test_a_witness_opens_from_the_dashboard_and_leaving_keeps_it():
-    job = fuzz(Plan(Subject.named("pred"), k=2, paid=False), seconds=600, workers=1)
+    job = run_plan(Plan(Subject.named("pred"), k=2, paid=False), seconds=600, workers=1)
     dashboard = Dashboard(job)
 
     @drive(dashboard)
@@ -77,7 +77,7 @@ def test_a_proved_claim_opens_at_a_request_that_comes_as_close():
     assert proved
     for finding in proved:
         subject, id = Subject.named(), finding.claim.id
-        again = check_claims(subject, subject.scenario(finding.closest_call), only=[id])
+        again = check_claims(subject, subject.scenario(finding.closest_trace), only=[id])
         assert again.findings[id].closest == pytest.approx(finding.closest)
 
 
@@ -106,7 +106,7 @@ def test_a_key_verifies_the_open_trace_as_the_command_does(cli):
         assert pilot.app.screen is first
 
 
-def test_a_users_class_on_stage_is_verified_and_its_refutation_opens(cli):
+def test_a_users_primary_class_is_verified_and_its_refutation_opens(cli):
     Path("lazy.py").write_text("class Stays:\n def serve(self, r):\n  assert r.number < 70\n")
     trace = lutui.from_keys([*"abcdefghijkl", *"l" * 60], scores=range(72))
 

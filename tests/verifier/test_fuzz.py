@@ -10,13 +10,12 @@ import lutui
 from lutui.algorithms.alg.lists import REPAIR_I
 from lutui.engine.claims import Base
 from verifier import api
-from verifier.cli import reporting
+from verifier.cli import main
 from verifier.cli.output import settings_line
-from verifier.fuzz.cases import Plan, Round
-from verifier.fuzz.evidence import spans
+from verifier.fuzz.cases import Plan, Round, spans
 from verifier.fuzz.search import worst_found
-from verifier.modes import fuzz as campaign
 from verifier.modes import suite
+from verifier.modes.fuzz import run_round
 from verifier.report import Report
 from verifier.subject import Subject
 
@@ -24,9 +23,9 @@ HALFWAY = f"{Path(__file__).parents[2] / 'examples' / 'mine.py'}:Halfway"
 OWN = f"{Path(__file__).parent / 'policies.py'}:"
 
 
-def played(spec, family, cases, first=0, seed=0, **bounds):
+def fuzzed_round(spec, family, cases, first=0, seed=0, **bounds):
     subject = Subject.named(OWN + spec if spec[0].isupper() else spec, **bounds)
-    return subject, campaign.play(Plan(subject, seed, paid=False), Round(0, family, cases, first))
+    return subject, run_round(Plan(subject, seed, paid=False), Round(0, family, cases, first))
 
 
 def fuzz(cli, *args):
@@ -51,7 +50,7 @@ def test_no_seed_raises_a_false_alarm(algorithm, seed):
     ],
 )
 def test_the_search_refutes_a_ratio_that_is_too_low(spec, ratio):
-    subject, evidence = played(spec, "search against robustness", 2, robust=ratio)
+    subject, evidence = fuzzed_round(spec, "search against robustness", 2, robust=ratio)
     assert evidence.refuted[:1] == ["robustness"]
     if spec != "Bit":  # whose sample takes seconds
         again = api.check_trace(evidence.closest["robustness"].witness, subject.name)
@@ -63,7 +62,7 @@ def test_the_search_refutes_a_ratio_that_is_too_low(spec, ratio):
     [("mtf", 2, 0.99), ("timestamp", 2, 0.99), ("bit", 1.75, 0.9), ("comb", 1.6, 0.9)],
 )
 def test_the_search_comes_near_a_true_ratio_and_raises_no_alarm(spec, ratio, share):
-    _, evidence = played(spec, "search against competitive", 2)
+    _, evidence = fuzzed_round(spec, "search against competitive", 2)
     assert "competitive" not in [*evidence.refuted, *evidence.suspected]
     assert evidence.closest["competitive"].closest > share
 
@@ -88,43 +87,43 @@ def test_the_worst_ratio_found_for_mtf_on_three_items_is_the_known_one(model, ra
 )
 def test_a_class_that_goes_wrong_only_far_out_is_refuted(spec, family, index, claim):
     bounds = {"smooth": "1+6eps"} if claim == "smoothness" else {"robust": "3/eps^2"}
-    assert claim in played(spec, family, 1, index, **bounds)[1].refuted
+    assert claim in fuzzed_round(spec, family, 1, index, **bounds)[1].refuted
 
 
 def test_a_rare_and_ruinous_coin_is_refuted_among_others():
-    _, evidence = played("RarelyRuinous:odds=200,swaps=4000000", "every ε", 1, 24, robust=2)
+    _, evidence = fuzzed_round("RarelyRuinous:odds=200,swaps=4000000", "every ε", 1, 24, robust=2)
     assert evidence.refuted == ["robustness"]
 
 
-def test_each_claim_states_its_own_reach(cli):
+def test_each_claim_states_its_own_coverage(cli):
     result, claims = fuzz(
         cli, "--cases", 60, "--algorithm", HALFWAY, "--smooth", 90, "--robust", 90
     )
     for claim in (claim for claim in claims.values() if claim["verdict"] == "held"):
-        reach = claim["reach"]
+        coverage = claim["reach"]
         assert (
-            f"list {reach['longest_list']:,}, longest trace {reach['longest_trace']:,}"
+            f"list {coverage['longest_list']:,}, longest trace {coverage['longest_trace']:,}"
             in claim["scope"]
         )
-        assert spans(int(eps[2:]) for eps in reach["eps"]) in claim["scope"]
-        assert reach["cases"] < result.json["cases"]
+        assert spans(int(eps[2:]) for eps in coverage["eps"]) in claim["scope"]
+        assert coverage["cases"] < result.json["cases"]
     assert claims["smoothness"]["verdict"] == "held"
     assert "items" not in settings_line(Report(figures=result.json))
     assert spans([2, 3, 4, 7, 9, 10]) == "1/2 to 1/4, 1/7, 1/9 to 1/10"
 
 
-def test_the_first_lap_has_every_eps():
-    _, evidence = played("alg", "every ε", 38)
+def test_the_first_pass_has_every_eps():
+    _, evidence = fuzzed_round("alg", "every ε", 38)
     for claim in ("smoothness", "robustness"):
-        assert evidence.reach[claim].ks == set(range(2, 21))
+        assert evidence.coverage[claim].ks == set(range(2, 21))
 
 
 def test_a_sample_above_the_bound_keeps_a_claim_from_holding(monkeypatch):
-    monkeypatch.setattr("verifier.checks.claims.MOST_RUNS", 200)
-    subject, evidence = played("bit", "search against robustness", 2, robust=1.6)
-    evidence.merge(played("bit", "bad prediction", 1, robust=3)[1])
+    monkeypatch.setattr("verifier.checks.totals.MOST_RUNS", 200)
+    subject, evidence = fuzzed_round("bit", "search against robustness", 2, robust=1.6)
+    evidence.merge(fuzzed_round("bit", "bad prediction", 1, robust=3)[1])
     found = evidence.conclusion(subject, subject.claims["robustness"], paid=False)
-    assert evidence.reach["robustness"].cases
+    assert evidence.coverage["robustness"].cases
     assert found.verdict == "inconclusive" and "too few" in found.detail
 
 
@@ -190,7 +189,7 @@ def test_short_lists_make_robustness_vacuous(cli):
 
 def test_a_branch_never_reached_or_a_bound_never_at_risk_is_not_held():
     plan, subject = Plan(Subject.named()), Subject.named()
-    evidence = campaign.play(plan, Round(0, "random", 8))
+    evidence = run_round(plan, Round(0, "random", 8))
     claims = subject.claims
     assert evidence.conclusion(subject, claims["invariant"], paid=False).verdict == "held"
     assert evidence.conclusion(subject, claims["invariant"], paid=True).verdict == "inconclusive"
@@ -207,8 +206,8 @@ def test_ctrl_c_keeps_what_was_found(cli, monkeypatch):
             if report.exit_status == 1:
                 raise KeyboardInterrupt
 
-    follow = reporting._followed
-    monkeypatch.setattr(reporting, "_followed", lambda job: follow(interrupted(job)))
+    run = main._run_until_interrupted
+    monkeypatch.setattr(main, "_run_until_interrupted", lambda job: run(interrupted(job)))
     result, claims = fuzz(cli, "--algorithm", "pred", "--seconds", 600)
     assert (result.status, result.json["finished"]) == (1, False)
     assert cli("verify", "trace", claims["robustness"]["witness"]).status == 1
@@ -221,7 +220,7 @@ def test_a_witness_that_cannot_be_saved_does_not_hide_the_verdict(cli):
     assert "No trace was saved" in result.err
 
 
-def test_a_campaign_that_refutes_nothing_leaves_no_files(tmp_path):
+def test_fuzzing_that_refutes_nothing_leaves_no_files(tmp_path):
     command = [sys.executable, "-m", "lutui", "verify", "fuzz", "--cases", "60", "--workers", "1"]
     assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode in (0, 3)
     assert not list(tmp_path.iterdir())

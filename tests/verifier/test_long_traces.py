@@ -26,25 +26,25 @@ def several_blocks(predictor):
     return Scenario.of(lutui.generate("zipf:n=100,m=120,s=0.7"), "1/3", predictor)
 
 
-def every_play(scenario, algorithm):
-    """Each from a whole copy of the runner, with the face that fell last."""
+def every_branch(scenario, algorithm):
+    """Each request's branches, from whole copies of the runner, with the outcome taken last."""
     runner = scenario.start(algorithm)
     outcomes = runner.roll(scenario.coins(), 0, len(scenario.trace))
-    for request, fallen in zip(scenario.prediction.batch.singles(), outcomes, strict=True):
+    for request, taken in zip(scenario.prediction.batch.singles(), outcomes, strict=True):
         branches = list(runner.branches(request, logged=True))
-        runner = branches[fallen].state
+        runner = branches[taken].state
         yield from (branch for branch in branches if branch.state is not runner)
-        yield branches[fallen]
+        yield branches[taken]
 
 
 def read_whole(scenario, algorithm, log_checker):
-    """The moves and facts of each play, as the verifier gets them."""
+    """The moves and metrics of each branch, as the verifier gets them."""
     moves, rows = [], []
     with running("compiled"):
         for log in scenario.start(algorithm).logs(scenario.prediction.batch, scenario.coins()):
-            facts = log_checker.read(log, scenario.trace.requests[branches_in(log).t])
+            metrics = log_checker.read(log, scenario.trace.requests[branches_in(log).t])
             moves += logged_moves(log)
-            rows += [row_of(facts, play) for play in range(len(facts.k))]
+            rows += [row_of(metrics, branch) for branch in range(len(metrics.k))]
     return moves, rows
 
 
@@ -55,26 +55,26 @@ def places(branch):
 
 
 @pytest.mark.parametrize("predictor", PREDICTORS)
-def test_the_recount_agrees_with_the_definitions_on_both_coins(predictor):
+def test_the_log_checker_agrees_with_the_definitions_on_both_coins(predictor):
     scenario, alg = several_blocks(predictor), algorithm_named("alg")
     n, xs = scenario.trace.n, np.arange(1, scenario.trace.n + 1)
     moves, rows = read_whole(scenario, alg, alg.verification.log_checker(n, 3))
     served = read_whole(scenario, alg, LogChecker(n, 3))[1]
-    plays = list(every_play(scenario, alg))
-    assert moves == [move for branch in plays for move in logged_moves(branch.log)]
+    branches = list(every_branch(scenario, alg))
+    assert moves == [move for branch in branches for move in logged_moves(branch.log)]
     pairs = np.array(list(combinations(range(n), 2))).T
-    for branch, facts, plain in zip(plays, rows, served, strict=True):
+    for branch, metrics, plain in zip(branches, rows, served, strict=True):
         y, z = places(branch)
-        assert (facts.departs, facts.illegal, facts.cost) == (0, 0, branch.cost)
+        assert (metrics.departs, metrics.illegal, metrics.cost) == (0, 0, branch.cost)
         in_pred, in_mtf = y[pairs[0]] > y[pairs[1]], z[pairs[0]] > z[pairs[1]]
         distances = in_pred.sum(), in_mtf.sum(), (in_pred != in_mtf).sum()
         assert (plain.from_pred, plain.from_mtf, plain.apart) == distances
         # No item down to the access is nearer to breaking I or II than the one that it names.
-        inv, x = np.bincount(pairs[1], in_pred, n), facts.x
-        assert (inv * (facts.i_x - 1) <= facts.i_inv * (xs - 1))[:x].all()
-        assert (xs * facts.ii_z <= facts.ii_x * z)[:x].all()
-        if not facts.pred_swaps:
-            assert (facts.i_inv, facts.ii_z) == (inv[facts.i_x - 1], z[facts.ii_x - 1])
+        inv, x = np.bincount(pairs[1], in_pred, n), metrics.x
+        assert (inv * (metrics.i_x - 1) <= metrics.i_inv * (xs - 1))[:x].all()
+        assert (xs * metrics.ii_z <= metrics.ii_x * z)[:x].all()
+        if not metrics.pred_swaps:
+            assert (metrics.i_inv, metrics.ii_z) == (inv[metrics.i_x - 1], z[metrics.ii_x - 1])
 
 
 def test_a_copy_reaches_every_row_that_a_move_near_the_front_changed():
@@ -122,14 +122,14 @@ def test_one_bar_and_the_same_findings_on_threads(algorithm, monkeypatch):
 
 
 def test_ctrl_c_keeps_what_is_finished_and_calls_no_prefix_held(cli, monkeypatch):
-    follow = CheckedSteps._follow
+    check_batch = CheckedSteps._check_batch
 
     def once(self, *arguments):
         if self.requests:
             raise KeyboardInterrupt
-        follow(self, *arguments)
+        check_batch(self, *arguments)
 
-    monkeypatch.setattr(CheckedSteps, "_follow", once)
+    monkeypatch.setattr(CheckedSteps, "_check_batch", once)
     monkeypatch.setattr(Scenario, "worth_threads", False)
     result = cli("verify", "trace", "--generate", "zipf:n=50,m=40000", "--json")
     claims = {claim["id"]: claim for claim in result.json["claims"]}
@@ -141,10 +141,10 @@ def test_ctrl_c_keeps_what_is_finished_and_calls_no_prefix_held(cli, monkeypatch
 
 
 def test_a_refutation_outlives_ctrl_c_without_the_logs_keys(cli, monkeypatch):
-    def stop(self):
+    def stop(checked):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("verifier.checks.claims.Checking._bound_opt", stop)
+    monkeypatch.setattr("verifier.checks.claims._bound_opt", stop)
     options = "--algorithm", "mutant:no-3.2", "--predictor", "static", "--eps", "1/2", "--json"
     result = cli("verify", "trace", "--requests", "secret,b,c,d,e,e,e", *options)
     witnesses = [claim["witness"] for claim in result.json["claims"] if claim["witness"]]

@@ -6,9 +6,10 @@ import lutui
 from lutui.algorithms.alg import Alg
 from lutui.engine.algorithm import Mutant
 from lutui.opt import Bracket
-from verifier.checks import watchdog
-from verifier.checks.claims import QUICK, check_claims
-from verifier.modes.mutants import first_cases, hunt, refutations
+from verifier import watchdog
+from verifier.checks import QUICK
+from verifier.checks.claims import check_claims
+from verifier.modes.mutants import first_cases, refutations, refutations_of, results_of
 from verifier.mutation import mechanical
 from verifier.mutation.engines import StaleMutant, engine_with
 from verifier.subject import Subject, declared_mutants
@@ -16,10 +17,12 @@ from verifier.subject import Subject, declared_mutants
 
 @pytest.mark.parametrize("name", list(declared_mutants()))
 def test_every_mutant_is_caught_with_a_witness_that_the_sound_code_passes(name):
-    subject, found = Subject.named(f"mutant:{name}"), hunt(name, seed=0)[0]
+    subject, found = Subject.named(f"mutant:{name}"), refutations_of(name, seed=0)[0]
     assert "it raised" not in found.detail
     sound, id = Subject(name, subject.algorithm), found.claim.id
-    effort = QUICK._replace(twin=2e6 if id not in sound.claims else QUICK.twin)
+    effort = QUICK._replace(
+        reference_items=2e6 if id not in sound.claims else QUICK.reference_items
+    )
     seed = found.witness.witness.seed
     again = check_claims(subject, subject.scenario(found.witness, seed=seed), effort, [id])
     assert again.findings[id].verdict == "refuted"
@@ -31,7 +34,7 @@ def test_every_mutant_is_caught_with_a_witness_that_the_sound_code_passes(name):
     "name", ["no-3.3", "hasty-lazy-step", "doubled-opt", "one-toss", "shy-mtf"]
 )
 def test_a_witness_fails_again_from_its_file(cli, name):
-    lutui.write(hunt(name, seed=0)[0].witness, "witness.jsonl")
+    lutui.write(refutations_of(name, seed=0)[0].witness, "witness.jsonl")
     assert cli("verify", "trace", "witness.jsonl").status == 1
     assert cli("verify", "trace", "witness.jsonl", "--algorithm", "alg").status == 0
 
@@ -44,7 +47,7 @@ def test_an_unchanged_copy_of_the_engine_is_not_caught(after):
 
 
 def test_a_mutant_that_is_not_caught_is_named(cli, monkeypatch):
-    monkeypatch.setattr("verifier.modes.mutants.hunt", lambda name, *_, **__: [])
+    monkeypatch.setattr("verifier.modes.mutants.refutations_of", lambda name, *_, **__: [])
     result = cli("verify", "mutants", "--workers", 1)
     assert result.status == 3 and "not caught, or no longer in the source: no-2.2" in result.out
 
@@ -92,7 +95,7 @@ def test_the_mechanical_changes_to_one_function_are_caught_however_they_act():
         "return bool((lists.k + get(lists.inv, x)) >= x)",
     }
     for change in changes:
-        assert list(mechanical.fates(0, change).values()) == ["caught"] * 3
+        assert list(results_of(change, seed=0).values()) == ["caught"] * 3
 
 
 def test_an_edited_line_leaves_its_mutant_undecided_and_the_report_whole(cli, monkeypatch):
@@ -101,3 +104,9 @@ def test_an_edited_line_leaves_its_mutant_undecided_and_the_report_whole(cli, mo
         monkeypatch.setattr(f"verifier.{module}.declared_mutants", lambda: {"old": (Alg(), stale)})
     result = cli("verify", "mutants", "--workers", 1, "--json")
     assert result.status == 3 and "in the source: old" in result.json["claims"][0]["detail"]
+
+
+def test_a_listed_change_is_excused_only_where_its_reason_applies():
+    line = "classical._timestamp", "put(last, item, t + 0)"
+    assert mechanical.reason_for(*line, restricted=True, late=True)
+    assert mechanical.reason_for(*line, restricted=True, late=False) is None

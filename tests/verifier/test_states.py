@@ -112,12 +112,12 @@ def test_a_policy_that_depends_on_more_than_its_state_is_never_proved(cli, monke
 
 
 @pytest.mark.parametrize(
-    "draw", ["np.random.default_rng().random()", "secrets.randbelow(10**9)", "DIE.random()"]
+    "draw", ["np.random.default_rng().random()", "secrets.randbelow(10**9)", "RNG.random()"]
 )
 def test_a_policy_with_its_own_generator_is_never_proved(cli, draw):
     Path("own.py").write_text(
         "import random, secrets, numpy as np\n"
-        "DIE = random.Random()\n"
+        "RNG = random.Random()\n"
         "class Own:\n"
         "    def serve(self, request):\n"
         f"        request.move_to(1 if {draw} else request.position)\n"
@@ -208,7 +208,7 @@ def test_the_lower_bound_families_trade_smoothness_for_robustness(cli):
 
 def test_the_default_suite_decides_the_four_main_claims(cli, monkeypatch):
     monkeypatch.setattr("verifier.modes.suite.CASES", 120)
-    monkeypatch.setattr("verifier.modes.suite._others", lambda subject: ["transpose"])
+    monkeypatch.setattr("verifier.modes.suite._rivals", lambda subject: ["transpose"])
     few = dict(list(declared_mutants().items())[:2])
     monkeypatch.setattr("verifier.modes.mutants.declared_mutants", lambda: few)
     result, claims = verify(cli, "--workers", 1)

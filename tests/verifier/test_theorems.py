@@ -12,8 +12,9 @@ import pytest
 import lutui
 from lutui.replay.run import Setup
 from verifier import api
-from verifier.checks.formulas import bound_at, formula_of
 from verifier.cli.main import verify
+from verifier.formulas import bound_at, formula_of
+from verifier.subject import Theorem
 
 EXAMPLE = f"{Path(__file__).parents[2]}/examples/potential.py:MoveToFront"
 
@@ -307,8 +308,6 @@ def test_a_proof_may_average_over_earlier_coins(ratio, verdict):
 
 @pytest.mark.parametrize("name", verify.commands)
 def test_the_api_has_every_option_of_every_command(name):
-    from verifier.jobs import Theorem
-
     function = getattr(api, {"trace": "check_trace"}.get(name, name.replace("-", "_")))
     taken = set(inspect.signature(function).parameters)
     taken |= set(Theorem.__annotations__) if "theorem" in taken else set()

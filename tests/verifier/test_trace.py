@@ -16,10 +16,11 @@ from lutui.runs.recording import recorded
 from lutui.runs.scenario import Scenario
 from tests.strategies import traces
 from verifier.api import check_trace
-from verifier.checks.claims import QUICK, check_claims
+from verifier.checks import QUICK
+from verifier.checks.claims import check_claims
 from verifier.checks.estimate import Estimate, Runs
-from verifier.checks.formulas import bound_at
 from verifier.checks.steps import CheckedSteps
+from verifier.formulas import bound_at
 from verifier.subject import Subject
 
 
@@ -33,9 +34,9 @@ def test_an_unlucky_coin_raises_no_alarm(cli, cases):
     *earlier, third = scenario.prediction.batch.singles()
     for request in earlier:
         runner.serve(request, scenario.coins())
-    facts = CheckedSteps(Subject.named(), scenario).run().closest.calls["per-request"].facts
-    assert runner.serve(third, scenario.coins()).cost.total == 46 > 1.6 * facts.y
-    assert lemmas.k_times_expected_cost(facts) == 307
+    metrics = CheckedSteps(Subject.named(), scenario).run().closest.by_claim["per-request"].metrics
+    assert runner.serve(third, scenario.coins()).cost.total == 46 > 1.6 * metrics.y
+    assert lemmas.k_times_expected_cost(metrics) == 307
 
     result = cli("verify", "trace", cases / "unlucky-coin.jsonl", "--json")
     assert (result.status, verdicts(result)["per-request"]) == (0, "held")
@@ -120,24 +121,24 @@ def test_sampling_refutes_only_with_overwhelming_evidence():
     policy = Subject.named(RarelyCheap).tested
     mean = Estimate(scenario, policy, 1_000, Runs(4, 4, 4)).mean
     assert mean == Fraction(89, 100) * 1000 + Fraction(11, 100) * 69
-    assert Estimate(scenario, policy, 0, Runs(64, 64, 64)).settle(mean, mean) is None
-    assert Estimate(scenario, policy, 0, Runs(16, 16, 256)).settle(mean / 2, mean / 2) is False
-    assert Estimate(scenario, policy, 0, Runs(16, 256, 256)).settle(2 * mean, 2 * mean) is True
+    assert Estimate(scenario, policy, 0, Runs(64, 64, 64)).decide(mean, mean) is None
+    assert Estimate(scenario, policy, 0, Runs(16, 16, 256)).decide(mean / 2, mean / 2) is False
+    assert Estimate(scenario, policy, 0, Runs(16, 256, 256)).decide(2 * mean, 2 * mean) is True
 
 
-def test_a_policy_with_its_own_dice_is_refused():
+def test_a_policy_with_its_own_generator_is_refused():
     class Wild:
         def __init__(self):
-            self.dice = np.random.default_rng()
+            self.rng = np.random.default_rng()
 
         def serve(self, request):
-            request.move_to(int(self.dice.integers(1, request.position + 1)))
+            request.move_to(int(self.rng.integers(1, request.position + 1)))
 
     with pytest.raises(lutui.InputError, match=r"request\.coin"):
         check_trace(lutui.generate("uniform:n=30,m=200"), Wild)
 
 
-def test_dice_of_its_own_are_noticed_even_if_two_runs_agree():
+def test_a_generator_of_its_own_is_noticed_even_if_two_runs_agree():
     class SeldomWild:
         def serve(self, request):
             if request.number == 1 and np.random.default_rng().random() < 0.1:
@@ -150,11 +151,11 @@ def test_dice_of_its_own_are_noticed_even_if_two_runs_agree():
 @settings(max_examples=40)
 @given(traces())
 def test_no_trace_raises_an_alarm_on_alg_plain_or_compiled(trace):
-    audits = []
+    closest = []
     for form in ("plain", "compiled"):
         with running(form):
-            audits.append(CheckedSteps(Subject.named(), Scenario.of(trace)).run().closest.calls)
-    assert audits[0] == audits[1]
+            closest.append(CheckedSteps(Subject.named(), Scenario.of(trace)).run().closest.by_claim)
+    assert closest[0] == closest[1]
     found = check_claims(Subject.named(), Scenario.of(trace), QUICK).findings.values()
     assert not {"refuted", "inconclusive"} & {finding.verdict for finding in found}
 
@@ -170,11 +171,11 @@ def test_no_trace_raises_an_alarm_on_alg_plain_or_compiled(trace):
     ],
 )
 def test_each_lemma_is_tight_where_the_paper_says(claim, edge, field):
-    facts = dict(zip(("x", "y", "swaps_2_3", "x_at_3", "swaps_3_3"), edge, strict=True), k=5)
-    left, right = claim.inequalities[0].sides(SimpleNamespace(**facts))
+    metrics = dict(zip(("x", "y", "swaps_2_3", "x_at_3", "swaps_3_3"), edge, strict=True), k=5)
+    left, right = claim.inequalities[0].sides(SimpleNamespace(**metrics))
     assert left == right
-    facts[field] += 1
-    left, right = claim.inequalities[0].sides(SimpleNamespace(**facts))
+    metrics[field] += 1
+    left, right = claim.inequalities[0].sides(SimpleNamespace(**metrics))
     assert left > right
 
 
@@ -210,7 +211,7 @@ def test_a_rare_costly_coin_is_not_overlooked(seed):
     trace = stuck_at_the_tail(3, 30)
     scenario = Scenario.of(replace(trace, requests=trace.requests * 0), seed=seed)
     estimate = Estimate(scenario, Subject.named(RarelyAwful).tested, 0, Runs(4, 400, 400))
-    assert estimate.settle(Fraction(40), Fraction(40)) is not True  # the expectation is 60.6
+    assert estimate.decide(Fraction(40), Fraction(40)) is not True  # the expectation is 60.6
 
 
 def rarely_ruinous(**odds):
@@ -236,12 +237,12 @@ def test_a_coin_too_rare_to_come_up_is_forced(swaps, verdict):
     assert found.verdict == verdict and "%" not in found.scope
 
 
-def test_a_face_never_seen_leaves_the_verdict_open():
+def test_an_outcome_never_seen_leaves_the_verdict_open():
     scenario = Scenario.of(lutui.generate("uniform:n=30,m=20"), eps="1/100000")
     own = Estimate(scenario, rarely_ruinous(odds=2_000).tested, 0, Runs(1, 1, 1))
     built_in = Estimate(scenario, Alg(), 0, Runs(4, 64, 64))
-    assert "never came up" in own.unseen and "1/100000" in built_in.unseen
-    assert built_in.settle(Fraction(10**6), Fraction(10**6)) is None
+    assert "never came up" in own.unseen_coin and "1/100000" in built_in.unseen_coin
+    assert built_in.decide(Fraction(10**6), Fraction(10**6)) is None
 
 
 def test_a_witness_keeps_its_cost_model_and_bounds(cli):

@@ -16,7 +16,7 @@ from lutui.engine.claims import compared
 from verifier import api
 from verifier.fuzz.cases import Plan
 from verifier.modes.exhaustive import verify_exhaustively
-from verifier.modes.fuzz import fuzz
+from verifier.modes.fuzz import run_plan
 from verifier.subject import Subject
 
 LITERATURE = Path(__file__).parents[1] / "inputs" / "classes" / "literature.py"
@@ -30,7 +30,7 @@ def mutated(name, module, right, wrong, **terms):
     return replace(Subject.named(name, **terms), mutant=Mutant("", module, right, wrong))
 
 
-SERVING_FAULTS = {
+SERVING_BUGS = {
     "no line 2": ("algorithms.alg.algorithm1", "line_2(lists, access, to, log)", "access, 0"),
     "no line 3": ("algorithms.alg.algorithm1", "    if heads:", "    if False:"),
     "cheap access": ("algorithms.alg.algorithm1", "return access, swaps", "return x, swaps"),
@@ -45,11 +45,11 @@ SERVING_FAULTS = {
 }
 
 
-@pytest.mark.parametrize("fault", SERVING_FAULTS)
-def test_exhaustive_proves_nothing_of_an_alg_that_serves_otherwise(fault):
-    subject = mutated("alg", *SERVING_FAULTS[fault])
-    n = 5 if fault in ("no line 2", "names stay") else 4
-    report = deque(verify_exhaustively(subject, n, 2, fault == "no Algorithm 2"), 1).pop()
+@pytest.mark.parametrize("bug", SERVING_BUGS)
+def test_exhaustive_proves_nothing_of_an_alg_that_serves_otherwise(bug):
+    subject = mutated("alg", *SERVING_BUGS[bug])
+    n = 5 if bug in ("no line 2", "names stay") else 4
+    report = deque(verify_exhaustively(subject, n, 2, bug == "no Algorithm 2"), 1).pop()
     assert verdicts(report)["conformance"] == "refuted"
     assert "proved" not in verdicts(report).values()
 
@@ -112,7 +112,7 @@ def test_no_lemma_is_cited_of_another_algorithm(cli, command):
 def test_a_bound_is_undecided_when_the_coins_are_unfair():
     bias = "count += draws < whole", "count += draws < 2 * whole + 30_000"
     subject = mutated("comb", "engine.coins", *bias, robust="1.01")
-    report = deque(fuzz(Plan(subject, k=2, n=6, paid=False), cases=12, workers=1), 1).pop()
+    report = deque(run_plan(Plan(subject, k=2, n=6, paid=False), cases=12, workers=1), 1).pop()
     found = verdicts(report)
     assert found.pop("coins") == "refuted" and set(found.values()) == {"inconclusive"}
 
@@ -124,8 +124,8 @@ def test_algs_totals_rest_on_its_coin_too():
 
 @pytest.mark.parametrize("algorithm", ["mtf", f"{LITERATURE}:Even"])
 def test_a_worst_case_replays_as_it_was_solved(cli, algorithm):
-    stage = ["--algorithm", algorithm, "--cost-model", "partial"]
-    out = cli("verify", "worst-case", "-n", 2, "--against", "opt", *stage).out
+    given = ["--algorithm", algorithm, "--cost-model", "partial"]
+    out = cli("verify", "worst-case", "-n", 2, "--against", "opt", *given).out
     _, _, path, *options = shlex.split(out.splitlines()[-1].partition(": ")[2])
     scene = lutui.read(path).scene
-    assert options == stage and (scene.algorithm, scene.cost_model) == (algorithm, "partial")
+    assert options == given and (scene.algorithm, scene.cost_model) == (algorithm, "partial")

@@ -15,12 +15,15 @@ from verifier.checks.totals import Totals
 from verifier.report import Finding, Verdict
 from verifier.subject import Subject
 
-SEEDS, SEEDED_REQUESTS = 10_000, 200_000  # the most to try, for a class that rolls the global dice
-STOPPED = "an assert failed first"
+# The most that are tried, to make a class that uses the global random generator fail again.
+SEEDS, SEEDED_REQUESTS = 10_000, 200_000
 
 
 def held(totals: Totals) -> Finding:
-    """Plays the trace's own coins, and those of the expectation. Raises `FailedAssertion`."""
+    """Run the class, and give the finding that none of its asserts failed.
+
+    It runs with the trace's own coins and those of the expectation. Raises `FailedAssertion`.
+    """
     totals.scenario.cost(totals.subject.tested)
     estimate = totals.estimate
     tried = "however its coins fall" if estimate.per_request else f"{len(estimate.values):,} runs"
@@ -28,7 +31,7 @@ def held(totals: Totals) -> Finding:
 
 
 def refuted(subject: Subject, failure: FailedAssertion) -> Finding:
-    """With a witness that fixes every coin which led to the failure."""
+    """The finding for a failed assert, with a witness that fixes every coin which led to it."""
     if isinstance(failure, FailedPrediction):
         if subject.predictor is None:
             raise failure
@@ -39,6 +42,7 @@ def refuted(subject: Subject, failure: FailedAssertion) -> Finding:
     tosses = failure.tosses or None
 
     def witness(seed: int) -> Trace:
+        """The trace as a witness, with this seed and the class's own tosses."""
         marked = subject.witness(trace, ASSERTIONS.id, str(failure), seed)
         assert marked.witness is not None
         return replace(marked, witness=replace(marked.witness, tosses=tosses))
@@ -50,6 +54,7 @@ def refuted(subject: Subject, failure: FailedAssertion) -> Finding:
 
 
 def _run_so_far(failure: FailedAssertion) -> Trace:
+    """The requests, PRED's moves and the ε-coins up to the failure, as a trace."""
     requests = (request_at(batch, t) for batch in failure.batches for t in range(batch.size))
     moves = batch_of(islice(requests, failure.request))
     coins = np.zeros(moves.size, np.int8)
@@ -59,6 +64,7 @@ def _run_so_far(failure: FailedAssertion) -> Trace:
 
 
 def _fails(subject: Subject, trace: Trace, seed: int) -> bool:
+    """Whether an assert fails on the trace's last request, with this seed."""
     try:
         subject.scenario(trace, seed=seed).cost(subject.tested)
     except FailedAssertion as failure:

@@ -1,90 +1,58 @@
-"""Every claim on one trace, and all that the verdicts rest on."""
+"""Checking every claim on one trace, along with the supporting checks.
 
-from collections.abc import Callable, Collection, Iterable
+Each check is a function that adds findings to a `CheckedTrace`. `_checks` lists them, with what
+each must wait for. A claim that rests on a failed check is *blocked*, and so `inconclusive`.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from functools import partial
+from typing import NamedTuple
 
 from lutui import opt
-from lutui.engine.claims import (
-    ASSERTIONS,
-    Base,
-    Claim,
-    Conformance,
-    CostBound,
-    FairCoin,
-    StepBound,
-)
+from lutui.engine.claims import ASSERTIONS, Base, Claim, Conformance, CostBound, FairCoin, StepBound
 from lutui.engine.rule import Rule
+from lutui.engine.trace import Trace
+from lutui.runs.recording import recorded
 from lutui.runs.scenario import Scenario
-from lutui.support.errors import CrossedBracket
+from lutui.support.errors import CrossedBracket, TooLarge
 from lutui.support.text import counted
 from lutui.support.threads import Part
-from lutui.user.policy import FailedAssertion, UserPolicy
-from verifier.checks import assertions, coins, lazy_step, optimum, supporting
-from verifier.checks.conformance import against_reference
-from verifier.checks.estimate import FALSE_ALARM, FEWEST_RUNS, Estimate, Runs
-from verifier.checks.findings import CheckedTrace, Place
+from lutui.user.policy import FailedAssertion
+from verifier.checks import THOROUGH, Effort, assertions, coins, supporting
+from verifier.checks.estimate import FALSE_ALARM
 from verifier.checks.steps import CheckedSteps
-from verifier.checks.totals import Totals, beyond_reach
+from verifier.checks.supporting import (
+    COINS,
+    DEFINITION,
+    LAZY_STEP,
+    OPT_BRACKET,
+    USERS_COINS,
+    Result,
+)
+from verifier.checks.totals import PaidRatios, Totals, why_vacuous
 from verifier.report import Finding, Verdict
 from verifier.subject import Subject
 
-T = TypeVar("T", bound=Claim)
+REFERENCE_REQUESTS = 20_000  # at most, where every move is checked against the log too
+BLOCKED = "something that this rests on failed"
 
 
-class Effort(NamedTuple):
-    branches: int  # followed for an exact expectation
-    requests: float  # served, over all the runs of a sample; far fewer for plain Python
-    refuting: float  # the same, while the runs are on course to refute a claim
-    patience: float  # seconds for exact OPT
-    twin: float  # items that the naive twin may look at
-    minimum_runs: int  # a user's class may do what is rare, so it gets these before any verdict
-    witnesses: bool = True  # whether to record the traces that refute
+class Place(NamedTuple):
+    """Where in a trace a claim failed, or came closest to it."""
+
+    requests: int  # up to and including that one
+    outcome: int | None = None  # None if the claim is about all the coins, not these
 
 
-THOROUGH = Effort(
-    branches=30_000, requests=2e8, refuting=3e9, patience=10, twin=1e8, minimum_runs=1_024
-)
-QUICK = Effort(branches=400, requests=5e5, refuting=1e7, patience=0.005, twin=3e4, minimum_runs=16)
+class CheckedTrace:
+    """What is to be checked on one trace, and what has been found so far.
 
-MOST_RUNS = 8_192
-TWIN_REQUESTS = 20_000  # at most, where every move is recounted too: a second or two
-
-
-def totals_of(subject: Subject, scenario: Scenario, effort: Effort) -> Totals:
-    def estimate() -> Estimate:
-        work = (len(scenario.trace) + 50) * (1 + scenario.trace.n / 1_000)
-        work *= 1 if subject.compiles else 100
-        runs = effort.requests / work
-        first = min(runs, effort.minimum_runs) if isinstance(subject.tested, UserPolicy) else 0
-        allowed = Runs(
-            int(max(first, FEWEST_RUNS)),
-            int(min(max(runs, 4 * FEWEST_RUNS), MOST_RUNS)),
-            int(min(max(effort.refuting / work, 16 * FEWEST_RUNS), MOST_RUNS)),
-        )
-        return Estimate(scenario, subject.tested, effort.branches, allowed)
-
-    return Totals(subject, scenario, estimate, effort.patience)
-
-
-def check_claims(
-    subject: Subject,
-    scenario: Scenario,
-    effort: Effort = THOROUGH,
-    only: Collection[str] | None = None,
-) -> CheckedTrace:
-    """Check the subject's claims and their grounds, or `only` those with these ids."""
-    return Checking(subject, scenario, effort, only).run(_in_turn)
-
-
-def _in_turn(parts: list[Part]) -> None:
-    for part in parts:
-        part.work()
-
-
-class Checking:
-    """The checks of one trace, as parts that may run side by side. Each adds its findings."""
+    That is the subject's claims and supporting checks, or `only` those with these ids. The
+    collections are keyed by such ids. A supporting check has a finding only if it failed.
+    """
 
     def __init__(
         self,
@@ -94,234 +62,315 @@ class Checking:
         only: Collection[str] | None = None,
     ) -> None:
         if only is None:
-            named = [witness.claim] if (witness := scenario.trace.witness) else []
-            only = [*subject.claims, *supporting.on_any_trace(subject), supporting.COINS.id, *named]
+            only = [*subject.claims, *supporting.ids_for_each_trace(subject), COINS.id]
+            if scenario.trace.witness:
+                only.append(scenario.trace.witness.claim)
         self.subject, self.scenario, self.effort = subject, scenario, effort
         # An assert can also fail in code that the class calls, where it was not seen beforehand.
         claims = subject.claims | {ASSERTIONS.id: ASSERTIONS}
         self.claims = [claim for id, claim in claims.items() if id in only]
-        self.grounds = [ground for id, ground in supporting.of(subject).items() if id in only]
-        self.on_steps = [c for c in self.claims if isinstance(c, StepBound | Conformance)]
-        self.bounds = [c for c in self.claims if isinstance(c, CostBound)]
-        self.checked = CheckedTrace(subject, scenario, witnesses=effort.witnesses)
-        self.totals = totals_of(subject, scenario, effort)
+        self.step_claims = [c for c in self.claims if isinstance(c, StepBound | Conformance)]
+        self.supporting = [check for id, check in supporting.of(subject).items() if id in only]
+        self.totals = Totals(subject, scenario, effort)
         self.steps: CheckedSteps | None = None
-        self._recounted: tuple[Claim, Finding] | None = None  # conformance, before the twin
-        self.baseless: list[Claim] = []  # the claims that rest on something that failed
+        self.awaiting_reference: Finding | None = None  # conformance, once the log agrees
 
-    def run(self, run_parts: Callable[[list[Part]], None]) -> CheckedTrace:
-        checked, subject, scenario = self.checked, self.subject, self.scenario
-        try:
-            run_parts(self._parts())
-            if (asked := supporting.OPT_BRACKET in self.grounds) or self.totals.needed_opt:
-                fault = optimum.disagreement(self.totals, thorough=asked)
-                self._add_ground(supporting.OPT_BRACKET, len(scenario.trace), fault, self.bounds)
-            _withhold(checked, self.baseless, _BROKE)
-        except FailedAssertion as failure:
-            _withhold(checked, self.claims, assertions.STOPPED)
-            checked.findings[ASSERTIONS.id] = assertions.refuted(subject, failure)
-        except Exception as error:
-            if subject.mutant is None:  # in lutui's own code, that is a bug to be shown
-                raise
-            _withhold(checked, self.claims, _BROKE)
-            checked.scenario = Scenario.of(
-                scenario.trace, None, scenario.predictor_name, scenario.seed
-            )
-            checked.add_ground(supporting.DEFINITION, len(scenario.trace), f"it raised {error!r}")
-        checked.findings = {finding.claim.id: finding for finding in self.so_far()}
-        return checked
+        self.findings: dict[str, Finding] = {}
+        self.places: dict[str, Place] = {}
+        self.failed: set[str] = set()  # of the checks that other verdicts rest on
+        self.held_for: dict[str, int] = {}  # so many requests
+        self.broken_by_pred: set[str] = set()  # bounds that following PRED would break here
+        self.suspected: set[str] = set()  # the runs were too few to refute these
+        self.lines = Counter[int]()  # how often each line of pseudocode ran
+        self.paid: PaidRatios | None = None
+
+    @property
+    def unblocked(self) -> list[Claim]:
+        """The claims that rest on no check that has failed so far."""
+        return [claim for claim in self.claims if not _is_blocked(claim, self.failed)]
+
+    def add(self, finding: Finding, place: Place | None = None) -> None:
+        """Record a finding. A refutation gets a witness, and `held` may turn out `vacuous`."""
+        claim = finding.claim
+        if finding.verdict is Verdict.HELD and (why := claim.vacuous(self.totals.setting)):
+            finding = Finding(claim, Verdict.VACUOUS, finding.scope, why)
+        if place is not None:
+            self.places[claim.id] = place
+        if finding.verdict is Verdict.HELD:
+            self.held_for.setdefault(claim.id, len(self.scenario.trace))
+        self.findings[claim.id] = finding  # it stands, even if recording a witness is cut short
+        if finding.verdict is Verdict.REFUTED and self.effort.witnesses:
+            try:
+                finding = replace(finding, witness=self._trace_up_to(finding))
+            except TooLarge as error:
+                finding = replace(finding, detail=f"{finding.detail}; the witness is {error}")
+            self.findings[claim.id] = finding
+
+    def add_supporting(self, check: Claim, result: Result) -> None:
+        """Record a supporting check's result. A failure blocks the claims that rest on it."""
+        requests, problem = result
+        if problem is None:
+            self.held_for[check.id] = requests
+            return
+        self.failed.add(check.id)
+        scope, place = f"{requests:,} requests", Place(requests)
+        if check is DEFINITION:
+            place = Place(requests, self.scenario.coins().heads_at(requests - 1))
+        elif not requests:
+            scope, place = f"false alarm under {FALSE_ALARM:g}", Place(1)
+        self.add(Finding(check, Verdict.REFUTED, scope, problem), place)
+
+    def withdraw(self, claims: Collection[Claim], why: str) -> None:
+        """Replace whatever was found of these claims by `inconclusive`."""
+        for claim in claims:
+            self.places.pop(claim.id, None)
+            self.held_for.pop(claim.id, None)
+            self.findings[claim.id] = _unchecked(claim, why)
 
     def so_far(self) -> list[Finding]:
-        """Any failed grounds, then the claims. One that is not fully checked is inconclusive."""
-        found = self.checked.findings.copy()
-        claims = [found.pop(c.id) if c.id in found else self._unfinished(c) for c in self.claims]
-        baseless = {claim.id: _unchecked(claim, _BROKE) for claim in self.baseless}
-        return [*found.values(), *(baseless.get(each.claim.id, each) for each in claims)]
+        """Any failed supporting checks, then the claims. An unfinished one is inconclusive."""
+        found, on_claims = self.findings.copy(), []
+        for claim in self.claims:
+            finding = found.pop(claim.id, None) or self._unfinished(claim)
+            blocked = _is_blocked(claim, self.failed)
+            on_claims.append(_unchecked(claim, BLOCKED) if blocked else finding)
+        return [*found.values(), *on_claims]
 
     def _unfinished(self, claim: Claim) -> Finding:
-        steps, length = self.steps, len(self.scenario.trace)
-        if claim not in self.on_steps or not steps or not steps.requests or steps.closest.broken:
+        """The finding on a claim whose check has not ended, with how far it has got."""
+        steps = self.steps
+        if claim not in self.step_claims or not steps or not steps.requests or steps.closest.broken:
             return _unchecked(claim, "not finished")
-        call = steps.closest.calls.get(claim.id)
-        scope = f"only the first {steps.requests:,} of {length:,} requests"
+        scope = f"only the first {steps.requests:,} of {len(self.scenario.trace):,} requests"
         detail = "not finished; no violation so far"
-        return Finding(claim, Verdict.INCONCLUSIVE, scope, detail, call and call.share)
+        return Finding(claim, Verdict.INCONCLUSIVE, scope, detail, steps.closest.share_of(claim))
 
-    def _parts(self) -> list[Part]:
-        """In this order, each is spared if an earlier one leaves it nothing to stand on."""
-        scenario, ours = self.scenario, isinstance(self.scenario.predictor, Rule)
-        shorter = "--limit N, or another --predictor"
-        prediction = Part(lambda: scenario.prediction, advice=shorter, threaded=ours)
-        lazy = Part(self._check_the_lazy_step, advice=shorter, after=prediction)
-        quick = Part(self._check_twin_and_coins, threaded=False, after=prediction)
-        steps = Part(self._check_steps, after=prediction, weight=100 if self.on_steps else 0)
-        exact = opt.seconds_for(scenario.trace) <= self.effort.patience  # plain Python
-        bracket = Part(self._bound_opt, threaded=not exact, after=prediction)
-        totals = Part(self._check_totals, threaded=self.subject.compiles, after=bracket)
-        twin = Part(self._confirm_by_the_twin, threaded=False, after=steps, weight=0)
-        return [prediction, lazy, quick, steps, bracket, totals, twin]
+    def with_closest_trace(self, id: str) -> Finding:
+        """A claim's finding, with the trace up to where it came closest to failing.
 
-    def _left(self, claims: Iterable[T]) -> list[T]:
-        return [claim for claim in claims if claim not in self.baseless]
+        Recording that takes time, so it is made only for the findings that are shown.
+        """
+        finding = self.findings[id]
+        if finding.verdict is not Verdict.REFUTED and id in self.places:
+            with suppress(TooLarge):
+                return replace(finding, closest_trace=self._trace_up_to(finding))
+        return finding
 
-    def _add(self, claim: Claim, finding: Finding, place: Place | None) -> None:
-        if finding.verdict is Verdict.HELD and (why_not := claim.vacuous(self.totals.setting)):
-            finding = Finding(finding.claim, Verdict.VACUOUS, finding.scope, why_not)
-        self.checked.add(finding, place)
-
-    def _add_ground(
-        self, ground: Claim, requests: int, fault: str | None, of: Iterable[Claim]
-    ) -> None:
-        self.baseless += of if fault else []
-        self.checked.add_ground(ground, requests, fault)
-
-    def _check_the_lazy_step(self) -> None:
-        if supporting.LAZY_STEP in self.grounds:
-            departure = lazy_step.departure(self.subject, self.scenario)
-            requests, fault = departure or (len(self.scenario.trace), None)
-            self._add_ground(supporting.LAZY_STEP, requests, fault, self.claims)
-
-    def _check_twin_and_coins(self) -> None:
-        subject, scenario, seed = self.subject, self.scenario, self.scenario.seed
-        if (
-            supporting.DEFINITION in self.grounds
-            and supporting.LAZY_STEP.id not in self.checked.findings
-        ):
-            requests, difference = against_reference(subject, scenario, self.effort.twin)
-            if requests:
-                self._add_ground(supporting.DEFINITION, requests, difference, self.bounds)
-        if supporting.COINS in self.grounds:
-            fault = coins.unfairness(coins.die_of(subject, scenario), seed)
-            self._add_ground(supporting.COINS, 0, fault, self.bounds)
-        if supporting.USERS_COINS in self.grounds:
-            fault = coins.unfairness(coins.users_die(scenario), seed)
-            self._add_ground(supporting.USERS_COINS, 0, fault, self.bounds)
-        for claim in self._left(c for c in self.claims if isinstance(c, FairCoin)):
-            finding = _on_the_coin(claim, subject, scenario)
-            self.checked.reached |= {claim.id: 0} if finding.verdict is Verdict.HELD else {}
-            self._add(claim, finding, Place(1))
-            if finding.verdict is Verdict.REFUTED:
-                self.baseless += self.bounds
-
-    def _check_steps(self) -> None:
-        if not self._left(self.on_steps):
-            return
-        self.steps = steps = CheckedSteps(self.subject, self.scenario)
-        self.checked.lines = steps.run().lines
-        # Past a wrong move an engine may do anything. A false inequality leaves it sound.
-        self.baseless += self.bounds if Conformance.ID in steps.closest.calls else []
-        for claim in self.on_steps:
-            finding, place = _on_steps(claim, steps, self.totals)
-            if isinstance(claim, Conformance) and finding.verdict is Verdict.HELD:
-                self._recounted = claim, finding
-            else:
-                self._add(claim, finding, place)
-
-    def _confirm_by_the_twin(self) -> None:
-        if self._recounted:
-            claim, held = self._recounted
-            self._add(claim, *_with_twin(self.subject, self.scenario, self.effort, held))
-
-    def _bound_opt(self) -> None:
-        """Ahead of the runs, so that each has its share of the bar."""
-        bounds = (bound for bound in self._left(self.bounds) if bound.base is Base.OPT)
-        if any(not beyond_reach(bound, self.totals.setting) for bound in bounds):
-            with suppress(CrossedBracket):  # the check of the bracket says so
-                _ = self.totals.opt
-
-    def _check_totals(self) -> None:
-        checked, totals = self.checked, self.totals
-        for claim in self._left(self.claims):
-            if claim is ASSERTIONS:
-                self._add(claim, assertions.held(totals), None)
-            elif isinstance(claim, CostBound):
-                with suppress(CrossedBracket):
-                    finding, requests = totals.judge(claim)
-                    if totals.is_too_much_for_pred(claim):
-                        checked.too_much_for_pred.add(claim.id)
-                    if finding.verdict is Verdict.INCONCLUSIVE and totals.seems_broken(claim):
-                        checked.suspected.add(claim.id)
-                    checked.paid = checked.paid or totals.paid_ratios(claim)
-                    self._add(claim, finding, Place(requests))
-            elif not isinstance(claim, StepBound | Conformance | FairCoin):
-                raise TypeError(f"no check knows a {type(claim).__name__}")
+    def _trace_up_to(self, finding: Finding) -> Trace:
+        """A recording of the run that ends at the finding's place, marked as its witness."""
+        id = finding.claim.id
+        stop, outcome = self.places[id]
+        if id == LAZY_STEP.id:
+            trace = supporting.with_raw_moves(self.subject, self.scenario, stop)
+        else:
+            trace = recorded(self.scenario, stop)
+        if outcome is None or trace.coins is None:
+            trace = replace(trace, coins=None)
+        elif self.subject.algorithm.uses_eps_coin:
+            trace.coins[-1] = outcome
+        holds = finding.verdict is not Verdict.REFUTED
+        return self.subject.witness(trace, id, finding.detail, self.scenario.seed, holds)
 
 
-def check_failure(subject: Subject, failure: FailedAssertion) -> CheckedTrace:
-    finding = assertions.refuted(subject, failure)
-    assert finding.witness is not None
-    return CheckedTrace(subject, subject.scenario(finding.witness), {ASSERTIONS.id: finding})
+def _is_blocked(claim: Claim, failed: Collection[str]) -> bool:
+    """Whether the claim rests on one of these failed checks.
 
-
-_BROKE = "something that this rests on failed"
-
-
-def without_baseless(subject: Subject, findings: dict[str, Finding]) -> dict[str, Finding]:
-    """The findings of several traces, with no verdict that rests on a check which failed in any."""
-    failed = {id for id, finding in findings.items() if finding.verdict is Verdict.REFUTED}
-    if supporting.LAZY_STEP.id in failed:
-        baseless = list(subject.claims.values())
-    elif failed & set(supporting.under_totals(subject)):
-        baseless = [claim for claim in subject.claims.values() if isinstance(claim, CostBound)]
-    else:
-        baseless = []
-    return findings | {c.id: _unchecked(c, _BROKE) for c in baseless if c.id in findings}
-
-
-def _withhold(checked: CheckedTrace, claims: Collection[Claim], why: str) -> None:
-    for claim in claims:
-        checked.places.pop(claim.id, None)
-        checked.reached.pop(claim.id, None)
-        checked.add(_unchecked(claim, why))
+    Every claim rests on the lazy step, and a bound on costs rests on all the others too.
+    """
+    return LAZY_STEP.id in failed or (isinstance(claim, CostBound) and bool(failed))
 
 
 def _unchecked(claim: Claim, why: str) -> Finding:
+    """The `inconclusive` finding on a claim that got no verdict, for this reason."""
     return Finding(claim, Verdict.INCONCLUSIVE, "not checked", why)
 
 
-def _on_steps(claim: Claim, steps: CheckedSteps, totals: Totals) -> tuple[Finding, Place | None]:
-    call, algorithm = steps.closest.calls.get(claim.id), totals.subject.algorithm
-    scope = f"{steps.requests:,} requests" + ", however each coin falls" * algorithm.uses_coins
-    detail = "" if call is None else f"request {call.where + 1:,}: {call.text}"
-    verdict, share = Verdict.HELD, call and call.share
+def without_blocked(subject: Subject, findings: dict[str, Finding]) -> dict[str, Finding]:
+    """The findings of several traces, with no verdict that rests on a check which failed in any."""
+    refuted = {id for id, finding in findings.items() if finding.verdict is Verdict.REFUTED}
+    failed = refuted.intersection(supporting.ids_under_totals(subject))
+    blocked = (claim for claim in subject.claims.values() if _is_blocked(claim, failed))
+    return findings | {c.id: _unchecked(c, BLOCKED) for c in blocked if c.id in findings}
+
+
+def check_claims(
+    subject: Subject,
+    scenario: Scenario,
+    effort: Effort = THOROUGH,
+    only: Collection[str] | None = None,
+) -> CheckedTrace:
+    """Check the subject's claims and supporting checks, or `only` those with these ids."""
+    checked = CheckedTrace(subject, scenario, effort, only)
+    run_checks(checked, _one_by_one)
+    return checked
+
+
+def _one_by_one(parts: list[Part]) -> None:
+    """Run the checks in order, on this thread."""
+    for part in parts:
+        part.work()
+
+
+def run_checks(checked: CheckedTrace, run_parts: Callable[[list[Part]], None]) -> None:
+    """Fill in all the findings. `run_parts` may run the checks side by side."""
+    subject, scenario = checked.subject, checked.scenario
+    try:
+        run_parts(_checks(checked))
+        asked = OPT_BRACKET in checked.supporting
+        if asked or checked.totals.needed_opt:
+            checked.add_supporting(OPT_BRACKET, supporting.check_bracket(checked.totals, asked))
+        checked.withdraw([c for c in checked.claims if _is_blocked(c, checked.failed)], BLOCKED)
+    except FailedAssertion as failure:
+        checked.withdraw(checked.claims, "an assert failed first")
+        checked.findings[ASSERTIONS.id] = assertions.refuted(subject, failure)
+    except Exception as error:
+        if subject.mutant is None:  # in lutui's own code, that is a bug to be shown
+            raise
+        checked.withdraw(checked.claims, BLOCKED)
+        # The witness is recorded by the sound engine, for the mutant's may raise again.
+        checked.scenario = Scenario.of(scenario.trace, None, scenario.predictor_name, scenario.seed)
+        checked.add_supporting(DEFINITION, Result(len(scenario.trace), f"it raised {error!r}"))
+    checked.findings = {finding.claim.id: finding for finding in checked.so_far()}
+
+
+def _checks(checked: CheckedTrace) -> list[Part]:
+    """Every check, with what it waits for. In this order, no blocked claim is worked on."""
+    scenario, shorter = checked.scenario, "--limit N, or another --predictor"
+    built_in_predictor = isinstance(scenario.predictor, Rule)
+    exact_opt = opt.seconds_for(scenario.trace) <= checked.effort.patience  # that is plain Python
+    steps_weight = 100 if checked.step_claims else 0
+
+    prediction = Part(lambda: scenario.prediction, advice=shorter, threaded=built_in_predictor)
+    lazy_step = Part(partial(_check_lazy_step, checked), after=prediction, advice=shorter)
+    definition = Part(partial(_check_definition, checked), after=prediction, threaded=False)
+    fair_coins = Part(partial(_check_coins, checked), after=prediction, threaded=False, weight=0)
+    steps = Part(partial(_check_steps, checked), after=prediction, weight=steps_weight)
+    bracket = Part(partial(_bound_opt, checked), after=prediction, threaded=not exact_opt)
+    totals = Part(partial(_check_totals, checked), after=bracket, threaded=checked.subject.compiles)
+    reference = Part(partial(_finish_conformance, checked), after=steps, threaded=False, weight=0)
+    return [prediction, lazy_step, definition, fair_coins, steps, bracket, totals, reference]
+
+
+def _check_lazy_step(checked: CheckedTrace) -> None:
+    """Run the supporting check of the lazy step, if it is asked for."""
+    if LAZY_STEP in checked.supporting:
+        result = supporting.check_lazy_step(checked.subject, checked.scenario)
+        checked.add_supporting(LAZY_STEP, result)
+
+
+def _check_definition(checked: CheckedTrace) -> None:
+    """Compare an algorithm that claims no conformance itself with its reference implementation."""
+    if DEFINITION in checked.supporting and LAZY_STEP.id not in checked.failed:
+        budget = checked.effort.reference_items
+        result = supporting.check_against_reference(checked.subject, checked.scenario, budget)
+        if result.requests:
+            checked.add_supporting(DEFINITION, result)
+
+
+def _check_coins(checked: CheckedTrace) -> None:
+    """Test that the random draws are fair, as a supporting check or as the algorithm's claim."""
+    subject, scenario = checked.subject, checked.scenario
+    if COINS in checked.supporting:
+        problem = coins.unfairness(coins.algorithms_draw(subject, scenario), scenario.seed)
+        checked.add_supporting(COINS, Result(0, problem))
+    if USERS_COINS in checked.supporting:
+        problem = coins.unfairness(coins.users_draw(scenario), scenario.seed)
+        checked.add_supporting(USERS_COINS, Result(0, problem))
+    for claim in checked.unblocked:
+        if isinstance(claim, FairCoin):
+            finding = coins.judge(claim, subject, scenario)
+            if finding.verdict is Verdict.HELD:
+                checked.held_for[claim.id] = 0  # the trace played no part
+            checked.add(finding, Place(1))
+            if finding.verdict is Verdict.REFUTED:
+                checked.failed.add(claim.id)
+
+
+def _check_steps(checked: CheckedTrace) -> None:
+    """Check the claims about single steps against the log. A conformance that holds must wait."""
+    if all(_is_blocked(claim, checked.failed) for claim in checked.step_claims):
+        return
+    checked.steps = steps = CheckedSteps(checked.subject, checked.scenario)
+    checked.lines = steps.run().lines
+    # Past a wrong move an engine may do anything. A false inequality leaves it sound.
+    if Conformance.ID in steps.closest.by_claim:
+        checked.failed.add(Conformance.ID)
+    for claim in checked.step_claims:
+        finding, place = _judge_steps(claim, steps, checked.totals)
+        if isinstance(claim, Conformance) and finding.verdict is Verdict.HELD:
+            checked.awaiting_reference = finding
+        else:
+            checked.add(finding, place)
+
+
+def _judge_steps(claim: Claim, steps: CheckedSteps, totals: Totals) -> tuple[Finding, Place | None]:
+    """The finding on a claim about steps, and where it failed or came closest to it."""
+    algorithm, scope = totals.subject.algorithm, f"{steps.requests:,} requests"
+    if algorithm.uses_coins:
+        scope += ", however each coin falls"
     if why := claim.not_applicable(totals.setting):
         return Finding(claim, Verdict.NOT_APPLICABLE, scope, why), None
-    if call is not None and call.broken:
-        verdict = Verdict.REFUTED
-    elif steps.requests < len(totals.scenario.trace) or (
-        call is None and isinstance(claim, StepBound)
-    ):
-        verdict, detail, share = Verdict.INCONCLUSIVE, "stopped where another claim broke", None
-    elif claim.about is not None and not steps.lines[claim.about]:
+    step, detail, place = steps.closest.by_claim.get(claim.id), "", None
+    if step is not None:
+        detail = f"request {step.where + 1:,}: {step.text}"
+        place = Place(step.where + 1, step.outcome)
+        if step.broken:
+            return Finding(claim, Verdict.REFUTED, scope, detail, step.share), place
+    never_measured = step is None and isinstance(claim, StepBound)
+    if never_measured or steps.requests < len(totals.scenario.trace):
+        detail = "stopped where another claim broke"
+        return Finding(claim, Verdict.INCONCLUSIVE, scope, detail), place
+    if claim.about is not None and not steps.lines[claim.about]:
         detail = f"{algorithm.lines[claim.about].name} never moved anything here"
-        verdict, share = Verdict.VACUOUS, None
-    place = call and Place(call.where + 1, call.outcome)
-    return Finding(claim, verdict, scope, detail, share), place
+        return Finding(claim, Verdict.VACUOUS, scope, detail), place
+    return Finding(claim, Verdict.HELD, scope, detail, steps.closest.share_of(claim)), place
 
 
-def _with_twin(
-    subject: Subject, scenario: Scenario, effort: Effort, held: Finding
-) -> tuple[Finding, Place | None]:
-    detail = "all charges recounted"
-    if subject.algorithm.verification.reference is None:
-        return replace(held, detail=detail), None
-    requests, difference = against_reference(subject, scenario, effort.twin, TWIN_REQUESTS)
-    if difference is None:
-        if requests:
-            detail += f"; the naive twin agrees on the first {counted(requests, 'request')}"
-        return replace(held, detail=detail), None
-    detail = f"request {requests:,}: {difference}"
-    place = Place(requests, scenario.coins().heads_at(requests - 1))
-    return Finding(held.claim, Verdict.REFUTED, held.scope, detail), place
+def _finish_conformance(checked: CheckedTrace) -> None:
+    """Give conformance its verdict, after comparing with any reference implementation."""
+    if (held := checked.awaiting_reference) is None:
+        return
+    subject, scenario = checked.subject, checked.scenario
+    requests, problem = Result(0)
+    if subject.algorithm.verification.reference is not None:
+        requests, problem = supporting.check_against_reference(
+            subject, scenario, checked.effort.reference_items, REFERENCE_REQUESTS
+        )
+    if problem is not None:
+        refuted = Finding(
+            held.claim, Verdict.REFUTED, held.scope, f"request {requests:,}: {problem}"
+        )
+        checked.add(refuted, Place(requests, scenario.coins().heads_at(requests - 1)))
+        return
+    detail = "all charges checked against the log"
+    if requests:
+        first = counted(requests, "request")
+        detail += f"; the reference implementation agrees on the first {first}"
+    checked.add(replace(held, detail=detail))
 
 
-def _on_the_coin(claim: Claim, subject: Subject, scenario: Scenario) -> Finding:
-    die = coins.die_of(subject, scenario)
-    scope = f"{die.rolls:,} coins of one run, and some of others; false alarm under {FALSE_ALARM:g}"
-    if fault := coins.unfairness(die, scenario.seed):
-        return Finding(claim, Verdict.REFUTED, scope, fault)
-    if die.rolls * min(die.chances) < coins.TOO_SURPRISING:
-        detail = "heads are so rare that none at all would pass"
-        return Finding(claim, Verdict.VACUOUS, scope, detail)
-    detail = "the right rate early and late, and no dependence across requests, runs or seeds"
-    return Finding(claim, Verdict.HELD, scope, detail)
+def _bound_opt(checked: CheckedTrace) -> None:
+    """Compute OPT's bracket if a bound needs it: ahead of the runs, to have a share of the bar."""
+    bounds = (c for c in checked.unblocked if isinstance(c, CostBound) and c.base is Base.OPT)
+    if any(not why_vacuous(bound, checked.totals.setting) for bound in bounds):
+        with suppress(CrossedBracket):  # the check of the bracket says so
+            _ = checked.totals.opt
+
+
+def _check_totals(checked: CheckedTrace) -> None:
+    """Judge the claims about whole runs: the bounds on expected costs, and a class's asserts."""
+    totals = checked.totals
+    for claim in checked.unblocked:
+        if claim is ASSERTIONS:
+            checked.add(assertions.held(totals))
+        elif isinstance(claim, CostBound):
+            with suppress(CrossedBracket):
+                finding, requests = totals.judge(claim)
+                if totals.pred_breaks(claim):
+                    checked.broken_by_pred.add(claim.id)
+                if finding.verdict is Verdict.INCONCLUSIVE and totals.seems_broken(claim):
+                    checked.suspected.add(claim.id)
+                checked.paid = checked.paid or totals.paid_ratios(claim)
+                checked.add(finding, Place(requests))
+        elif not isinstance(claim, StepBound | Conformance | FairCoin):
+            raise TypeError(f"no check knows a {type(claim).__name__}")

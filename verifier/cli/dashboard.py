@@ -1,7 +1,6 @@
 """The claims as they stand while a job runs: `verify --watch`, and the app's key to verify."""
 
 import time
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import ClassVar
 
@@ -24,10 +23,10 @@ from lutui.support.errors import InputError
 from lutui.support.spec import is_users, require
 from lutui.support.text import visible
 from verifier.cli.output import settings_line, verdict_text
-from verifier.report import Finding, Report, Verdict
+from verifier.report import Finding, Job, Report, Verdict
 
-GAUGE = 10
-PATIENCE = 5  # seconds for a job to end its processes
+GAUGE = 10  # characters
+CANCEL_TIMEOUT = 5  # seconds for a job to end its processes
 MEANINGS = {
     Verdict.PROVED: ("success", "every case in this scope was checked"),
     Verdict.HELD: ("success", "no violation in what was tried"),
@@ -39,10 +38,14 @@ MEANINGS = {
 
 
 class ClaimTable(DataTable[Text]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "select_cursor", "Closest call")]
+    """The dashboard's table, with a row for each claim."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "select_cursor", "Open the run")]
 
 
 class Dashboard(ClosesOnce[None]):
+    """A screen that runs a job, with a table of its findings so far."""
+
     DEFAULT_CSS = """
     Dashboard #status { height: auto; padding: 0 1; background: $panel; }
     ClaimTable { height: 1fr; scrollbar-size: 0 1; }
@@ -51,13 +54,14 @@ class Dashboard(ClosesOnce[None]):
     """
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close", "Back")]
 
-    def __init__(self, job: Iterator[Report]) -> None:
+    def __init__(self, job: Job) -> None:
         super().__init__()
         self.job, self.worker = job, Worker(self)
         self.report: Report | None = None  # the job's latest
         self.failure: str | None = None
         self.finished = False
-        self.findings, self._started, self._seconds = list[Finding](), time.monotonic(), 0.0
+        self.findings: list[Finding] = []  # those in the table
+        self._started, self._seconds = time.monotonic(), 0.0
 
     @property
     def _alone(self) -> bool:
@@ -71,38 +75,46 @@ class Dashboard(ClosesOnce[None]):
         yield Footer()
 
     def on_mount(self) -> None:
-        self._patience = PATIENCE * self._alone
-        self.worker.start("Verifying", self._follow, self._finish, self._fail)
+        self._timeout = CANCEL_TIMEOUT if self._alone else 0
+        self.worker.start("Verifying", self._run_job, self._finish, self._fail)
         self.app.theme_changed_signal.subscribe(self, lambda _: self._fill_table())
-        self.catch_up()
-        self.set_interval(0.2, self.catch_up)
+        self._show_latest()
+        self.set_interval(0.2, self._show_latest)
 
     def on_unmount(self) -> None:
-        self.worker.cancel(self._patience)
+        self.worker.cancel(self._timeout)
 
     def action_close(self) -> None:
         self.dismiss()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        """Disable Back where there is no app to go back to."""
         return action != "close" or not self._alone
 
-    def _follow(self) -> None:
+    def _run_job(self) -> None:
+        """Run the job on the worker's thread, keeping its latest report."""
         for report in self.job:
             self.report = report
 
     def _finish(self, _: None) -> None:
+        """Note that the job has ended, and show its last report."""
         self.finished = True
-        self.catch_up()
+        self._show_latest()
 
     def _fail(self, message: str) -> None:
+        """Show the job's error; or, as the command's own screen, leave so that it is printed."""
         self.failure = message
-        self.app.exit() if self._alone else self.catch_up()
+        if self._alone:
+            self.app.exit()
+        else:
+            self._show_latest()
 
-    def catch_up(self) -> None:
+    def _show_latest(self) -> None:
+        """Bring the status line and the table up to date with the job's latest report."""
         report = self.report or Report()
         if self.worker.status:
             self._seconds = time.monotonic() - self._started
-        done = "Finished" + "; q prints the report" * self._alone
+        done = "Finished; q prints the report" if self._alone else "Finished"
         doing = visible(f"{self.failure or self.worker.status or done} · {self._seconds:.0f} s")
         status = Content.assemble((f"{doing}\n", "bold"), settings_line(report))
         self.query_one("#status", Static).update(status)
@@ -111,6 +123,7 @@ class Dashboard(ClosesOnce[None]):
             self._fill_table()
 
     def _fill_table(self) -> None:
+        """Write a row for each finding, keeping the cursor where it was."""
         table = self.query_one(ClaimTable)
         row, scrolled = table.cursor_row, table.scroll_y
         table.clear(columns=True).add_columns("verdict", "claim", "share of its bound", "source")
@@ -126,9 +139,11 @@ class Dashboard(ClosesOnce[None]):
 
     @property
     def selected(self) -> Finding | None:
+        """The finding under the table's cursor."""
         return self.findings[self.query_one(ClaimTable).cursor_row] if self.findings else None
 
     def on_data_table_row_highlighted(self) -> None:
+        """Show the details of the finding under the cursor."""
         if finding := self.selected:
             meaning = f"{finding.verdict}: {MEANINGS[finding.verdict][1]} ({finding.scope})"
             lines = "\n".join(map(visible, (finding.detail, meaning, finding.replay or "")))
@@ -136,20 +151,20 @@ class Dashboard(ClosesOnce[None]):
             self.query_one("#detail", Static).update(text)
 
     def on_data_table_row_selected(self) -> None:
+        """Open the run that refutes the selected claim, or that came closest to it."""
         if self.is_active and (finding := self.selected):
-            if screen := _closest_call(finding):
+            if screen := _screen_for(finding):
                 self.app.push_screen(screen)
             else:
-                tell(
-                    self,
-                    f"No single run shows {finding.claim.id}: {finding.detail or finding.scope}",
-                )
+                why = finding.detail or finding.scope
+                tell(self, f"No single run shows {finding.claim.id}: {why}")
 
 
-def _closest_call(finding: Finding) -> Screen[None] | None:
+def _screen_for(finding: Finding) -> Screen[None] | None:
+    """A screen that replays the finding's witness or closest run, if it has one."""
     if finding.advice_run is not None:
         return AdviceScreen(finding.advice_run, finished=True)
-    trace = finding.witness or finding.closest_call
+    trace = finding.witness or finding.closest_trace
     if trace is None or trace.witness is None:
         return None
     # The user named this class for the job, so it may be loaded, as a file's may not.
@@ -158,6 +173,7 @@ def _closest_call(finding: Finding) -> Screen[None] | None:
 
 
 def _gauge(finding: Finding) -> str:
+    """A bar and a percentage for how much of its bound the claim used."""
     if finding.closest is None:
         return ""
     filled = round(max(min(finding.closest, 1), 0) * GAUGE)
@@ -165,8 +181,8 @@ def _gauge(finding: Finding) -> str:
     return f"{'━' * filled}{'·' * (GAUGE - filled)} {share:>5}"
 
 
-def watched(job: Iterator[Report]) -> tuple[Report | None, bool]:
-    """The job's last report, and whether the job had finished when the user left."""
+def watch_on_dashboard(job: Job) -> tuple[Report | None, bool]:
+    """Run the job on a dashboard. Returns its last report, and whether it had finished."""
     require_terminal("lutui verify, without --watch")
     dashboard = Dashboard(job)
     if status := show(dashboard):
@@ -177,19 +193,22 @@ def watched(job: Iterator[Report]) -> tuple[Report | None, bool]:
 
 
 def verdicts_on(run: Run) -> Dashboard:
-    """Verifies the app's open trace, with the algorithm on stage. The app's entry point."""
+    """A dashboard that verifies the app's open trace with its primary algorithm, for key V."""
 
-    def job() -> Iterator[Report]:
+    def job() -> Job:
+        """Check the open trace. It runs on the dashboard's worker."""
         from verifier.modes.trace import verify_trace
         from verifier.subject import Subject  # here, so that the screen does not wait for them
 
         subject = Subject.for_trace(run.trace, run.primary, cost_model=run.cost_model)
-        borrowed = run.witness is not None and run.witness.claim in [b.id for b in PAPERS_BOUNDS]
-        subject, scenario = replace(subject, borrows=borrowed), run.scenario
+        papers_ids = [bound.id for bound in PAPERS_BOUNDS]
+        about_papers = run.witness is not None and run.witness.claim in papers_ids
+        subject = replace(subject, tries_papers_bounds=about_papers)
         require(
             bool(subject.claims),
             f"{run.labels[run.primary]} claims no bound. To try one, give lutui verify --robust",
         )
+        scenario = run.scenario
         if run.played:  # the adversary's moves are in no predictor
             scenario = subject.scenario(run.as_trace(), seed=scenario.seed)
         yield from verify_trace(subject, scenario, to_share=False)

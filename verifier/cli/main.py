@@ -1,25 +1,115 @@
-"""The `verify` commands. Each returns a job; `reporting` does the rest."""
+"""The `verify` commands. Each returns its mode's job, which `reported` runs and prints.
 
+A command imports its own mode only when it runs, so that help comes quickly and none waits for
+the others to load.
+"""
+
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import click
 
 from lutui.cli import options
+from lutui.cli.console import print_json
 from lutui.cli.source import Source, force, listing, listing_all, source_options
+from lutui.support import progress
+from lutui.support.errors import InputError
+from lutui.support.files import check_folder
 from lutui.support.spec import require
-from verifier.cli.reporting import Job, algorithm, reported, subject_options
+from verifier.report import UNDECIDED_STATUS, Job, Report
 
 DEFAULT_SECONDS = 15
+DEFAULT_FOLDER = "lutui-witnesses"
 
 with_algorithms = listing(Algorithms=options.ALGORITHMS)
 items = click.option("-n", type=click.IntRange(2), metavar="N", required=True, help="List length.")
+one_length = click.option(
+    "-n", type=click.IntRange(2, 20_000), metavar="N", help="Only this list length."
+)
+algorithm = click.option(
+    "--algorithm",
+    metavar="SPEC",
+    help="Check a rival, or your own mine.py:Name, instead of ALG.",
+)
 
 
-def _job(name: str, *args: Any, **settings: Any) -> Job:
-    from verifier import jobs  # only now, so that help comes quickly
+def subject_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options that name the algorithm under test, and the user's own bounds."""
+    for option in (
+        click.option(
+            "--smooth-additive", metavar="TERM", help="Another additive term, for smoothness."
+        ),
+        click.option(
+            "--additive", metavar="TERM", help="The b in cost ≤ c·OPT + b and c·PRED + b, as n^2."
+        ),
+        click.option(
+            "--robust", metavar="BOUND", help="Your bound on cost/OPT, as 4/eps or 2-2/(n+1)."
+        ),
+        click.option("--smooth", metavar="BOUND", help="Your bound on cost/PRED, as 1+3eps."),
+        algorithm,
+    ):
+        command = option(command)
+    return command
 
-    job: Job = getattr(jobs, name)(*args, **settings)
-    return job
+
+def reported(command: Callable[..., Job]) -> Callable[..., int]:
+    """Turn a function that returns a job into a command that runs it and prints its report.
+
+    The command saves the report's traces too, and returns the exit status.
+    """
+
+    @click.option(
+        "--out",
+        metavar="DIR",
+        default=DEFAULT_FOLDER,
+        show_default=True,
+        type=click.Path(file_okay=False),
+        help="Where to save witnesses.",
+    )
+    @click.option("--watch", is_flag=True, help="Follow the claims on a live dashboard.")
+    @options.as_json
+    @functools.wraps(command)
+    def run(out: str, watch: bool, as_json: bool, **settings: Any) -> int:
+        from verifier.cli import output
+        from verifier.witnesses import saving
+
+        if out != DEFAULT_FOLDER:  # a read-only working folder must not stop a check that holds
+            check_folder(out)
+        job = command(**settings)
+        if watch:
+            from verifier.cli.dashboard import watch_on_dashboard
+
+            report, finished = watch_on_dashboard(job)
+        else:
+            report, finished = _run_until_interrupted(job)
+        if report is None:
+            raise click.Abort
+        if not finished:
+            progress.notice("Stopped early; this is what was found so far")
+        paths: list[str | None] = [None] * len(report.findings)
+        try:
+            report, paths = saving.saved(report, out)
+        except (OSError, InputError) as error:  # the verdicts still stand
+            progress.notice(f"No trace was saved ({error}); give another folder with --out")
+        if as_json:
+            print_json(output.as_json(report, paths) | {"finished": finished})
+        else:
+            output.print_report(report)
+        return report.exit_status or (0 if finished else UNDECIDED_STATUS)
+
+    return run
+
+
+def _run_until_interrupted(job: Job) -> tuple[Report | None, bool]:
+    """Run the job until it ends or Ctrl-C. Returns its last report, and whether it ended."""
+    report = None
+    try:
+        for report in job:  # noqa: B007  (the last one is wanted, even after Ctrl-C)
+            pass
+    except KeyboardInterrupt:
+        return report, False
+    return report, True
 
 
 @click.command()
@@ -28,7 +118,10 @@ def _job(name: str, *args: Any, **settings: Any) -> Job:
 @options.workers
 @reported
 def everything(**settings: Any) -> Job:
-    return _job("everything", **settings)
+    """Run the default suite, which `verify` does if no command is named."""
+    from verifier.modes.suite import everything
+
+    return everything(**settings)
 
 
 @click.group(invoke_without_command=True, params=everything.params)
@@ -60,8 +153,10 @@ def verify(ctx: click.Context, /, **settings: Any) -> Any:
 @reported
 def trace(source: Source, **settings: Any) -> Job:
     """Check every claim on one trace."""
+    from verifier.modes.trace import check_trace
+
     given = {option: value for option, value in settings.items() if options.given(option)}
-    return _job("check_trace", source.load(settings["seed"]), **given)
+    return check_trace(source.load(settings["seed"]), **given)
 
 
 @verify.command(cls=with_algorithms)
@@ -74,7 +169,7 @@ def trace(source: Source, **settings: Any) -> Job:
 @click.option(
     "--cases", type=click.IntRange(1), metavar="N", help="Case budget; repeatable exactly."
 )
-@click.option("-n", type=click.IntRange(2, 20_000), metavar="N", help="Only this list length.")
+@one_length
 @click.option("--eps", metavar="ε", help="Only this ε.  [default: from 1/2 to 1/20]")
 @click.option(
     "--paid/--free",
@@ -88,9 +183,11 @@ def trace(source: Source, **settings: Any) -> Job:
 @options.scheduler
 @reported
 def fuzz(seconds: float | None, cases: int | None, **settings: Any) -> Job:
-    """Attack the claims with random and adversarial traces."""
+    """Test the claims on random and adversarial traces."""
+    from verifier.modes.fuzz import fuzz
+
     seconds = seconds or (None if cases else DEFAULT_SECONDS)
-    return _job("fuzz", seconds=seconds, cases=cases, **settings)
+    return fuzz(seconds=seconds, cases=cases, **settings)
 
 
 @verify.command(cls=with_algorithms)
@@ -102,7 +199,9 @@ def fuzz(seconds: float | None, cases: int | None, **settings: Any) -> Job:
 @reported
 def exhaustive(**settings: Any) -> Job:
     """Prove claims for traces of any length, by visiting every state of a short list."""
-    return _job("exhaustive", **settings)
+    from verifier.modes.exhaustive import exhaustive
+
+    return exhaustive(**settings)
 
 
 @verify.command("worst-case", cls=with_algorithms)
@@ -122,7 +221,9 @@ def exhaustive(**settings: Any) -> Job:
 @reported
 def worst_case(**settings: Any) -> Job:
     """Compute the exact worst ratio to PRED or OPT, on a short list."""
-    return _job("worst_case", **settings)
+    from verifier.modes.worst_case import worst_case
+
+    return worst_case(**settings)
 
 
 @verify.command(cls=with_algorithms)
@@ -139,7 +240,7 @@ def worst_case(**settings: Any) -> Job:
     metavar="S",
     help="For each search, in rough seconds; repeatable exactly.  [default: 1]",
 )
-@click.option("-n", type=click.IntRange(2, 20_000), metavar="N", help="Only this list length.")
+@one_length
 @click.option("--plot", metavar="FILE", help="Draw the chart as .png, .svg or .pdf.")
 @force
 @options.seed
@@ -148,11 +249,11 @@ def worst_case(**settings: Any) -> Job:
 @reported
 def tradeoff(force: bool, workers: int | None, **settings: Any) -> Job:
     """Chart the worst smoothness against the worst robustness found, across ε."""
-    from lutui.cli.options import check_outputs
+    from verifier.modes.tradeoff import tradeoff
 
-    check_outputs(settings["plot"])
+    options.check_outputs(settings["plot"])
     given = {option: value for option, value in settings.items() if value is not None}
-    return _job("tradeoff", workers=workers, **given)
+    return tradeoff(workers=workers, **given)
 
 
 @verify.command("lower-bounds", cls=with_algorithms)
@@ -161,7 +262,9 @@ def tradeoff(force: bool, workers: int | None, **settings: Any) -> Job:
 @reported
 def lower_bounds(**settings: Any) -> Job:
     """Measure algorithms against the two lower-bound constructions."""
-    return _job("lower_bounds", **settings)
+    from verifier.modes.lower_bounds import lower_bounds
+
+    return lower_bounds(**settings)
 
 
 @verify.command(cls=with_algorithms)
@@ -169,7 +272,9 @@ def lower_bounds(**settings: Any) -> Job:
 @reported
 def arithmetic(**settings: Any) -> Job:
     """Check thrifty's and hedge's steps on all small numbers, for lists of any length."""
-    return _job("arithmetic", **settings)
+    from verifier.modes.arithmetic import arithmetic
+
+    return arithmetic(**settings)
 
 
 @verify.command()
@@ -183,12 +288,16 @@ def arithmetic(**settings: Any) -> Job:
 @reported
 def mutants(**settings: Any) -> Job:
     """Show that the checks catch bugs planted in the algorithms."""
-    return _job("mutants", **settings)
+    from verifier.modes.mutants import mutants
+
+    return mutants(**settings)
 
 
 @verify.command()
 @options.seed
 @reported
-def advice(**settings: Any) -> Job:
+def advice(seed: int) -> Job:
     """Check the lecture notes' claims, and show their errata."""
-    return _job("advice", **settings)
+    from verifier.advice import check
+
+    yield check(seed)

@@ -1,1 +1,1 @@
-"""Attacking the claims with random and adversarial traces."""
+"""Choosing random and adversarial traces on which to check the claims."""

@@ -12,9 +12,10 @@ from lutui.runs.expectation import Distribution
 
 
 def last_item(algorithm: Algorithm, n: int, k: int, m: int, seed: int = 0, depth: int = 0) -> Trace:
-    """The deterministic lower bound: PRED never moves; always request the algorithm's last item.
+    """The deterministic lower bound's trace: always request the algorithm's last item.
 
-    With `depth`, the item at that position instead, so that only a part of the list churns.
+    PRED never moves. With `depth`, it requests the item at that position instead, so that only a
+    part of the list churns.
     """
     runner, coins = algorithm.start(numbered(n), k), Coins(k, seed)
     requests = np.empty(m, np.int32)

@@ -1,6 +1,5 @@
 """`verify arithmetic`: an algorithm's steps on all small numbers, whatever the lists are."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -10,37 +9,37 @@ from lutui.algorithms import ALGORITHMS
 from lutui.engine.claims import Claim, Metrics
 from lutui.support import progress
 from lutui.support.spec import Named, require
-from verifier.report import Finding, Report, Verdict
+from verifier.report import Finding, Job, Report, Verdict
 from verifier.subject import Subject
 
 
-def verify_arithmetic(algorithm: Named | None = None) -> Iterator[Report]:
-    """By default, of every algorithm that declares its arithmetic."""
+def arithmetic(algorithm: Named | None = None) -> Job:
+    """Check an algorithm's steps on all small numbers, as `lutui verify arithmetic` does.
+
+    By default, those of every algorithm that declares its arithmetic.
+    """
     declaring = [name for name, kind in ALGORITHMS.entries.items() if kind.verification.arithmetic]
+    refusal = f"only {', '.join(declaring)} come down to a few numbers"
     report = Report()
     for subject in map(Subject.named, [algorithm] if algorithm else declaring):
-        offered = ", ".join(declaring)
-        require(
-            bool(subject.algorithm.verification.arithmetic),
-            f"only {offered} come down to a few numbers",
-        )
+        require(subject.algorithm.verification.arithmetic is not None, refusal)
         report = replace(report, findings=[*report.findings, check_arithmetic(subject)])
         yield report
 
 
 def check_arithmetic(subject: Subject, most_blocks: int | None = None) -> Finding:
-    declared, tested = (
-        subject.algorithm.verification.arithmetic,
-        subject.tested.verification.arithmetic,
-    )
+    """The finding on the subject's inequalities, over all its blocks of steps or the first few."""
+    declared = subject.algorithm.verification.arithmetic
+    tested = subject.tested.verification.arithmetic
     assert declared is not None and tested is not None
-    claim, steps = Claim(f"{subject.name}: arithmetic", "ours", declared.statement), 0
+    claim = Claim(f"{subject.name}: arithmetic", "ours", declared.statement)
+    steps = 0
     with progress.task(f"Trying {subject.name}'s steps") as advance:
-        for facts in islice(tested.steps(), most_blocks):
+        for metrics in islice(tested.steps(), most_blocks):
             for inequality in declared.inequalities:
-                left, right = inequality.sides(facts)
+                left, right = inequality.sides(metrics)
                 if (failing := ~(left <= right)).any():
-                    row = _row(facts, int(failing.argmax()))
+                    row = _row(metrics, int(failing.argmax()))
                     given = ", ".join(f"{name} = {value}" for name, value in row._asdict().items())
                     detail = f"{inequality.with_numbers(row)}, where {given}"
                     return Finding(claim, Verdict.REFUTED, declared.scope, detail)
@@ -50,6 +49,6 @@ def check_arithmetic(subject: Subject, most_blocks: int | None = None) -> Findin
     return Finding(claim, verdict, f"{steps:,} steps: {declared.scope}")
 
 
-def _row(facts: Metrics, index: int) -> Metrics:
-    """A number stands for a whole column of it."""
-    return type(facts)(*(each[index].tolist() if np.ndim(each) else each for each in facts))
+def _row(metrics: Metrics, index: int) -> Metrics:
+    """One step's metrics from a block of them, where a single number stands for a whole column."""
+    return type(metrics)(*(each[index].tolist() if np.ndim(each) else each for each in metrics))

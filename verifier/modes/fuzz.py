@@ -1,4 +1,7 @@
-"""`verify fuzz`: rounds of every family of inputs, until the budget is spent."""
+"""`verify fuzz`: rounds of every family of inputs, until the budget is spent.
+
+In a *pass*, each family has one turn. The first pass includes all the fixed cases.
+"""
 
 import time
 from collections import Counter
@@ -7,153 +10,248 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import count
-from typing import NamedTuple
+from numbers import Real
+from typing import NamedTuple, Unpack
 
 import numpy as np
 
 from lutui.engine.claims import CostBound
+from lutui.engine.settings import Eps
 from lutui.support import progress
 from lutui.support.parallel import run_tasks
-from lutui.support.spec import require
+from lutui.support.spec import Named, require
 from lutui.user.policy import FailedAssertion
 from lutui.user.sharing import in_shared_processes
-from verifier.checks import supporting
-from verifier.checks.claims import check_failure, without_baseless
-from verifier.checks.watchdog import watched
-from verifier.fuzz import families, searches
-from verifier.fuzz.cases import KS, MAX_K, CaseGenerator, Plan, Round
-from verifier.fuzz.evidence import Evidence, witness_size
+from verifier.checks import assertions, supporting
+from verifier.checks.claims import CheckedTrace, without_blocked
+from verifier.fuzz import families
+from verifier.fuzz.cases import KS, MAX_K, CaseGenerator, Evidence, Plan, Round, witness_size
+from verifier.modes import concluded, k_of, require_in_range
 from verifier.modes.trace import add_lines, add_paid_ratios
-from verifier.report import Finding, Report, Table
+from verifier.report import Finding, Job, Report, Table, Verdict
+from verifier.subject import Subject, Theorem
+from verifier.watchdog import watched
 from verifier.witnesses.shrink import fails_again, shrink
 
+DEFAULT_CASES = 1_000
 FULL_SECONDS = 15  # a time budget below this gets shorter traces and searches
 FIRST_ROUND_SECONDS, LATER_ROUND_SECONDS = 10, 1.5  # at most, under a time budget
 
 
+def fuzz(
+    algorithm: Named | None = None,
+    *,
+    seconds: float | None = None,
+    cases: int | None = None,
+    n: int | None = None,
+    eps: Eps | None = None,
+    paid: bool | None = None,
+    seed: int = 0,
+    workers: int | None = 1,
+    scheduler: str | None = None,
+    **theorem: Unpack[Theorem],
+) -> Job:
+    """Look for counterexamples, as `lutui verify fuzz` does. By default it tries 1,000 cases."""
+    require_in_range(cases=cases, n=n, seed=seed, workers=workers)
+    if seconds is None:
+        cases = cases or DEFAULT_CASES
+    else:
+        require(isinstance(seconds, Real) and seconds > 0, "seconds must be above 0")
+    progress.notice(f"Seed {seed}")
+    subject = Subject.named(algorithm, **theorem)
+    paid = subject.algorithm.answers_paid_swaps if paid is None else paid
+    plan = Plan(subject, seed, k_of(eps), n, paid)
+    return concluded(subject, run_plan(plan, seconds, cases, workers, scheduler))
+
+
+def run_plan(
+    plan: Plan,
+    seconds: float | None = None,
+    cases: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Job:
+    """Fuzz until the budget is spent, yielding the report after each round.
+
+    A time budget starts after the first pass, so that a slow start cannot cut the coverage short.
+    """
+    fuzzer = Fuzzer(plan, seconds, cases)
+    yield fuzzer.report()
+    work = partial(run_round, fuzzer.plan)
+    results = run_tasks(work, fuzzer.rounds(), workers=workers, scheduler=scheduler)
+    with closing(results), progress.task("Fuzzing", cases or seconds) as advance:
+        spent, clock = 0.0, time.monotonic()
+        for round in (round for result in results for round in fuzzer.add(*result)):
+            yield fuzzer.report()
+            elapsed = time.monotonic() - clock if round.number >= fuzzer.second_pass_from else 0
+            yield from fuzzer.shrink_new()
+            spent, clock = spent + elapsed, time.monotonic()
+            advance(round.cases if cases else elapsed)
+            if spent >= (seconds or np.inf) or fuzzer.has_refuted_everything:
+                break
+    fuzzer.shrink_again()
+    fuzzer.check_support_of_refutations()
+    yield fuzzer.report()
+
+
 class Family(NamedTuple):
+    """A family of inputs, and how many cases it gets."""
+
     make: Callable[[CaseGenerator], None]
-    first: int  # cases in the first lap
+    first: int  # cases in the first pass
     later: int  # and in each of the others
-    together: int = 1_000  # at most, in one round
+    per_round: int = 1_000  # at most
     adapts: bool = False  # to how its cases go
 
 
 def families_for(plan: Plan) -> dict[str, Family]:
-    """In the order of their turns."""
-    algorithm, any_k = plan.subject.algorithm, plan.k is None
-    steps = bool(families.about_steps(plan))
-    totals = [
-        id for id, c in plan.claims.items() if isinstance(c, CostBound) and not c.each_request
-    ]
-    climbs = bool(searches.on_each_request(plan)) * (100 if algorithm.compiles else 30)
-    tosses = len(KS) if algorithm.uses_eps_coin and any_k else int(algorithm.uses_coins)
-    aimed = {
-        name: partial(families.aiming, aim)
-        for name, aim in algorithm.verification.adversaries.items()
-    }
-    searching = {f"search against {id}": partial(searches.searching, id) for id in totals}
-    found = searches.SEARCHED
-    every = {
+    """The families of inputs that suit the plan, by name, in the order of their turns."""
+    algorithm = plan.subject.algorithm
+    totals = [bound.id for bound in plan.subject.claims_of(CostBound) if not bound.each_request]
+    steps, any_eps = families.step_check_ids(plan), plan.k is None
+
+    chosen = {
         "random": Family(families.random_free, 8, 8),
         "bad prediction": Family(families.bad_prediction, 4, 4),
-        "random, paid": Family(families.random_paid, 8 * plan.paid, 8 * plan.paid),
-        "small": Family(families.small, 30, 60),
-        **{name: Family(make, 6, 6) for name, make in aimed.items()},
-        **{name: Family(make, found, found, found, True) for name, make in searching.items()},
-        "lower bounds": Family(families.lower_bounds, 6, 6),
-        "generators": Family(families.generated, 10, 10),
-        "far": Family(families.far, bool(totals) * (len(families.FAR) + 1), 1, 1),
-        "bulk": Family(families.bulk, len(families.bulk_cases(plan)), steps * 2, 2),
-        "every ε": Family(families.every_eps, bool(totals and any_k) * 2 * len(KS), 0, 14),
-        "steps at every ε": Family(
-            families.steps_at_every_eps,
-            steps * any_k * algorithm.uses_eps * len(families.STEP_KS),
-            0,
-        ),
-        "coins": Family(families.coins, tosses, 0),
-        "OPT": Family(families.optimum, bool(totals) * 12, 0),
-        "climbing": Family(searches.climbing, climbs, climbs, adapts=True),
     }
-    return {name: family for name, family in every.items() if family.first}
+    if plan.paid:
+        chosen["random, paid"] = Family(families.random_paid, 8, 8)
+    chosen["small"] = Family(families.small, 30, 60)
+    for name, adversary in algorithm.verification.adversaries.items():
+        chosen[name] = Family(partial(families.from_adversary, adversary), 6, 6)
+    for id in totals:
+        search, cases = partial(families.searching, id), families.CASES_PER_SEARCH
+        chosen[f"search against {id}"] = Family(search, cases, cases, per_round=cases, adapts=True)
+    chosen["lower bounds"] = Family(families.lower_bounds, 6, 6)
+    chosen["generators"] = Family(families.generated, 10, 10)
+    if totals:
+        chosen["far"] = Family(families.far, len(families.FAR) + 1, 1, per_round=1)
+    if steps:
+        chosen["bulk"] = Family(families.bulk, len(families.bulk_cases(plan)), 2, per_round=2)
+    if totals and any_eps:
+        chosen["every ε"] = Family(families.every_eps, 2 * len(KS), 0, per_round=14)
+    if steps and any_eps and algorithm.uses_eps:
+        chosen["steps at every ε"] = Family(families.steps_at_every_eps, len(families.STEP_KS), 0)
+    if algorithm.uses_coins:
+        cases = len(KS) if algorithm.uses_eps_coin and any_eps else 1
+        chosen["coins"] = Family(families.coins, cases, 0)
+    if totals:
+        chosen["OPT"] = Family(families.optimum, 12, 0)
+    if families.per_request_ids(plan):
+        cases = 100 if algorithm.compiles else 30
+        chosen["climbing"] = Family(families.climbing, cases, cases, adapts=True)
+    return chosen
 
 
-def first_lap(plan: Plan) -> int:
-    """The cases that it takes for every family to have its full turn."""
+def cases_in_first_pass(plan: Plan) -> int:
+    """How many cases it takes for every family to have its full turn."""
     return sum(family.first for family in families_for(plan).values())
 
 
-class Campaign:
-    """The rounds to play, and what has come of them. Without a time budget, neither depends on
-    the number of workers."""
+def run_round(plan: Plan, round: Round) -> Evidence:
+    """Make and check the round's cases, and return the evidence from them."""
+    subject = plan.subject
+
+    def check_cases() -> Evidence:
+        cases, family = CaseGenerator(plan, round), families_for(plan)[round.family]
+        while cases.has_budget:
+            try:
+                family.make(cases)
+            except FailedAssertion as failure:  # while an adversary was watching the class
+                finding = assertions.refuted(subject, failure)
+                assert finding.witness is not None
+                checked = CheckedTrace(subject, subject.scenario(finding.witness), only=())
+                checked.findings[finding.claim.id] = finding
+                cases.evidence.add(round.family, checked)
+                cases.made += 1
+        return cases.evidence
+
+    def all_fail_again(evidence: Evidence) -> bool:
+        return all(fails_again(subject, evidence.closest[id]) for id in evidence.refuted)
+
+    if subject.runs_users_code:
+        return watched(partial(in_shared_processes, check_cases, all_fail_again), subject.name)
+    return watched(check_cases, subject.name)
+
+
+class Fuzzer:
+    """Deals out the rounds of one plan, and gathers what has come of them.
+
+    Without a time budget, neither depends on the number of workers.
+    """
 
     def __init__(self, plan: Plan, seconds: float | None = None, cases: int | None = None) -> None:
         require((plan.k or 2) <= MAX_K, f"fuzzing needs ε of at least 1/{MAX_K:,}")
-        self.share = min(1, (cases or np.inf) / first_lap(plan))  # of each family's cases
+        self.cases = cases or np.inf
+        self.share = min(1, self.cases / cases_in_first_pass(plan))  # of each family's cases
         scale = min(plan.scale, self.share, (seconds or np.inf) / FULL_SECONDS)
-        self.plan, self.cases = plan._replace(scale=scale, timed=bool(seconds)), cases
-        self.evidence, self.shrunk = Evidence(), dict[str, Finding]()
-        self.later_from = np.inf  # the number of the second lap's first round
-        self._early: dict[int, tuple[Round, Evidence]] = {}
-        self._due = 0
-        self._starts: dict[str, Finding] = {}  # what each of `shrunk` was shrunk from
+        self.plan = plan._replace(scale=scale, timed=bool(seconds))
+        self.evidence = Evidence()
+        self.second_pass_from = np.inf  # the number of its first round, once that is dealt
+        self._next_round = 0  # to be added to the evidence
+        self._waiting: dict[int, tuple[Round, Evidence]] = {}  # rounds that ended out of turn
+        self._shrunk: dict[str, Finding] = {}
+        self._shrunk_from: dict[str, Finding] = {}
 
     def rounds(self) -> Iterator[Round]:
-        """A small budget is spread over all the families."""
-        plan, numbers, made, left = self.plan, count(), Counter[str](), self.cases or np.inf
-        for lap in count():
-            limit = LATER_ROUND_SECONDS if lap else FIRST_ROUND_SECONDS
+        """The rounds to run, pass after pass. A small budget is spread over all the families."""
+        plan, left = self.plan, self.cases
+        numbers, made = count(), Counter[str]()
+        first_pass = True
+        while left:
+            limit = FIRST_ROUND_SECONDS if first_pass else LATER_ROUND_SECONDS
             seconds = max(limit * plan.scale, 0.5) if plan.timed else np.inf
             for name, family in families_for(plan).items():
-                due = family.later if lap else family.first
+                due = family.first if first_pass else family.later
                 due = int(min(max(due * self.share, min(due, 2)), left))
                 while due:
-                    size, number = min(due, family.together), next(numbers)
-                    self.later_from = min(self.later_from, number) if lap else np.inf
+                    size, number = min(due, family.per_round), next(numbers)
+                    if not first_pass:
+                        self.second_pass_from = min(self.second_pass_from, number)
                     refuted = self.evidence.refuted if plan.timed else ()
                     yield Round(number, name, size, made[name], refuted, seconds)
-                    made[name], due, left = made[name] + size, due - size, left - size
-            if not left:
-                return
+                    made[name] += size
+                    due, left = due - size, left - size
+            first_pass = False
 
-    def take(self, round: Round, found: Evidence) -> Iterator[Round]:
-        """Adds the rounds in their own order, and yields each one that it has added."""
-        self._early[round.number] = round, found
-        while self._due in self._early:
-            round, found = self._early.pop(self._due)
-            self._due += 1
-            self.evidence.merge(found)
+    def add(self, round: Round, evidence: Evidence) -> Iterator[Round]:
+        """Take a finished round. Rounds are added in their own order, and each is then yielded."""
+        self._waiting[round.number] = round, evidence
+        while self._next_round in self._waiting:
+            round, evidence = self._waiting.pop(self._next_round)
+            self._next_round += 1
+            self.evidence.merge(evidence)
             yield round
 
-    def check_grounds(self) -> None:
-        """Before a bound stays refuted, check the coins and OPT, if their turn has not come."""
-        refuted = (self.plan.claims.get(id) for id in self.evidence.refuted)
-        if any(isinstance(claim, CostBound) for claim in refuted):
-            for name in families_for(self.plan).keys() & {"coins", "OPT"}:
-                if not self.evidence.cases[name]:
-                    found = play(
-                        self.plan, Round(0, name, min(families_for(self.plan)[name].first, 6))
-                    )
-                    self.evidence.merge(Evidence(closest=found.closest))
-
     @property
-    def is_settled(self) -> bool:
-        return self.plan.claims.keys() <= set(self.evidence.refuted)
+    def has_refuted_everything(self) -> bool:
+        return self.plan.subject.claims.keys() <= set(self.evidence.refuted)
 
-    def shrink_new(self) -> Iterator[Report]:
+    def check_support_of_refutations(self) -> None:
+        """If a bound on costs is refuted, check the coins and OPT, unless they have had a turn."""
+        if set(self.plan.subject.ids_of(CostBound)) & set(self.evidence.refuted):
+            for name, family in families_for(self.plan).items():
+                if name in ("coins", "OPT") and not self.evidence.cases[name]:
+                    round = Round(0, name, cases=min(family.first, 6))
+                    self.evidence.merge_closest(run_round(self.plan, round))
+
+    def shrink_new(self) -> Job:
+        """Shrink the witness of each newly refuted claim, yielding the report after each."""
         for id, finding in self.evidence.closest.items():
-            if finding.witness is not None and id not in self.shrunk:
-                self._starts[id], self.shrunk[id] = finding, self._smaller(finding)
+            if finding.witness is not None and id not in self._shrunk:
+                self._shrunk[id] = self._shrink(finding)
+                self._shrunk_from[id] = finding
                 yield self.report()
 
     def shrink_again(self) -> None:
-        """A later round may have found a better start."""
-        for id, first in self.shrunk.items():
+        """Shrink any promising witness that a later round found, and keep the smaller result."""
+        for id, first in self._shrunk.items():
             later = self.evidence.closest[id]
-            if later is not self._starts[id] and witness_size(later) < 3 * witness_size(first):
-                self.shrunk[id] = min(first, self._smaller(later), key=witness_size)
+            if later is not self._shrunk_from[id] and witness_size(later) < 3 * witness_size(first):
+                self._shrunk[id] = min(first, self._shrink(later), key=witness_size)
 
-    def _smaller(self, finding: Finding) -> Finding:
+    def _shrink(self, finding: Finding) -> Finding:
+        """The refutation with a shrunk witness, and with that witness's n and ε as its scope."""
         subject = self.plan.subject
         with progress.task("Shrinking the witness") as advance:
             small = watched(partial(shrink, subject, finding), subject.name, partial(advance, 1))
@@ -161,11 +259,15 @@ class Campaign:
         return replace(small, scope=f"n={small.witness.n:,}, eps=1/{small.witness.k}")
 
     def report(self) -> Report:
+        """The verdicts so far, with figures on what was tried."""
         plan, evidence, subject = self.plan, self.evidence, self.plan.subject
-        failed = {id: evidence.closest[id] for id in evidence.refuted} | self.shrunk
-        findings = {id: evidence.conclusion(subject, c, plan.paid) for id, c in plan.claims.items()}
-        report = Report(list(without_baseless(subject, findings | failed).values()))
-        sizes, ks = ({setting[i] for setting in evidence.settings} for i in (0, 1))
+        findings = {
+            id: evidence.conclusion(subject, claim, plan.paid)
+            for id, claim in subject.claims.items()
+        }
+        findings |= {id: evidence.closest[id] for id in evidence.refuted} | self._shrunk
+        report = Report(list(without_blocked(subject, findings).values()))
+        sizes = {n for n, _ in evidence.settings}
         report.figures = {
             "algorithm": subject.name,
             "seed": plan.seed,
@@ -173,72 +275,22 @@ class Campaign:
             "cases": evidence.cases.total(),
             "requests": evidence.requests,
             "items": [min(sizes, default=0), max(sizes, default=0)],
-            "eps": [f"1/{k}" for k in sorted(ks)],
+            "eps": [f"1/{k}" for k in sorted({k for _, k in evidence.settings})],
             "families": dict(evidence.cases),
-            "reach": {id: reach.as_json() for id, reach in evidence.reach.items()},
+            "reach": {id: coverage.as_json() for id, coverage in evidence.coverage.items()},
         }
         rows = [(family, f"{cases:,}") for family, cases in evidence.cases.items()]
         report.tables.append(Table("Inputs", ("family", "cases"), rows))
         add_lines(report, subject, evidence.lines)
         add_paid_ratios(report, evidence.paid)
-        if rows := [(f.claim.id, f.scope) for f in self.grounds() if f.claim.id not in failed]:
+        if rows := [(finding.claim.id, finding.scope) for finding in self.supporting_findings()]:
             report.tables.append(Table("Also checked, for verdicts rest on it", ("", "on"), rows))
         return report
 
-    def grounds(self) -> list[Finding]:
-        """Those that have held, of the things that verdicts rest on."""
+    def supporting_findings(self) -> list[Finding]:
+        """A `held` finding for each supporting check that has run and has never failed."""
         return [
-            supporting.held(ground, str(reach))
-            for id, ground in supporting.of(self.plan.subject).items()
-            if (reach := self.evidence.reach.get(id)) and id not in self.evidence.refuted
+            Finding(check, Verdict.HELD, str(coverage))
+            for id, check in supporting.of(self.plan.subject).items()
+            if (coverage := self.evidence.coverage.get(id)) and id not in self.evidence.refuted
         ]
-
-
-def play(plan: Plan, round: Round) -> Evidence:
-    def cases() -> Evidence:
-        attack, make = CaseGenerator(plan, round), families_for(plan)[round.family].make
-        while attack.has_budget:
-            try:
-                make(attack)
-            except FailedAssertion as failure:  # while an adversary was watching the class
-                attack.evidence.add(round.family, check_failure(plan.subject, failure))
-                attack.made += 1
-        return attack.evidence
-
-    def confirmed(evidence: Evidence) -> bool:
-        refuted = (evidence.closest[id] for id in evidence.refuted)
-        return all(fails_again(plan.subject, finding) for finding in refuted)
-
-    if plan.subject.runs_users_code:
-        return watched(partial(in_shared_processes, cases, confirmed), plan.subject.name)
-    return watched(cases, plan.subject.name)
-
-
-def fuzz(
-    plan: Plan,
-    seconds: float | None = None,
-    cases: int | None = None,
-    workers: int | None = None,
-    scheduler: str | None = None,
-) -> Iterator[Report]:
-    """The report so far, after each round.
-
-    A time budget starts after the first lap, so that a slow start cannot cut its reach short.
-    """
-    campaign = Campaign(plan, seconds, cases)
-    yield campaign.report()
-    playing = partial(play, campaign.plan)
-    results = run_tasks(playing, campaign.rounds(), workers=workers, scheduler=scheduler)
-    with closing(results), progress.task("Fuzzing", cases or seconds) as advance:
-        spent, clock = 0.0, time.monotonic()
-        for round in (round for result in results for round in campaign.take(*result)):
-            yield campaign.report()
-            step = (time.monotonic() - clock) * (round.number >= campaign.later_from)
-            yield from campaign.shrink_new()
-            spent, clock = spent + step, time.monotonic()
-            advance(round.cases if cases else step)
-            if spent >= (seconds or np.inf) or campaign.is_settled:
-                break
-    campaign.shrink_again()
-    campaign.check_grounds()
-    yield campaign.report()

@@ -1,128 +1,154 @@
 """`lutui verify`: a little of every mode, in about a minute."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple, Unpack
 
 from lutui.algorithms import ALGORITHMS
 from lutui.support import progress
 from lutui.support.parallel import run_tasks
+from lutui.support.spec import Named
 from verifier import advice
-from verifier.checks.watchdog import watched
-from verifier.fuzz.cases import Plan
-from verifier.modes.arithmetic import verify_arithmetic
+from verifier.checks.supporting import LAZY_STEP, OPT_BRACKET
+from verifier.fuzz.cases import Evidence, Plan, Round
+from verifier.modes import concluded, last_report, require_in_range
+from verifier.modes.arithmetic import arithmetic
 from verifier.modes.exhaustive import verify_exhaustively
-from verifier.modes.fuzz import Campaign, first_lap, play
+from verifier.modes.fuzz import Fuzzer, cases_in_first_pass, run_round
 from verifier.modes.lower_bounds import measure
-from verifier.modes.mutants import verify_mutants
+from verifier.modes.mutants import mutants
 from verifier.modes.worst_case import find_worst_case
-from verifier.report import Finding, Report, Verdict
-from verifier.subject import Subject
+from verifier.report import Finding, Job, Json, Report, Verdict
+from verifier.subject import Subject, Theorem
+from verifier.watchdog import watched
 
-CASES = 1_000  # for the subject. Each other built-in algorithm gets one lap of the families.
-_WORST_FIRST = [Verdict.REFUTED, Verdict.PROVED, Verdict.HELD, Verdict.INCONCLUSIVE]
+CASES = 1_000  # for the subject. Each other built-in algorithm gets one pass of the families.
+_STRONGEST_FIRST = [Verdict.REFUTED, Verdict.PROVED, Verdict.HELD, Verdict.INCONCLUSIVE]
 
 
 class Task(NamedTuple):
-    """Work for any core: a round of a campaign, or a whole job."""
+    """Work for any core: a round of fuzzing, or a whole job."""
 
-    part: str
-    work: Callable[[], Any]
-    round: Any = None
+    part: str  # of the suite
+    work: Callable[[], Evidence | Report]
+    round: Round | None = None
 
     @property
     def weight(self) -> int:
-        """On the bar. A job takes about as long as ten rounds."""
+        """Its share of the progress bar. A job takes about as long as ten rounds."""
         return 1 if self.round else 10
 
+    def run(self) -> Evidence | Report:
+        return self.work()
 
-def verify_all(subject: Subject, seed: int = 0, workers: int | None = None) -> Iterator[Report]:
-    """A job's report joins the others only once it is complete."""
-    plan = Plan(subject, seed, paid=subject.algorithm.answers_paid_swaps)
-    campaigns = {"fuzz": Campaign(plan, cases=CASES if subject.compiles else CASES // 2)}
-    jobs: dict[str, Callable[[], Any]] = {}
-    if everything := subject == Subject.named():
-        campaigns |= {name: _one_lap(name, seed) for name in _others(subject)}
+
+def everything(
+    algorithm: Named | None = None,
+    *,
+    seed: int = 0,
+    workers: int | None = 1,
+    **theorem: Unpack[Theorem],
+) -> Job:
+    """Run a little of every mode, as `lutui verify` does."""
+    require_in_range(seed=seed, workers=workers)
+    progress.notice(f"Seed {seed}")
+    subject = Subject.named(algorithm, **theorem)
+    return concluded(subject, _run_suite(subject, seed, workers))
+
+
+def _run_suite(subject: Subject, seed: int, workers: int | None) -> Job:
+    """Fuzz the subject; for the default one, also run the other modes and fuzz its rivals.
+
+    A job's report joins the others only once it is complete.
+    """
+    cases = CASES if subject.compiles else CASES // 2
+    fuzzers = {"fuzz": Fuzzer(Plan.default(subject, seed), cases=cases)}
+    jobs: dict[str, Callable[[], Job]] = {}
+    is_default = subject == Subject.named()
+    if is_default:
+        fuzzers |= {name: _one_pass_fuzzer(name, seed) for name in _rivals(subject)}
         jobs = {
             "exhaustive": partial(verify_exhaustively, subject, 8, 3, paid=True),
-            "mutants": partial(verify_mutants, seed),
-            "arithmetic": verify_arithmetic,
+            "mutants": partial(mutants, seed=seed),
+            "arithmetic": arithmetic,
             "worst_case": partial(find_worst_case, subject, 6, 3, paid=False),
             "lower_bounds": measure,
-            "advice": partial(advice.check, seed),
+            "advice": partial(_check_advice, seed),
         }
     rounds = [
-        Task(name, partial(play, campaign.plan, round), round)
-        for name, campaign in campaigns.items()
-        for round in campaign.rounds()
+        Task(name, partial(run_round, fuzzer.plan, round), round)
+        for name, fuzzer in fuzzers.items()
+        for round in fuzzer.rounds()
     ]
-    whole = [Task(name, partial(_last, job, name)) for name, job in jobs.items()]
+    whole = [Task(name, partial(_run_job, job, name)) for name, job in jobs.items()]
     # The subject's verdicts show first, and the long jobs must not be left for the end.
     own = sum(task.part == "fuzz" for task in rounds)
     tasks = rounds[:own] + whole + rounds[own:]
-    parts = dict.fromkeys([*campaigns, *jobs], Report()) | {"fuzz": campaigns["fuzz"].report()}
+    parts = dict.fromkeys([*fuzzers, *jobs], Report()) | {"fuzz": fuzzers["fuzz"].report()}
     yield _joined(subject, seed, parts)
-    results = run_tasks(_run, tasks, workers=workers)
+    results = run_tasks(Task.run, tasks, workers=workers)
     total = sum(task.weight for task in tasks)
     with closing(results), progress.task("Verifying", total) as advance:
         for task, result in results:
-            if campaign := campaigns.get(task.part):
-                for _ in campaign.take(task.round, result):
-                    deque(campaign.shrink_new(), 0)
-                result = campaign.report()
-                result.findings += campaign.grounds()
+            if isinstance(result, Evidence):
+                assert task.round is not None
+                fuzzer = fuzzers[task.part]
+                for _ in fuzzer.add(task.round, result):
+                    deque(fuzzer.shrink_new(), 0)
+                result = fuzzer.report()
+                result.findings += fuzzer.supporting_findings()
             parts[task.part] = result
             advance(task.weight)
             yield _joined(subject, seed, parts)
-    if not everything and subject.mutant is None:
-        parts["lower_bounds"] = deque(measure(subject), maxlen=1).pop()
+    if not is_default and subject.mutant is None:
+        parts["lower_bounds"] = last_report(measure(subject))
         yield _joined(subject, seed, parts)
 
 
-def _others(subject: Subject) -> list[str]:
-    entries = ALGORITHMS.entries.items()
-    return [
-        name for name, kind in entries if kind().is_checked_step_by_step and name != subject.name
-    ]
+def _rivals(subject: Subject) -> list[str]:
+    """The names of the other built-in algorithms whose every step can be checked."""
+    checked = (name for name, kind in ALGORITHMS.entries.items() if kind().is_checked_step_by_step)
+    return [name for name in checked if name != subject.name]
 
 
-def _one_lap(name: str, seed: int) -> Campaign:
-    """For the algorithm's own claims. It may well fail the paper's, which are about ALG."""
-    subject = replace(Subject.named(name), borrows=False)
-    plan = Plan(subject, seed, paid=subject.algorithm.answers_paid_swaps)
-    return Campaign(plan, cases=first_lap(plan))
+def _one_pass_fuzzer(name: str, seed: int) -> Fuzzer:
+    """A fuzzer for a rival's own claims. It may well fail the paper's, which are about ALG."""
+    plan = Plan.default(replace(Subject.named(name), tries_papers_bounds=False), seed)
+    return Fuzzer(plan, cases=cases_in_first_pass(plan))
 
 
-def _run(task: Task) -> Any:
-    return task.work()
+def _check_advice(seed: int) -> Job:
+    """The check of the lecture notes' claims, as a job."""
+    yield advice.check(seed)
 
 
-def _last(job: Callable[[], Any], name: str) -> Report:
-    def finished() -> Report:
-        made = job()
-        return made if isinstance(made, Report) else deque[Report](made, maxlen=1).pop()
-
-    return watched(finished, name)
+def _run_job(job: Callable[[], Job], name: str) -> Report:
+    """Run a job to its end under the watchdog, and return its final report."""
+    return watched(lambda: last_report(job()), name)
 
 
 def _joined(subject: Subject, seed: int, parts: dict[str, Report]) -> Report:
-    """One line a claim, with every part's scope; and the tables of measurements."""
+    """One report from those of the suite's parts: a finding for each claim, and the measurements.
+
+    A rival's claims get its name before their ids.
+    """
     by_claim: dict[str, list[Finding]] = {}
-    reach: dict[str, Any] = {}
+    coverage: Json = {}
     for name, part in parts.items():
-        prefix = f"{name}: " * (name in ALGORITHMS.entries)
-        reach |= {prefix + id: each for id, each in part.figures.get("reach", {}).items()}
+        prefix = f"{name}: " if name in ALGORITHMS.entries else ""
+        coverage |= {prefix + id: each for id, each in part.figures.get("reach", {}).items()}
         for finding in part.findings if name != "worst_case" else ():
             id = finding.claim.id
-            shared = id in ("lazy-step", "opt-bracket") and finding.verdict is Verdict.HELD
+            shared = id in (LAZY_STEP.id, OPT_BRACKET.id) and finding.verdict is Verdict.HELD
             if not (prefix and shared):
                 named = replace(finding, claim=replace(finding.claim, id=prefix + id))
                 by_claim.setdefault(prefix + id, []).append(named)
-    tables = [t for n in ("worst_case", "lower_bounds") if n in parts for t in parts[n].tables]
-    figures = {"algorithm": subject.name, "seed": seed, "reach": reach}
+    measuring = [parts[name] for name in ("worst_case", "lower_bounds") if name in parts]
+    tables = [table for part in measuring for table in part.tables]
+    figures = {"algorithm": subject.name, "seed": seed, "reach": coverage}
     figures |= {name: part.figures for name, part in parts.items() if part.figures}
     if "exhaustive" in figures:
         figures["states"] = parts["exhaustive"].figures["states"]
@@ -131,12 +157,13 @@ def _joined(subject: Subject, seed: int, parts: dict[str, Report]) -> Report:
 
 
 def _strongest(findings: list[Finding]) -> Finding:
-    """A part that decided nothing takes nothing away from one that did."""
+    """The most decisive of several findings on one claim, with the others named in its scope."""
 
     def rank(finding: Finding) -> int:
-        return [*_WORST_FIRST, finding.verdict].index(finding.verdict)
+        """The verdict's place in `_STRONGEST_FIRST`; any other comes last."""
+        return [*_STRONGEST_FIRST, finding.verdict].index(finding.verdict)
 
     first, *others = sorted(findings, key=rank)
     also = "".join(f"; {other.verdict} in {other.scope}" for other in others)
-    call = next((each.closest_call for each in (first, *others) if each.closest_call), None)
-    return replace(first, scope=first.scope + also, closest_call=call)
+    trace = next((each.closest_trace for each in (first, *others) if each.closest_trace), None)
+    return replace(first, scope=first.scope + also, closest_trace=trace)

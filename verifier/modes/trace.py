@@ -1,54 +1,63 @@
 """`verify trace`: every claim on one given trace."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from typing import Unpack
 
+from lutui.engine.settings import Eps
+from lutui.engine.trace import Trace
 from lutui.runs.scenario import Scenario
 from lutui.support import progress
+from lutui.support.errors import InputError
+from lutui.support.spec import Named, require
 from lutui.support.threads import run_parts
-from verifier.checks.claims import Checking
+from lutui.user.policy import FailedPrediction
+from verifier.checks.claims import CheckedTrace, run_checks
 from verifier.checks.totals import PaidRatios
-from verifier.report import Finding, Report, Table, Verdict
-from verifier.subject import Subject
+from verifier.modes import concluded, require_in_range
+from verifier.report import Finding, Job, Report, Table, Verdict
+from verifier.subject import Subject, Theorem
 from verifier.witnesses.shrink import shrink, with_neutral_names
 
 
-def add_lines(report: Report, subject: Subject, lines: Counter[int]) -> None:
-    if lines:
-        declared = subject.algorithm.lines.items()
-        report.figures["lines"] = {line.name: lines[at] for at, line in declared if line.logged}
-        rows = [(name, f"{count:,}") for name, count in report.figures["lines"].items()]
-        title = "How often each line did something, over every way in which the coins fell"
-        report.tables.append(Table(title, ("line", "times"), rows))
+def check_trace(
+    trace: Trace,
+    algorithm: Named | None = None,
+    *,
+    eps: Eps | None = None,
+    predictor: Named | None = None,
+    seed: int | None = None,
+    **theorem: Unpack[Theorem],
+) -> Job:
+    """Check every claim on one trace, as `lutui verify trace` does.
 
-
-def add_paid_ratios(report: Report, ratios: list[tuple[int, PaidRatios]]) -> None:
-    """The worst of what was measured, by k and by whether the theorem's hypothesis held."""
-    words = {True: "held", False: "failed", None: "undecided"}
-    worst: dict[tuple[int, str], tuple[float, float]] = {}
-    for k, (hypothesis, *measured) in ratios:
-        before = worst.get((k, words[hypothesis]), (0, 0))
-        worst[k, words[hypothesis]] = max(before[0], measured[0]), max(before[1], measured[1])
-    rows = [
-        (f"1/{k}", word, round(a, 3), round(b, 3)) for (k, word), (a, b) in sorted(worst.items())
-    ]
-    if rows:
-        keys = ("eps", "hypothesis", "to_pred", "to_opt_at_most")
-        report.figures["paid_swaps"] = [dict(zip(keys, row, strict=True)) for row in rows]
-        title = "Measured with paid swaps"
-        columns = ("ε", "PRED's swaps ≤ OPT", "E[cost]/PRED", "E[cost]/OPT at most")
-        cells = [(eps, word, f"{a:.3f}", f"{b:.3f}") for eps, word, a, b in rows]
-        report.tables.append(Table(title, columns, cells))
-
-
-def verify_trace(subject: Subject, scenario: Scenario, to_share: bool = True) -> Iterator[Report]:
-    """A witness `to_share` is shrunk and has neutral names; any other is the trace as it is.
-
-    The first report comes at once, and is kept up to date while the checks run.
+    If the trace is a witness, it supplies what is not given.
     """
-    trace, checking, report = scenario.trace, Checking(subject, scenario), Report()
+    require_in_range(seed=seed)
+    require(isinstance(trace, Trace), f"expected a trace, as lutui.read gives, not {trace!r:.60}")
+    subject = Subject.for_trace(trace, algorithm, **theorem)
+    if trace.witness and trace.witness.predictor and predictor is None:
+        raise InputError(
+            f"this trace is a witness against {trace.witness.predictor}, and a trace never loads "
+            "code: if you trust that file, name it with --predictor"
+        )
+    scenario = subject.scenario(trace, eps, predictor, seed)
+    try:
+        yield from concluded(subject, verify_trace(subject, scenario))
+    except FailedPrediction:  # so no algorithm has a prediction to be judged with
+        yield from verify_trace(replace(Subject.named("pred"), predictor=predictor), scenario)
+
+
+def verify_trace(subject: Subject, scenario: Scenario, to_share: bool = True) -> Job:
+    """Check the subject's claims on the scenario, on every core if that is worth it.
+
+    The first report comes at once, and is kept up to date while the checks run. A witness
+    `to_share` is shrunk and has neutral names; any other is the trace as it is.
+    """
+    trace, checked = scenario.trace, CheckedTrace(subject, scenario)
+    report = Report()
     report.figures = {
         "algorithm": subject.name,
         "requests": len(trace),
@@ -61,33 +70,70 @@ def verify_trace(subject: Subject, scenario: Scenario, to_share: bool = True) ->
     previewed = set[str]()
 
     def show(findings: Iterable[Finding]) -> None:
+        """Put the findings into the report, with n and ε in their scopes."""
         setting = f"n={trace.n:,}, eps=1/{scenario.k}"
         report.findings = [replace(f, scope=f"{setting}, {f.scope}") for f in findings]
 
     def conclude(findings: Iterable[Finding]) -> None:
+        """Show the final findings, with neutral names in any witness that is to be shared."""
         show(with_neutral_names(subject, each) if to_share else each for each in findings)
 
     def catch_up() -> None:
-        show(replace(finding, witness=None) for finding in checking.so_far())
-        for id, verdict in ((f.claim.id, f.verdict) for f in report.findings):
-            if verdict is not Verdict.INCONCLUSIVE and id not in previewed:
-                previewed.add(id)
-                progress.preview(f"{verdict:<15} {id}")
+        """Show the findings so far, and preview each new verdict above the progress bar."""
+        show(replace(finding, witness=None) for finding in checked.so_far())
+        for finding in report.findings:
+            if finding.verdict is not Verdict.INCONCLUSIVE and finding.claim.id not in previewed:
+                previewed.add(finding.claim.id)
+                progress.preview(f"{finding.verdict:<15} {finding.claim.id}")
 
     catch_up()
     yield report
     threads = scenario.worth_threads and subject.mutant is None
     try:
-        found = checking.run(partial(run_parts, "Verifying", threads=threads, on_tick=catch_up))
+        run_checks(checked, partial(run_parts, "Verifying", threads=threads, on_tick=catch_up))
     except KeyboardInterrupt:
-        conclude(checking.so_far())
+        conclude(checked.so_far())
         raise progress.Stopped(report) from None
-    conclude(map(found.with_closest_call, found.findings))
-    add_lines(report, subject, found.lines)
-    add_paid_ratios(report, [(scenario.k, found.paid)] if found.paid else [])
+    conclude(map(checked.with_closest_trace, checked.findings))
+    add_lines(report, subject, checked.lines)
+    add_paid_ratios(report, [(scenario.k, checked.paid)] if checked.paid else [])
     yield report
     if to_share and trace.witness is None:  # a witness is small already
         for index, finding in enumerate(report.findings):
             if finding.witness is not None:
                 report.findings[index] = replace(finding, witness=shrink(subject, finding).witness)
                 yield report
+
+
+def add_lines(report: Report, subject: Subject, lines: Counter[int]) -> None:
+    """Add to the report how often each line of pseudocode ran, if any did."""
+    if lines:
+        declared = subject.algorithm.lines.items()
+        report.figures["lines"] = {line.name: lines[at] for at, line in declared if line.logged}
+        rows = [(name, f"{count:,}") for name, count in report.figures["lines"].items()]
+        title = "How often each line did something, over every way in which the coins fell"
+        report.tables.append(Table(title, ("line", "times"), rows))
+
+
+def add_paid_ratios(report: Report, ratios: list[tuple[int, PaidRatios]]) -> None:
+    """Add to the report the worst ratios measured with paid swaps, each given with its 1/ε.
+
+    They are grouped by ε, and by whether the theorem's hypothesis held.
+    """
+    words = {True: "held", False: "failed", None: "undecided"}
+    worst: dict[tuple[int, str], tuple[float, float]] = {}
+    for k, measured in ratios:
+        key = k, words[measured.hypothesis]
+        to_pred, to_opt = worst.get(key, (0, 0))
+        worst[key] = max(to_pred, measured.to_pred), max(to_opt, measured.to_opt)
+    rows = [
+        (f"1/{k}", word, round(to_pred, 3), round(to_opt, 3))
+        for (k, word), (to_pred, to_opt) in sorted(worst.items())
+    ]
+    if rows:
+        keys = ("eps", "hypothesis", "to_pred", "to_opt_at_most")
+        report.figures["paid_swaps"] = [dict(zip(keys, row, strict=True)) for row in rows]
+        title = "Measured with paid swaps"
+        columns = ("ε", "PRED's swaps ≤ OPT", "E[cost]/PRED", "E[cost]/OPT at most")
+        cells = [(eps, word, f"{a:.3f}", f"{b:.3f}") for eps, word, a, b in rows]
+        report.tables.append(Table(title, columns, cells))

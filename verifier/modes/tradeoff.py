@@ -1,109 +1,146 @@
 """`verify tradeoff`: how smooth and how robust each algorithm is found to be, across ε."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import product
-from typing import Any, NamedTuple
+from numbers import Real
+from typing import NamedTuple
 
 from lutui.engine.claims import Base, CostBound, Setting
-from lutui.render.figure import Chart, Limit, Subplot
+from lutui.engine.settings import Eps, parse_eps
+from lutui.render import images
+from lutui.render.figure import Chart, Figure, Limit, Subplot
 from lutui.support import progress
+from lutui.support.files import PathLike
 from lutui.support.parallel import run_tasks
+from lutui.support.spec import Specs, as_list, distinctly_named, expand, require, split_specs
 from lutui.support.statistics import Interval
 from lutui.user.policy import FailedAssertion
-from verifier.checks import assertions, supporting
-from verifier.checks.claims import QUICK, check_claims
+from verifier.checks import QUICK, assertions, supporting
+from verifier.checks.claims import check_claims
+from verifier.fuzz.cases import MAX_K
 from verifier.fuzz.search import Worst, worst_found
-from verifier.report import Finding, Report, Table
+from verifier.modes import require_in_range
+from verifier.report import Finding, Job, Json, Report, Table
 from verifier.subject import Subject
 from verifier.witnesses.shrink import shrink
 
 LEFT_EDGE = 0.001  # of smoothness − 1, for a logarithmic axis has no 0
 KINDS = {Base.PRED: "smoothness", Base.OPT: "robustness"}
 
-Row = dict[str, Any]
 
+class SearchTask(NamedTuple):
+    """One search: for a subject's worst ratio to a base, at ε = 1/k."""
 
-class Question(NamedTuple):
-    subject: int
+    subject: int  # its index
     k: int
     base: Base
 
 
-class Answer(NamedTuple):
-    worst: Worst | None
+class SearchResult(NamedTuple):
+    """The worst trace that a search found, and any claims that it refutes."""
+
+    worst: Worst | None  # None if an assert failed
     refuted: list[Finding]
 
 
-def find_tradeoff(
-    subjects: Sequence[Subject],
-    ks: Sequence[int],
-    effort: float,
-    n: int | None,
-    seed: int,
-    workers: int | None,
-) -> Iterator[Report]:
-    questions = [
-        Question(index, k, base)
+def tradeoff(
+    algorithms: Specs = ("alg", "thrifty", "hedge"),
+    *,
+    eps: Eps | Sequence[Eps] = "1/2,1/4,1/8,1/16",
+    effort: float = 1,
+    n: int | None = None,
+    seed: int = 0,
+    cost_model: str | None = None,
+    workers: int | None = 1,
+    plot: PathLike | None = None,
+) -> Job:
+    """Search for the worst smoothness and robustness at each ε, as `lutui verify tradeoff` does."""
+    require_in_range(n=n, seed=seed, workers=workers)
+    require(isinstance(effort, Real) and 0 < effort <= 1_000, "effort must be above 0, up to 1,000")
+    subjects = [
+        replace(Subject.named(spec, cost_model=cost_model), name=name)
+        for name, spec in distinctly_named(as_list(algorithms, expand)).items()
+    ]
+    if isinstance(eps, str):
+        eps = split_specs(eps)
+    ks = sorted(set(map(parse_eps, eps if isinstance(eps, Sequence) else [eps])))
+    require(bool(subjects and ks), "give at least one algorithm and one ε")
+    require(ks[-1] <= MAX_K, f"the search needs ε of at least 1/{MAX_K:,}")
+    if plot is not None:
+        images.image_format(plot)  # refuses a bad name before the work is done
+
+    tasks = [
+        SearchTask(index, k, base)
         for index, subject in enumerate(subjects)
         for k, base in product(ks if subject.algorithm.uses_eps else ks[:1], KINDS)
     ]
-    answers: dict[Question, Answer] = {}
-    results = run_tasks(partial(_answer, subjects, effort, n, seed), questions, workers=workers)
-    with closing(results), progress.task("Searching for bad traces", len(questions)) as advance:
+    done: dict[SearchTask, SearchResult] = {}
+    results = run_tasks(partial(_search, subjects, effort, n, seed), tasks, workers=workers)
+    with closing(results), progress.task("Searching for bad traces", len(tasks)) as advance:
         progress.advise("a lower --effort")
-        for question, answer in results:
-            answers[question] = answer
+        for task, result in results:
+            done[task] = result
             advance(1)
-            ordered = {each: answers[each] for each in questions if each in answers}
-            yield _report(subjects, ks, seed, ordered)
+            ordered = {each: done[each] for each in tasks if each in done}
+            report = _report(subjects, ks, seed, ordered)
+            yield report
+    if plot is not None and report.chart is not None:
+        caption = f"The worst fixed traces found, seed {seed}; {subjects[0].cost_model} cost model"
+        images.save(Figure("", [report.chart]), caption, plot)
+        progress.notice(f"Wrote {plot}")
 
 
-def _answer(
-    subjects: Sequence[Subject], effort: float, n: int | None, seed: int, question: Question
-) -> Answer:
-    subject = subjects[question.subject]
+def _search(
+    subjects: Sequence[Subject], effort: float, n: int | None, seed: int, task: SearchTask
+) -> SearchResult:
+    """Run one search. If it beats a ratio that is proved, check the claims on its trace too."""
+    subject = subjects[task.subject]
     try:
-        worst = worst_found(subject, question.base, question.k, effort, n=n, seed=seed)
+        worst = worst_found(subject, task.base, task.k, effort, n=n, seed=seed)
     except FailedAssertion as failure:
-        return Answer(None, [shrink(subject, assertions.refuted(subject, failure))])
-    proved = _proved(subject, question.k, question.base, worst.trace.n)
+        return SearchResult(None, [shrink(subject, assertions.refuted(subject, failure))])
+    proved = _proved_ratio(subject, task.k, task.base, worst.trace.n)
     if proved is None or worst.ratio <= proved:
-        return Answer(worst, [])
+        return SearchResult(worst, [])
     own = [claim.id for claim in subject.algorithm.own_claims if isinstance(claim, CostBound)]
-    checked = check_claims(
-        subject, subject.scenario(worst.trace), QUICK, own + supporting.under_totals(subject)
-    )
-    return Answer(worst, [shrink(subject, f) for f in checked.findings.values() if f.witness])
+    ids = own + supporting.ids_under_totals(subject)
+    checked = check_claims(subject, subject.scenario(worst.trace), QUICK, ids)
+    return SearchResult(worst, [shrink(subject, f) for f in checked.findings.values() if f.witness])
 
 
-def _proved(subject: Subject, k: int, base: Base, n: int) -> float | None:
-    """OPT is at most PRED, so a ratio to OPT is one to PRED as well."""
+def _proved_ratio(subject: Subject, k: int, base: Base, n: int) -> float | None:
+    """The lowest ratio to the base that the algorithm claims at this n and ε, if any.
+
+    OPT is at most PRED, so a ratio to OPT is one to PRED as well.
+    """
     setting = Setting(n, k, subject.cost_model)
     ratios = (subject.algorithm.guarantee(each, setting) for each in {base, Base.OPT})
     return min((float(ratio) for ratio in ratios if ratio is not None), default=None)
 
 
 def _report(
-    subjects: Sequence[Subject], ks: Sequence[int], seed: int, answers: dict[Question, Answer]
+    subjects: Sequence[Subject], ks: Sequence[int], seed: int, done: dict[SearchTask, SearchResult]
 ) -> Report:
-    report, points = Report(), dict[tuple[int, int], Row]()
+    """The report on the searches done so far: a row and a point for each algorithm and ε."""
+    report = Report()
+    points: dict[tuple[int, int], Json] = {}
     findings: dict[tuple[int, str], Finding] = {}
-    for (index, k, base), (worst, refuted) in answers.items():
+    for (index, k, base), (worst, refuted) in done.items():
         subject, kind = subjects[index], KINDS[base]
         for finding in refuted:
             scope = f"{subject.name}, eps=1/{k}"
             findings.setdefault((index, finding.claim.id), replace(finding, scope=scope))
         if worst is not None:
             eps = f"1/{k}" if subject.algorithm.uses_eps else None
-            name = f"{kind}-{subject.name}" + f"-{k}" * bool(eps)
+            name = f"{kind}-{subject.name}-{k}" if eps else f"{kind}-{subject.name}"
             report.examples[name] = subject.example(worst.trace)
             points.setdefault((index, k), {"algorithm": subject.name, "eps": eps})[kind] = {
                 "found": float(worst.ratio),
-                "proved": _proved(subject, k, base, worst.trace.n),
+                "proved": _proved_ratio(subject, k, base, worst.trace.n),
                 "items": worst.trace.n,
                 "requests": len(worst.trace),
                 "method": worst.method,
@@ -125,16 +162,20 @@ def _report(
     return report
 
 
-def _cells(row: Row) -> list[str]:
-    values = (row[kind][key] for kind in KINDS.values() for key in ("found", "proved"))
+def _cells(row: Json) -> list[str]:
+    """A row's four ratios as text: found and proved, for smoothness and for robustness."""
     return [
-        "–" if value is None else f"{value:.{3 if at < 2 else 2}f}"
-        for at, value in enumerate(values)
+        "–" if row[kind][key] is None else f"{row[kind][key]:.{digits}f}"
+        for kind, digits in (("smoothness", 3), ("robustness", 2))
+        for key in ("found", "proved")
     ]
 
 
-def _chart(rows: list[Row], limits: list[Row]) -> Chart:
-    def corner(row: Row, key: str) -> tuple[float, float]:
+def _chart(rows: list[Json], limits: list[Json]) -> Chart:
+    """The chart of robustness against smoothness, with the proved bounds and the lower bounds."""
+
+    def corner(row: Json, key: str) -> tuple[float, float]:
+        """A row's point on the chart, from its `found` or its `proved` ratios."""
         return max(row["smoothness"][key] - 1, LEFT_EDGE), row["robustness"][key]
 
     names = list(dict.fromkeys(row["algorithm"] for row in rows))

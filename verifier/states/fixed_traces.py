@@ -10,21 +10,32 @@ from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache
-from itertools import count, islice, product
-from typing import Any, NamedTuple
+from itertools import islice, product
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lutui.engine.claims import Base
 from lutui.engine.settings import CostModel
 from lutui.support import progress
 from lutui.support.errors import TooLarge
-from verifier.states.graph import Game, Graph, Step, game_on, orders_of, shuffles
-from verifier.states.long_run import Chain, LongRun, Ratio, worst_long_run
+from verifier.states.graph import (
+    BreadthFirst,
+    Game,
+    Graph,
+    Ratio,
+    Step,
+    game_on,
+    order_numbers,
+    orders_of,
+    pred_permutations,
+    ratio_of,
+)
+from verifier.states.long_run import Chain, LongRun, worst_long_run
 
-MAX_EDGES, MAX_WORK, MAX_SCALE = 100_000, 3_000_000, 10**9
+MAX_EDGES, MAX_WORK, MAX_SCALE = 100_000, 3_000_000, 10**9  # of the graph of distributions
 SEARCHED_STEPS = 400_000
+POOL = 12  # of the best words so far
 
 Weights = tuple[tuple[int, int], ...]  # states, with whole numbers in proportion to their chances
 Word = tuple[int, ...]  # actions
@@ -38,34 +49,41 @@ class Cycle(NamedTuple):
     steps: list[Step]
 
     def unrolled(self, length: int) -> list[Step]:
-        return self.lead_in + self.steps * -(-length // len(self.steps))
+        """The lead-in, and then whole rounds of the cycle for at least `length` steps."""
+        return self.lead_in + self.steps * math.ceil(length / len(self.steps))
 
 
 def cycle_of(game: Game, worst: LongRun) -> Cycle:
-    """In a game without coins."""
+    """The cycle that the worst strategy goes round, in a game without coins."""
     seen: dict[int, Step] = {}
     for state, step in game.play(worst.strategy, worst.state):
         if state in seen:
             break
         seen[state] = step
-    return Cycle(worst.ratio, game.graph.path_to(worst.state // game.lists), list(seen.values()))
+    return Cycle(worst.ratio, game.path_to(worst.state), list(seen.values()))
 
 
 def distributions(graph: Graph) -> tuple[Graph, list[Weights]]:
-    """The graph of distributions, as far as a budget allows, and what each of its states is."""
-    found: list[Weights] = [((0, 1),)]
-    numbers, successors, costs, scale, work = {found[0]: 0}, [], list[tuple[int, int]](), 1, 0
+    """The graph whose states are distributions over this graph's, and those distributions.
+
+    It goes only as far as a budget allows.
+    """
+    start: Weights = ((0, 1),)
+    search = BreadthFirst(start, start)
+    found: list[tuple[int, int, int]] = []  # for each action: successor, cost, and the cost's unit
+    scale, work = 1, 0
 
     @cache
-    def edges(state: int) -> list[Any]:
+    def edges(state: int) -> list[tuple[int, list[int], list[int]]]:
+        """By action: the state's expected cost, its successors and their chances, as lists."""
         arrays = graph.cost[state], graph.successor[state], graph.chance[state]
         return list(zip(*(array.tolist() for array in arrays), strict=True))
 
     with progress.task("Following every coin") as advance:
-        for weights in found:
+        for weights in search.found:
             unit = sum(weight for _, weight in weights) * graph.scale
             work += len(weights) * graph.actions.size
-            if len(costs) > MAX_EDGES or work > MAX_WORK or math.lcm(scale, unit) > MAX_SCALE:
+            if len(found) > MAX_EDGES or work > MAX_WORK or math.lcm(scale, unit) > MAX_SCALE:
                 break
             scale = math.lcm(scale, unit)
             for action in range(graph.actions.size):
@@ -77,67 +95,79 @@ def distributions(graph: Graph) -> tuple[Graph, list[Weights]]:
                         later[successor] += weight * chance
                 common = math.gcd(*later.values())
                 key = tuple(sorted((s, weight // common) for s, weight in later.items() if weight))
-                successors.append(numbers.setdefault(key, len(found)))
-                found += [key] * (successors[-1] == len(found))
-                costs.append((total, unit))
+                found.append((search.number(key, key), total, unit))
             advance(1)
-    rows = [
-        [(s, scale, total * (scale // unit))]
-        for s, (total, unit) in zip(successors, costs, strict=True)
-    ]
-    unseen = Graph.of(
-        graph.actions, np.array(rows, np.int64).reshape(-1, 1, 3), len(found), scale, False
-    )
-    return unseen._replace(complete=unseen.complete and graph.complete), found
+    rows = [(successor, scale, total * (scale // unit)) for successor, total, unit in found]
+    table = np.array(rows, np.int64).reshape(-1, 1, 3)
+    averaged = Graph.of(graph.actions, table, len(search.found), scale, coin=False)
+    return averaged._replace(complete=averaged.complete and graph.complete), search.found
 
 
 def worst_fixed(
     game: Game, worst: LongRun, base: Base, model: CostModel, seed: int
 ) -> tuple[Cycle, bool]:
-    """The worst cycle found, and whether no fixed trace is worse. `worst` sees the coins."""
-    unseen, _ = distributions(game.graph)
+    """The worst cycle found for a fixed trace, and whether no fixed trace is worse.
+
+    `worst` is the solution for an adversary that sees the coins.
+    """
+    averaged, _ = distributions(game.graph)
     with suppress(TooLarge):
-        if unseen.complete:
-            blind = game_on(unseen, base, model)
-            return cycle_of(blind, worst_long_run(blind)), True
+        if averaged.complete:
+            fixed = game_on(averaged, base, model)
+            return cycle_of(fixed, worst_long_run(fixed)), True
     played = [action for _, (action, _) in islice(game.play(worst.strategy, worst.state), 200)]
     cycle = CycleSearch(game.graph, base, model).run(played, worst.ratio, seed)
     return cycle, cycle.ratio == worst.ratio
 
 
 class CycleSearch:
-    """Climbs in floats, from words of actions to better ones; the result is computed exactly."""
+    """A search for the *word*, a sequence of actions, that has the worst ratio when repeated.
+
+    It hill-climbs in floats, and computes the result exactly.
+    """
 
     def __init__(self, graph: Graph, base: Base, model: CostModel) -> None:
         self.graph, self.base, self.model = graph, base, model
         self._chance = np.ascontiguousarray(np.moveaxis(graph.chance / graph.scale, 0, -1))
         self._successor = np.moveaxis(graph.successor, 0, -1).reshape(graph.actions.size, -1)
         self._cost = np.ascontiguousarray(model.convert(graph.cost / graph.scale, 1).T)
-        self._settling = int(min(20 + 6 / self._chance[self._chance > 0].min(), 2_000))
-        self._steps, self._rough = 0.0, dict[Word, float]()
-        self._shuffles, self._served = shuffles(graph.actions, graph.n), cache(self._serve)
+        self._mixing_time = int(min(20 + 6 / self._chance[self._chance > 0].min(), 2_000))
+        self._steps = 0.0  # of work so far
+        self._rough_ratios: dict[Word, float] = {}
+        self._pred_permutations = pred_permutations(graph.actions, graph.n)
+        self._opt_step = cache(self._serve_optimally)
 
     def run(self, played: list[int], ceiling: Ratio, seed: int) -> Cycle:
+        """Search until the budget is spent or the ratio reaches `ceiling`. Returns the worst cycle.
+
+        Pieces of `played` are among the words that it starts from.
+        """
         rng, actions = np.random.default_rng(seed), range(self.graph.actions.size)
         starts = [tuple(played[at : at + size]) for size in range(1, 25) for at in (0, 50, 100)]
         starts += [*islice(product(actions, repeat=2), 300), (len(actions) - 1,)]
         with progress.task("Searching for a fixed trace", SEARCHED_STEPS) as advance:
-            pool, done = self._best(filter(None, starts), 12), 0.0
-            while self._steps < SEARCHED_STEPS and self._ratio(pool[0]) < ceiling - 1e-9:
-                changed = [self._changed(word, pool, rng) for word in pool for _ in range(3)]
-                pool, self._steps = self._best(changed + pool, 12), self._steps + 100
+            pool, done = self._best(filter(None, starts)), 0.0
+            while self._steps < SEARCHED_STEPS and self._rough_ratio(pool[0]) < ceiling - 1e-9:
+                changed = [self._mutated(word, pool, rng) for word in pool for _ in range(3)]
+                pool = self._best(changed + pool)
+                self._steps += 100
                 advance(self._steps - done)
                 done = self._steps
         ratio, word = max((self.exact_ratio(word), word) for word in pool[:2])
         return Cycle(ratio, [], [(action, None) for action in word])
 
-    def _best(self, words: Iterable[Word], most: int) -> list[Word]:
-        """The shortest word for each ratio, so that rotations and repeats do not fill the pool."""
-        ranked = sorted(words, key=len, reverse=True)
-        by_ratio = {round(self._ratio(word), 4): word for word in ranked}
-        return [by_ratio[ratio] for ratio in sorted(by_ratio, reverse=True)[:most]]
+    def _best(self, words: Iterable[Word]) -> list[Word]:
+        """The words with the highest ratios.
 
-    def _changed(self, word: Word, pool: list[Word], rng: np.random.Generator) -> Word:
+        Only the shortest for each ratio is kept, so that rotations and repeats do not fill the
+        pool.
+        """
+        ranked = sorted(words, key=len, reverse=True)
+        by_ratio = {round(self._rough_ratio(word), 4): word for word in ranked}
+        return [by_ratio[ratio] for ratio in sorted(by_ratio, reverse=True)[:POOL]]
+
+    def _mutated(self, word: Word, pool: list[Word], rng: np.random.Generator) -> Word:
+        """The word, rotated, with one random change; which may splice in another from the pool."""
         at, size = int(rng.integers(len(word))), int(rng.geometric(0.6))
         fresh, other = (int(rng.integers(self.graph.actions.size)),), pool[rng.integers(len(pool))]
         word = word[at:] + word[:at]
@@ -148,76 +178,70 @@ class CycleSearch:
             word[:size] + word,
             other + word,
         )
-        return changes[rng.integers(len(changes))][: 4 * self._settling] or word
+        return changes[rng.integers(len(changes))][: 4 * self._mixing_time] or word
 
-    def _ratio(self, word: Word) -> float:
-        if word not in self._rough:
-            chances, rounds = np.eye(1, len(self.graph.cost))[0], -(-self._settling // len(word))
-            cost = 0.0
+    def _rough_ratio(self, word: Word) -> float:
+        """The long-run ratio of repeating the word, estimated in floats."""
+        if word not in self._rough_ratios:
+            rounds = math.ceil(self._mixing_time / len(word))
+            chances, cost = np.eye(1, len(self.graph.cost))[0], 0.0
             for t, action in enumerate(word * 2 * rounds):
-                cost += chances @ self._cost[action] if t >= rounds * len(word) else 0
+                if t >= rounds * len(word):  # the first half only lets the chances settle
+                    cost += chances @ self._cost[action]
                 weights = (self._chance[action] * chances).ravel()
                 chances = np.bincount(self._successor[action], weights, len(chances))
             self._steps += 2 * rounds * len(word) * (1 + len(chances) / 500)
-            base = self._base_of(word)
-            self._rough[word] = (
-                cost / rounds / base if base else math.inf if cost > 0.01 * rounds else 0
-            )
-        return self._rough[word]
+            if base := self._base_of(word):
+                self._rough_ratios[word] = cost / rounds / base
+            else:
+                self._rough_ratios[word] = math.inf if cost > 0.01 * rounds else 0
+        return self._rough_ratios[word]
 
     def exact_ratio(self, word: Word) -> Ratio:
-        """Each round of the word is a layer of states, in a game with one action and no choice."""
-        graph, numbers, found = self.graph, {(0, 0): 0}, [(0, 0)]
-        successor: list[list[int]] = []
-        for phase, state in found:
-            outcomes = (
-                graph.successor[state, word[phase]].tolist(),
-                graph.chance[state, word[phase]],
-            )
-            successor.append([])
-            for later, chance in zip(*outcomes, strict=True):
-                key = ((phase + 1) % len(word), later) if chance else (0, 0)
-                successor[-1].append(numbers.setdefault(key, len(found)))
-                found += [key] * (successor[-1][-1] == len(found))
-        phases, states = np.array(found).T
-        taken = states[:, None], np.array(word)[phases, None]
-        cost, layers = (
-            self.model.convert(graph.cost[taken], graph.scale),
-            np.array(successor)[:, None],
-        )
-        game = Game(graph, 1, layers, graph.chance[taken], cost, np.ones_like(cost))
-        paid, base = (
-            Chain(game, np.zeros_like(states)).mean_ratio(0) * len(word),
-            self._base_of(word),
-        )
-        return paid / base if base else math.inf if paid else Fraction(0)
+        """The exact long-run ratio of repeating the word.
+
+        Each place in the word is a layer of states, in a game with one action and no choice.
+        """
+        graph, start = self.graph, (0, 0)
+        search = BreadthFirst(start, start)  # of places in the word, each with a state
+        successors = []
+        for place, state in search.found:
+            taken, row = (state, word[place]), []
+            for later, chance in zip(graph.successor[taken], graph.chance[taken], strict=True):
+                pair = ((place + 1) % len(word), int(later)) if chance else start
+                row.append(search.number(pair, pair))
+            successors.append([row])
+        places, states = np.array(search.found).T
+        edges = states[:, None], np.array(word)[places, None]
+        cost = self.model.convert(graph.cost[edges], graph.scale)
+        game = Game(graph, 1, np.array(successors), graph.chance[edges], cost, np.ones_like(cost))
+        per_request = Chain(game, np.zeros_like(states)).mean_ratio(0)
+        return ratio_of(per_request * len(word), self._base_of(word))
 
     def _base_of(self, word: Word) -> Fraction:
-        """What a round costs PRED or OPT, in the long run."""
-        if self.base is not Base.OPT:
-            paid = self.graph.pred_cost[list(word)].sum()
-            return Fraction(
-                self.model.convert(int(paid), len(word)) if self.base is Base.PRED else len(word)
-            )
-        work, total, seen = bytes(math.factorial(self.graph.n)), 0, dict[bytes, tuple[int, int]]()
-        for rounds in count():
-            if work in seen:
-                break
-            seen[work] = rounds, total
+        """What one round of the word costs PRED or OPT, in the long run."""
+        if self.base is Base.REQUESTS:
+            return Fraction(len(word))
+        if self.base is Base.PRED:
+            paid = int(self.graph.pred_cost[list(word)].sum())
+            return Fraction(self.model.convert(paid, len(word)))
+        work, total = bytes(math.factorial(self.graph.n)), 0
+        seen: dict[bytes, tuple[int, int]] = {}  # each work function, with its round and total
+        while work not in seen:
+            seen[work] = len(seen), total
             for action in word:
-                work, rise = self._served(work, action)
+                work, rise = self._opt_step(work, action)
                 total += self.model.convert(rise, 1)
-        return Fraction(total - seen[work][1], rounds - seen[work][0])
+        first_round, first_total = seen[work]
+        return Fraction(total - first_total, len(seen) - first_round)
 
-    def _serve(self, work: bytes, action: int) -> tuple[bytes, int]:
-        """`work` is OPT's cost of ending in each list, less the least. Returns how that rose."""
-        orders = orders_of(self.graph.n)
-        costs: NDArray[Any] = np.empty(len(work), np.int64)
-        served = (
-            np.frombuffer(work, np.uint8) + orders.table[:, self.graph.actions.items[action] - 1]
-        )
-        costs[orders.numbers(orders.table[:, self._shuffles[action]])] = served + 1
-        while (costs > (nearby := costs[orders.swapped].min(axis=1) + 1)).any():
-            costs = np.minimum(costs, nearby)
+    def _serve_optimally(self, work: bytes, action: int) -> tuple[bytes, int]:
+        """OPT's work function after one more action, and how much OPT rose.
+
+        Items go by their places in PRED, so they are renamed when PRED moves.
+        """
+        orders, place = orders_of(self.graph.n), self.graph.actions.items[action]
+        served, rise = orders.serve(np.frombuffer(work, np.uint8), place - 1)
+        old_orders = order_numbers(self._pred_permutations[action][orders.table])
         self._steps += 5 + len(work) / 20
-        return (costs - costs.min()).astype(np.uint8).tobytes(), int(costs.min())
+        return served[old_orders].tobytes(), rise

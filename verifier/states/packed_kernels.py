@@ -1,12 +1,12 @@
 """The packed search's table of states, and its kernels, which take and check every step.
 
 Items are renamed so that ALG's list is 0 … n−1, which leaves y and z.
-The engine's |INV| counters are stored too: wrong ones make a new state, which is then recounted.
+The engine's |INV| counters are stored too: wrong ones make a new state, in which they are checked.
 """
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,12 +16,22 @@ from lutui.algorithms.alg.lists import REPAIR_I, REPAIR_II, Lists, copy_lists, s
 from lutui.algorithms.alg.log_checker import inversions, repairs
 from lutui.engine.batch import Batch, request_at
 from lutui.engine.compiled import fast
-from lutui.engine.compiled.columns import find, get, jitable, put
+from lutui.engine.compiled.columns import Column, find, get, jitable, put
 from lutui.engine.lazy import first_moved, origin
 from lutui.engine.moves import PRED_SWAP, Log, new_log
 
 MAX_ITEMS = 10
 ROW = 4  # words for each state: y, z, |INV|, and one for the search's own use
+
+# A step is stored as one number: (state × STRIDE + action) × 2 + coin.
+STRIDE = 2**11
+SWAP = 2**10  # the action SWAP + y is PRED paying to swap its items at y − 1 and y
+DIGIT = 16
+WORDS, METRICS = 3, 8  # kept for each step, between line 2 and line 3
+
+# Whose steps the runner takes too: all of the first states, and then one in so many.
+COMPARED_STATES, COMPARED_EVERY = 2_048, 61
+MISCOUNTED, NOT_THE_RUNNERS = 1, 2  # what is wrong with a step
 
 _DIGITS = 0x000F_000F_000F_000F  # the lowest four bits of each of a word's four positions
 _MIX = 0x2545F491, 0x3C6EF35F, 0x61C88647, 0x7FEB352D  # so small that no product overflows
@@ -42,6 +52,8 @@ class WideLists(NamedTuple):
 
 
 class StateTable(NamedTuple):
+    """A hash table of packed states, numbered in the order in which they were found."""
+
     size: NDArray[np.int64]  # one number
     rows: NDArray[np.int64]
     slots: NDArray[np.int32]  # an open-addressed index: a state's number plus one, or 0
@@ -49,27 +61,32 @@ class StateTable(NamedTuple):
 
 
 def new_table(capacity: int, old: StateTable | None = None) -> StateTable:
-    """`capacity` is a power of two."""
+    """A table for `capacity` states, a power of two, that holds those of the `old` one."""
     rows, origin = np.zeros(ROW * capacity, np.int64), np.zeros(capacity, np.int64)
     table = StateTable(np.zeros(1, np.int64), rows, np.zeros(4 * capacity, np.int32), origin)
     if old is not None:
-        table.size[:], rows[: len(old.rows)], origin[: len(old.origin)] = old[0], old[1], old[3]
+        table.size[:] = old.size
+        rows[: len(old.rows)] = old.rows
+        origin[: len(old.origin)] = old.origin
         fast(_index, int(old.size[0]) / 10)(table)
     return table
 
 
 def _index(table: StateTable) -> None:
+    """Enter every stored state into the table's empty slots."""
     for state in range(get(table.size, 0)):
         put(table.slots, _slot(table, words_at(table.rows, ROW * state)), state + 1)
 
 
 @jitable
-def words_at(array: NDArray[Any], at: int) -> Words:
+def words_at(array: Column, at: int) -> Words:
+    """The three entries of the array from this index on."""
     return get(array, at), get(array, at + 1), get(array, at + 2)
 
 
 @jitable
 def first_slot(table: StateTable, words: Words) -> int:
+    """The slot that a packed state hashes to."""
     mixed = (words[0] & 0xFFFFFFFF) * _MIX[0] + (words[0] >> 32) * _MIX[1]
     mixed += (words[1] & 0xFFFFFFFF) * _MIX[2] + (words[1] >> 32) * _MIX[3]
     return (mixed ^ mixed >> 28) >> 4 & (len(table.slots) - 1)
@@ -77,13 +94,14 @@ def first_slot(table: StateTable, words: Words) -> int:
 
 @jitable
 def is_state(table: StateTable, state: int, words: Words) -> bool:
+    """Whether the state with this number is the one that these words pack."""
     y, z, inv = words_at(table.rows, ROW * state)
     return (y ^ words[0]) | (z ^ words[1]) | (inv ^ words[2]) == 0
 
 
 @jitable
 def _slot(table: StateTable, words: Words) -> int:
-    """Where the state is, or where it belongs."""
+    """The slot that holds a packed state, or the empty one where it belongs."""
     slot = first_slot(table, words)
     while get(table.slots, slot) and not is_state(table, get(table.slots, slot) - 1, words):
         slot = (slot + 1) & (len(table.slots) - 1)
@@ -92,18 +110,20 @@ def _slot(table: StateTable, words: Words) -> int:
 
 @jitable
 def _word(column: NDArray[np.int64]) -> int:
+    """A column's first 12 positions, packed into one word at four bits each."""
     first, second, third = words_at(column, 0)
     return first & _DIGITS | (second & _DIGITS) << 4 | (third & _DIGITS) << 8
 
 
 @jitable
 def packed(lists: WideLists) -> Words:
+    """The lists' state as three words: y, z and |INV|."""
     return _word(lists.y), _word(lists.z), _word(lists.inv)
 
 
 @jitable
 def number_of(table: StateTable, words: Words, origin: int) -> tuple[int, bool]:
-    """The state's number, and whether it is new."""
+    """A packed state's number, and whether it is new. A new one is added, with its origin."""
     slot = _slot(table, words)
     if get(table.slots, slot):
         return get(table.slots, slot) - 1, False
@@ -118,22 +138,12 @@ def number_of(table: StateTable, words: Words, origin: int) -> tuple[int, bool]:
 
 @jitable
 def restore(table: StateTable, state: int, lists: WideLists) -> None:
+    """Unpack a stored state into the lists' y, z and |INV|."""
     y, z, inv = words_at(table.rows, ROW * state)
     for index in range(3):
         put(lists.y, index, y >> 4 * index & _DIGITS)
         put(lists.z, index, z >> 4 * index & _DIGITS)
         put(lists.inv, index, inv >> 4 * index & _DIGITS)
-
-
-# A step is stored as one number: (state × STRIDE + action) × 2 + coin.
-STRIDE = 2**11
-SWAP = 2**10  # the action SWAP + y is PRED paying to swap its items at y − 1 and y
-DIGIT = 16
-WORDS, METRICS = 3, 8  # kept for each step, between line 2 and line 3
-
-# Whose steps the runner takes too: all of the first states, and then one in so many.
-COMPARED_STATES, COMPARED_EVERY = 2_048, 61
-MISCOUNTED, NOT_THE_RUNNERS = 1, 2  # what is wrong with a step
 
 
 class Scratch(NamedTuple):
@@ -151,17 +161,19 @@ class Pending(NamedTuple):
 
     first: int
     words: NDArray[np.int64]
-    facts: NDArray[np.int16]
+    metrics: NDArray[np.int16]
 
 
 class Workspace(NamedTuple):
+    """All that the kernel which finishes steps reads and writes."""
+
     table: StateTable
     scratch: Scratch
     found: NDArray[np.int64]  # by action: the state after line 2, if a quick look found it
-    # The same facts need checking once. By facts, as digits: the first step with them, plus one.
+    # Equal metrics need checking once. By metrics, as digits: the first step with them, plus one.
     seen_requests: NDArray[np.int64]
     seen_items: NDArray[np.int64]
-    # Whether to stop; and a wrong step, plus one, with its fault, its charge and its true cost.
+    # Whether to stop; and a wrong step, plus one, with its problem, its charge and its true cost.
     alarm: NDArray[np.int64]
     requests: Batch  # the actions, with room for their items
     # Kept only for a graph:
@@ -170,18 +182,25 @@ class Workspace(NamedTuple):
 
 
 def new_scratch(n: int, k: int) -> Scratch:
+    """Scratch lists for one thread, in the starting state."""
     base, lists = starting_lists(n, k), starting_lists(n, k)
     return Scratch(base, lists, WideLists.of(base), WideLists.of(lists), new_log(400))
 
 
 @cache
-def starter(line_2: Any, on_swap: Any) -> Callable[..., None]:
-    """A kernel that takes each step as far as line 2. It only reads states that are stored, so it
-    can run beside the kernel that finishes earlier steps."""
+def start_kernel(
+    line_2: Callable[..., tuple[int, int]], on_swap: Callable[..., int]
+) -> Callable[..., None]:
+    """A kernel that takes each step of some states as far as line 2.
+
+    It only reads states that are stored, so it can run beside the kernel that finishes earlier
+    steps.
+    """
 
     def start(
         table: StateTable, scratch: Scratch, actions: Batch, pending: Pending, stop: int
     ) -> None:
+        """Fill `pending` with what line 2 leaves, for each action of the states up to `stop`."""
         base, lists, log, at = scratch.base, scratch.lists, scratch.log, 0
         for state in range(pending.first, stop):
             restore(table, state, scratch.wide_base)
@@ -201,20 +220,24 @@ def starter(line_2: Any, on_swap: Any) -> Callable[..., None]:
                 swaps, landed, _ = repairs(log, 0, get(log, 0), item, x)
                 for index, word in enumerate(packed(scratch.wide)):
                     put(pending.words, WORDS * at + index, word)
-                for index, fact in enumerate((early_swaps, x, y, charged, x_at_3, swaps, landed)):
-                    put(pending.facts, METRICS * at + index, fact)
+                for index, metric in enumerate((early_swaps, x, y, charged, x_at_3, swaps, landed)):
+                    put(pending.metrics, METRICS * at + index, metric)
                 at += 1
 
     return start
 
 
 @cache
-def finisher(line_3: Any, on_swap: Any, serve_request: Any) -> Callable[..., int]:
+def finish_kernel(
+    line_3: Callable[..., int],
+    on_swap: Callable[..., int],
+    serve_request: Callable[..., tuple[int, int]],
+) -> Callable[..., int]:
     """A kernel that finishes the steps of the states from `first` on. Returns where it stopped."""
 
     @jitable
     def take_line_3(work: Workspace, state: int, x: int, step: int) -> int:
-        """Returns the state after heads."""
+        """Run line 3 on heads for position x, and return the number of the state afterwards."""
         scratch, spare = work.scratch, ROW * state + WORDS
         copy_lists(scratch.base, scratch.lists)  # for the items' names
         restore(work.table, state, scratch.wide)
@@ -250,6 +273,7 @@ def finisher(line_3: Any, on_swap: Any, serve_request: Any) -> Callable[..., int
     def finish(
         work: Workspace, actions: Batch, pending: Pending, swaps: bool, first: int, stop: int
     ) -> int:
+        """Finish and check the pending steps. Returns the first state that is not expanded."""
         table, scratch, count = work.table, work.scratch, len(actions.items)
         n, k, lists = scratch.base.n, scratch.base.k, scratch.lists
         for state in range(first, stop):
@@ -259,9 +283,9 @@ def finisher(line_3: Any, on_swap: Any, serve_request: Any) -> Callable[..., int
             _look_up(table, pending.words, start, work.found)
             for action in range(count):
                 step, at = 2 * (state * STRIDE + action), start + action
-                early_swaps, x, y = words_at(pending.facts, METRICS * at)
-                charged, x_at_3, swaps_2_3 = words_at(pending.facts, METRICS * at + 3)
-                if charged != swaps_2_3 or x_at_3 != get(pending.facts, METRICS * at + 6):
+                early_swaps, x, y = words_at(pending.metrics, METRICS * at)
+                charged, x_at_3, swaps_2_3 = words_at(pending.metrics, METRICS * at + 3)
+                if charged != swaps_2_3 or x_at_3 != get(pending.metrics, METRICS * at + 6):
                     _alarm(work, step, MISCOUNTED, charged, swaps_2_3)
                     return state
                 tails = get(work.found, action)
@@ -272,7 +296,7 @@ def finisher(line_3: Any, on_swap: Any, serve_request: Any) -> Callable[..., int
                         return state
                     take_line_3(work, tails, x_at_3, step + 1)
                 swaps_3_3 = _heads_swaps(table, tails, x_at_3)
-                _see(work.seen_requests, (x, y, swaps_2_3, x_at_3, swaps_3_3), step + 1)
+                _note_metrics(work.seen_requests, (x, y, swaps_2_3, x_at_3, swaps_3_3), step + 1)
                 if state < COMPARED_STATES or state % COMPARED_EVERY == 0:
                     restore(table, state, scratch.wide_base)
                     requested = find(scratch.base.y, y)  # before Algorithm 2 has moved it
@@ -300,7 +324,7 @@ def finisher(line_3: Any, on_swap: Any, serve_request: Any) -> Callable[..., int
 def _look_up(
     table: StateTable, words: NDArray[np.int64], start: int, found: NDArray[np.int64]
 ) -> None:
-    """Each action's state, if it is in its first slot; else −1.
+    """Set each action's entry of `found` to its state, if that is in its first slot; else to −1.
 
     These loops never branch, so that all their reads can wait for memory at once.
     """
@@ -315,7 +339,7 @@ def _look_up(
 
 @jitable
 def _heads_swaps(table: StateTable, state: int, x: int) -> int:
-    """Those of line 3, or −1 until it has run.
+    """The swaps that line 3 makes on heads from this state and position, or −1 until it has run.
 
     Tails leaves a state as it is, so line 3 needs running once for each state and position.
     """
@@ -324,7 +348,7 @@ def _heads_swaps(table: StateTable, state: int, x: int) -> int:
 
 @jitable
 def _visit(work: Workspace, words: Words, step: int, line: int) -> int:
-    """The state's number. A new state is checked, and left on the bench."""
+    """A packed state's number. A new state is added, checked, and left in the scratch lists."""
     state, new = number_of(work.table, words, step)
     if new:
         lists = work.scratch.lists
@@ -332,7 +356,7 @@ def _visit(work: Workspace, words: Words, step: int, line: int) -> int:
         for x in range(1, lists.n + 1):
             inv = inversions(lists.y, x)
             z = get(lists.z, x)
-            _see(work.seen_items, (x, inv, z, line + 0), step)
+            _note_metrics(work.seen_items, (x, inv, z, line + 0), step)
             i, ii = inequality_i(lists.k, inv, x), inequality_ii(lists.k, x, z)
             if i[0] > i[1] or ii[0] > ii[1]:
                 put(work.alarm, 0, 1)
@@ -342,16 +366,18 @@ def _visit(work: Workspace, words: Words, step: int, line: int) -> int:
 
 
 @jitable
-def _see(seen: NDArray[np.int64], facts: tuple[int, ...], step: int) -> None:
+def _note_metrics(seen: NDArray[np.int64], metrics: tuple[int, ...], step: int) -> None:
+    """Record the step as the first with these metrics, unless an earlier one had them."""
     key = 0
-    for fact in facts:
-        key = DIGIT * key + min(fact, DIGIT - 1)  # that many swaps break a lemma already
+    for metric in metrics:
+        key = DIGIT * key + min(metric, DIGIT - 1)  # that many swaps break a lemma already
     if not get(seen, key):
         put(seen, key, step + 1)
 
 
 @jitable
-def _alarm(work: Workspace, step: int, fault: int, charged: int, cost: int) -> None:
+def _alarm(work: Workspace, step: int, problem: int, charged: int, cost: int) -> None:
+    """Stop the search and record what is wrong with this step, unless an earlier one was wrong."""
     if not get(work.alarm, 1):
-        for index, value in enumerate((1, step + 1, fault + 0, charged + 0, cost + 0)):
+        for index, value in enumerate((1, step + 1, problem + 0, charged + 0, cost + 0)):
             put(work.alarm, index, value)

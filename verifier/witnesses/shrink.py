@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lutui.engine.trace import Trace, numbered
 from lutui.support import progress
@@ -14,17 +15,25 @@ from lutui.support.errors import InputError
 from lutui.support.progress import Listener, listening, notice
 from lutui.support.text import counted
 from lutui.user.sharing import in_shared_processes
-from verifier.checks.claims import THOROUGH, Effort, check_claims
+from verifier.checks import THOROUGH, Effort
+from verifier.checks.claims import check_claims
 from verifier.report import Finding
 from verifier.subject import Subject
 
-# Enough to settle a small trace; whatever this refutes, a thorough check refutes too.
-EFFORT = Effort(branches=3_000, requests=2e5, refuting=1e7, patience=0.02, twin=2e6, minimum_runs=4)
-CONFIRMING = EFFORT._replace(refuting=THOROUGH.refuting)
+# Enough to decide a small trace; whatever this refutes, a thorough check refutes too.
+EFFORT = Effort(
+    branches=3_000,
+    requests=2e5,
+    requests_to_refute=1e7,
+    patience=0.02,
+    reference_items=2e6,
+    minimum_runs=4,
+)
+CONFIRMING = EFFORT._replace(requests_to_refute=THOROUGH.requests_to_refute)
 
 
 def shrink(subject: Subject, finding: Finding, seconds: float = 10) -> Finding:
-    """Cut out ever shorter stretches of requests and of items while the claim still fails."""
+    """The refutation with as small a witness as can be found in so many seconds."""
 
     def cut() -> Finding:
         return _cut_down(subject, finding, seconds)
@@ -42,16 +51,17 @@ def fails_again(subject: Subject, finding: Finding) -> bool:
 
 
 def _cut_down(subject: Subject, finding: Finding, seconds: float) -> Finding:
+    """Cut out ever shorter stretches of requests and of items, while the claim still fails."""
     assert finding.witness is not None
     size = max(len(finding.witness), finding.witness.n)
     with progress.task("Shrinking the witness") as advance, suppress(progress.Cancelled):
-        clock = _Clock(advance, seconds)
+        deadline = _Deadline(advance, seconds)
         while size:
             assert finding.witness is not None
-            for candidate in _smaller(finding.witness, size):
-                smaller = _refutation(subject, candidate, finding.claim.id, clock)
+            for candidate in _smaller_traces(finding.witness, size):
+                smaller = _refutation(subject, candidate, finding.claim.id, deadline)
                 # A check tries every coin, so it may put back one that the candidate left out.
-                if smaller and _bulk(smaller.witness) < _bulk(finding.witness):
+                if smaller and _size(smaller.witness) < _size(finding.witness):
                     finding = smaller
                     break
             else:
@@ -59,14 +69,15 @@ def _cut_down(subject: Subject, finding: Finding, seconds: float) -> Finding:
     return finding
 
 
-def _bulk(trace: Trace | None) -> tuple[int, ...]:
+def _size(trace: Trace | None) -> tuple[int, ...]:
+    """A sort key for witnesses: items, then requests, reorderings, moves and heads."""
     assert trace is not None
     marks = (0 if part is None else int(np.count_nonzero(part)) for part in (trace.to, trace.coins))
     return trace.n, len(trace), len(trace.orders), *marks
 
 
-class _Clock(Listener):
-    """Stops a check part-way, for one that samples can take many seconds."""
+class _Deadline(Listener):
+    """Cancels a check part-way once time is up, for one that samples can take many seconds."""
 
     def __init__(self, advance: progress.Advance, seconds: float) -> None:
         self.advance, self.deadline = advance, time.monotonic() + seconds
@@ -79,7 +90,10 @@ class _Clock(Listener):
 
 
 def with_neutral_names(subject: Subject, finding: Finding, seconds: float = 10) -> Finding:
-    """Witnesses get shared, and a log's keys may be private. Keep only those that it needs."""
+    """The finding, with its witness's items renamed to numbers wherever it still fails so.
+
+    Witnesses get shared, and a log's keys may be private.
+    """
     if (trace := finding.witness) is None:
         return finding
     if not subject.runs_users_code:  # a built-in algorithm never sees names
@@ -90,9 +104,10 @@ def with_neutral_names(subject: Subject, finding: Finding, seconds: float = 10) 
     while stretches and time.monotonic() < deadline:
         stretch = stretches.popleft()
         tried = [neutral[i] if i in stretch else name for i, name in enumerate(names)]
-        renamed = len(set(tried)) == trace.n and _refutation(
-            subject, replace(trace, names=tried), finding.claim.id, Listener(), THOROUGH
-        )
+        renamed = None
+        if len(set(tried)) == trace.n:
+            candidate = replace(trace, names=tried)
+            renamed = _refutation(subject, candidate, finding.claim.id, Listener(), THOROUGH)
         if renamed:
             names, finding = tried, replace(renamed, scope=finding.scope)
         elif len(stretch) > 1:
@@ -109,7 +124,10 @@ def with_neutral_names(subject: Subject, finding: Finding, seconds: float = 10) 
 def _refutation(
     subject: Subject, trace: Trace, claim: str, listener: Listener, effort: Effort = EFFORT
 ) -> Finding | None:
-    """Checked with the witness's seed, which is what replaying it uses."""
+    """The claim's refutation on this trace, with a witness, or None if it is not refuted.
+
+    It is checked with the witness's seed, which is what replaying it uses.
+    """
     scenario = subject.scenario(trace)
     try:
         with listening(listener):
@@ -119,7 +137,11 @@ def _refutation(
     return finding if finding and finding.witness is not None else None
 
 
-def _smaller(trace: Trace, size: int) -> Iterator[Trace]:
+def _smaller_traces(trace: Trace, size: int) -> Iterator[Trace]:
+    """The trace with each stretch of `size` requests or items left out in turn.
+
+    At size 1, also with each reordering, move or heads left out.
+    """
     # Requests go first only while there are more of them, so that neither shrinks to the
     # other's cost: a shorter list needs a longer trace to break a ratio.
     fewer_requests = (
@@ -142,7 +164,8 @@ def _smaller(trace: Trace, size: int) -> Iterator[Trace]:
                 yield replace(trace, **{field: values * (np.arange(len(trace)) != t)})
 
 
-def _keeping(trace: Trace, rows: np.ndarray) -> Trace:
+def _keeping(trace: Trace, rows: NDArray[np.bool_]) -> Trace:
+    """The trace with only the requests that `rows` marks."""
     assert trace.to is not None
     index = np.cumsum(rows) - 1
     orders = {int(index[t]): order for t, order in trace.orders.items() if rows[t]}
@@ -159,9 +182,10 @@ def _without_requests(trace: Trace, start: int, stop: int) -> Trace:
 
 
 def _without_items(trace: Trace, start: int, stop: int) -> Trace:
-    """The same story with some items left out of every list."""
+    """The trace with the items from `start` to `stop` left out of every list and request."""
     assert trace.to is not None
-    gone, raw, to = set(range(start, min(stop, trace.n))), list(range(trace.n)), trace.to.copy()
+    gone = set(range(start, min(stop, trace.n)))
+    raw, to = list(range(trace.n)), trace.to.copy()  # the raw predictor's list, and its moves
     for t, (item, target) in enumerate(zip(trace.requests.tolist(), to.tolist(), strict=True)):
         raw = trace.orders[t].tolist() if t in trace.orders else raw
         if target and target <= (position := raw.index(item)):

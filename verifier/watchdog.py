@@ -21,6 +21,8 @@ class Stuck(InputError):
 
 
 class _Heartbeat(progress.Listener):
+    """Remembers when the work last reported progress."""
+
     def __init__(self) -> None:
         self.last = time.process_time()
 
@@ -31,12 +33,16 @@ class _Heartbeat(progress.Listener):
         self.last = time.process_time()
 
 
-def watched(work: Callable[[], T], name: str, waiting: Callable[[], None] = lambda: None) -> T:
-    """Run the work silently, on a thread that is left behind if it stops making progress."""
-    background = Background(work, heartbeat := _Heartbeat())
+def watched(work: Callable[[], T], name: str, on_tick: Callable[[], None] = lambda: None) -> T:
+    """Run the work silently and return its result, or raise `Stuck` if it stops making progress.
+
+    Its thread is then left behind. `on_tick` is called on this thread while it waits.
+    """
+    heartbeat = _Heartbeat()
+    background = Background(work, heartbeat)
     try:
         while not wait([background.outcome], timeout=0.2).done:
-            waiting()
+            on_tick()
             if _is_compiling():
                 heartbeat.beat()
             if time.process_time() - heartbeat.last > TIMEOUT:
@@ -47,5 +53,6 @@ def watched(work: Callable[[], T], name: str, waiting: Callable[[], None] = lamb
 
 
 def _is_compiling() -> bool:
+    """Whether any thread is inside numba's compiler, which reports no progress."""
     modules = (frame.f_globals.get("__name__", "") for frame in sys._current_frames().values())
     return any(module.startswith(("numba", "llvmlite")) for module in modules)
