@@ -120,7 +120,8 @@ def test_equal_keys_mean_equal_futures(algorithm):
     assert merged > 20
 
 
-def test_what_has_too_many_states_is_refused():
+def test_what_has_too_many_states_is_refused(monkeypatch):
+    monkeypatch.setattr("verifier.states.explore.MAX_BRANCHES", 5_000)
     for algorithm, n in (("frequency", 3), ("mtf", 10)):
         with pytest.raises(lutui.InputError, match=r"no end of them|shorter list"):
             against_opt(algorithm, n)

@@ -116,7 +116,7 @@ def test_a_term_that_no_case_outgrew_is_not_said_to_hold():
     assert verdicts(report)["robustness"] == "inconclusive"
 
 
-def test_exhaustive_checks_robustness_below_n():
+def test_exhaustive_checks_robustness_below_n(monkeypatch):
     assert verdicts(api.exhaustive("mtf", n=4, robust="2-2/(n+1)"))["robustness"] == "proved"
     assert verdicts(api.exhaustive("mtf", n=4, robust=4))["robustness"] == "vacuous"
     assert verdicts(api.exhaustive("mtf", n=3))["competitive"] == "proved"
@@ -124,6 +124,7 @@ def test_exhaustive_checks_robustness_below_n():
         verdicts(api.exhaustive(n=3, eps="1/2", robust="8/3", additive=9))["robustness"] == "proved"
     )
     assert verdicts(api.exhaustive(n=3, eps="1/2", robust=2))["robustness"] == "refuted"
+    monkeypatch.setattr("verifier.states.explore.MAX_BRANCHES", 5_000)  # its states have no end
     assert verdicts(api.exhaustive("frequency", n=3, robust=1.2))["robustness"] == "refuted"
     assert verdicts(api.exhaustive("frequency", n=3, robust=2.9))["robustness"] == "inconclusive"
 
