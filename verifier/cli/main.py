@@ -4,9 +4,11 @@ A command imports its own mode only when it runs, so that help comes quickly and
 the others to load.
 """
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -17,7 +19,9 @@ from lutui.support import progress
 from lutui.support.errors import InputError
 from lutui.support.files import check_folder
 from lutui.support.spec import require
-from verifier.report import UNDECIDED_STATUS, Job, Report
+
+if TYPE_CHECKING:
+    from verifier.report import Job, Report
 
 DEFAULT_SECONDS = 15
 DEFAULT_FOLDER = "lutui-witnesses"
@@ -72,6 +76,7 @@ def reported(command: Callable[..., Job]) -> Callable[..., int]:
     @functools.wraps(command)
     def run(out: str, watch: bool, as_json: bool, **settings: Any) -> int:
         from verifier.cli import output
+        from verifier.report import UNDECIDED_STATUS
         from verifier.witnesses import saving
 
         if out != DEFAULT_FOLDER:  # a read-only working folder must not stop a check that holds
