@@ -12,8 +12,9 @@ import pytest
 import lutui
 from lutui.replay.run import Setup
 from verifier import api
-from verifier.checks.formulas import bound_at, formula_of
 from verifier.cli.main import verify
+from verifier.formulas import bound_at, formula_of
+from verifier.subject import Theorem
 
 EXAMPLE = f"{Path(__file__).parents[2]}/examples/potential.py:MoveToFront"
 
@@ -115,7 +116,7 @@ def test_a_term_that_no_case_outgrew_is_not_said_to_hold():
     assert verdicts(report)["robustness"] == "inconclusive"
 
 
-def test_exhaustive_checks_robustness_below_n():
+def test_exhaustive_checks_robustness_below_n(monkeypatch):
     assert verdicts(api.exhaustive("mtf", n=4, robust="2-2/(n+1)"))["robustness"] == "proved"
     assert verdicts(api.exhaustive("mtf", n=4, robust=4))["robustness"] == "vacuous"
     assert verdicts(api.exhaustive("mtf", n=3))["competitive"] == "proved"
@@ -123,6 +124,7 @@ def test_exhaustive_checks_robustness_below_n():
         verdicts(api.exhaustive(n=3, eps="1/2", robust="8/3", additive=9))["robustness"] == "proved"
     )
     assert verdicts(api.exhaustive(n=3, eps="1/2", robust=2))["robustness"] == "refuted"
+    monkeypatch.setattr("verifier.states.explore.MAX_BRANCHES", 5_000)  # its states have no end
     assert verdicts(api.exhaustive("frequency", n=3, robust=1.2))["robustness"] == "refuted"
     assert verdicts(api.exhaustive("frequency", n=3, robust=2.9))["robustness"] == "inconclusive"
 
@@ -307,8 +309,6 @@ def test_a_proof_may_average_over_earlier_coins(ratio, verdict):
 
 @pytest.mark.parametrize("name", verify.commands)
 def test_the_api_has_every_option_of_every_command(name):
-    from verifier.jobs import Theorem
-
     function = getattr(api, {"trace": "check_trace"}.get(name, name.replace("-", "_")))
     taken = set(inspect.signature(function).parameters)
     taken |= set(Theorem.__annotations__) if "theorem" in taken else set()
