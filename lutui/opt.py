@@ -218,7 +218,7 @@ def _serve(table: Column, counts: Column, first: int, requests: Column) -> int:
     return cost
 
 
-PATIENCE = 10  # seconds that exact OPT may take, unless the caller says otherwise
+EXACT_SECONDS = 10  # seconds that exact OPT may take, unless the caller says otherwise
 PAIRS_BUDGET = 10**10  # item pairs looked at: a few seconds
 LOOKAHEAD_BUDGET = 10**9  # positions scanned
 
@@ -249,9 +249,9 @@ class Bracket(NamedTuple):
         return Fraction(cost) / self.upper, Fraction(cost) / self.lower
 
 
-def bracket(trace: Trace, patience: float = PATIENCE) -> Bracket:
+def bracket(trace: Trace, timeout: float = EXACT_SECONDS) -> Bracket:
     """Bounds on OPT in the full model, which meet if exact OPT takes under `timeout` seconds."""
-    if seconds_for(trace) <= patience:
+    if seconds_for(trace) <= timeout:
         cost = optimum(trace)
         return Bracket(cost, cost)
     m, pairs = len(trace), trace.n * (len(trace) + trace.n)

@@ -45,7 +45,7 @@ def test_exact_opt_is_the_brute_force_one(trace):
 
 @given(traces(range(1, 7)))
 def test_opt_lies_in_its_bracket_and_below_every_policy(trace):
-    best, rough = opt.optimum(trace), opt.bracket(trace, patience=0)
+    best, rough = opt.optimum(trace), opt.bracket(trace, timeout=0)
     assert rough.lower <= best <= rough.upper
     scenario = Scenario.of(trace)
     assert all(best <= scenario.cost(policy()).total for policy in ALGORITHMS.entries.values())
@@ -53,10 +53,10 @@ def test_opt_lies_in_its_bracket_and_below_every_policy(trace):
 
 @given(traces(range(2, 7)))
 def test_the_cheaper_lower_bound_is_lower(trace):
-    tight = opt.bracket(trace, patience=0)
+    tight = opt.bracket(trace, timeout=0)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(opt, "PAIRS_BUDGET", 0)
-        assert len(trace) <= opt.bracket(trace, patience=0).lower <= tight.lower
+        assert len(trace) <= opt.bracket(trace, timeout=0).lower <= tight.lower
 
 
 @pytest.mark.parametrize("form", ["plain", "compiled"])

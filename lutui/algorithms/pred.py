@@ -28,7 +28,7 @@ class PredRunner(KernelRunner):
     def __init__(self, n: int) -> None:
         super().__init__(n, (starting_order(n),))
 
-    def play(self, batch: Batch, outcomes: Outcomes) -> Charges:
+    def serve_with(self, batch: Batch, outcomes: Outcomes) -> Charges:
         if batch.pays and isinstance(self.state[0], Chunks):  # many short moves are quicker flat
             self.state, self.scanned = (column(self.order(), filler=-1),), self.n
         charges = Charges.blank(batch.size)

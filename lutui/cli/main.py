@@ -26,7 +26,8 @@ if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
 BUILT_IN = ("replay", "export", "run", "inspect", "generate", "sweep", "advice")
-MODULES = {"inspect": "traces", "generate": "traces"}  # where a command is not in one of its name
+# The commands that are not in a module of their own name.
+MODULES = {"export": "replay", "inspect": "traces", "generate": "traces"}
 
 
 def _plugin_commands() -> "EntryPoints":

@@ -1,19 +1,23 @@
-"""`lutui replay`"""
+"""`lutui replay` and `lutui export`, which take the same options for what to show."""
 
 import gc
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from lutui.cli import options
-from lutui.cli.source import Source, listing_all, source_options
-from lutui.support.spec import split_specs
+from lutui.cli.options import check_outputs
+from lutui.cli.source import Source, force, listing_all, source_options
+from lutui.support.files import writing
+from lutui.support.spec import require, split_specs
 
 if TYPE_CHECKING:
     from lutui.engine.trace import Trace
     from lutui.replay.run import Setup
+
 
 T = TypeVar("T")
 
@@ -88,3 +92,31 @@ def setup_for(
         algorithm=named[0] if named else None,
         rivals=(*named[1:], *split_specs(",".join(rivals))),
     )
+
+
+NUMBER = click.IntRange(min=1)
+
+
+@click.command(cls=listing_all)
+@click.option("-o", "--output", required=True, metavar="FILE", help="A .html, .svg, .md or .tex.")
+@click.option("--from", "first", type=NUMBER, default=1, metavar="N", help="The first request.")
+@click.option("--to", "last", type=NUMBER, metavar="N", help="The last.  [default: the end]")
+@force
+@source_options
+@setup_options
+def export(output: str, first: int, last: int | None, force: bool, **settings: Any) -> None:
+    """Write what the app shows as a web page, a figure or a table.
+
+    \b
+      lutui export scene-rescue -o rescue.html   a page to step through
+      lutui export demo --from 8 --to 9 -o a.svg a figure of the lists
+      lutui export scene-paid -o paid.tex        a worked example, or as .md
+    """
+    from lutui.export import WRITERS, worked_example
+
+    suffix = Path(output).suffix.lower()
+    require(suffix in WRITERS, f"cannot write {output}: its name must end in {', '.join(WRITERS)}")
+    check_outputs(output)
+    text = WRITERS[suffix](worked_example(setup_for(**settings).open(), first, last))
+    with writing(output) as file:
+        file.write(text)

@@ -128,7 +128,7 @@ def _plan(
     **given: Any,
 ) -> SweepPlan:
     """The plan that the options ask for: a preset, a choice on held-out data, or a plain grid."""
-    from lutui.sweeps import figures, paper
+    from lutui.sweeps import figures
     from lutui.sweeps.grid import algorithm_name
 
     given = {key: value for key, value in given.items() if value is not None}
@@ -137,7 +137,9 @@ def _plan(
             "--preset paper", x=axis, baseline=baseline, holdout=holdout, eps=given.get("eps")
         )
         require(source == Source(), "--preset paper makes its own traces")
-        return SweepPlan(paper.paper_grid(**given), paper.paper_figures, "pred", len(paper.MODELS))
+        return SweepPlan(
+            figures.paper_grid(**given), figures.paper_figures, "pred", len(figures.MODELS)
+        )
     if preset == "error" or (axis or "").lower() == "error":
         _refuse_options(
             "the error plot", x=axis if preset else None, baseline=baseline, holdout=holdout

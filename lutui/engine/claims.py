@@ -83,12 +83,12 @@ class Inequality(NamedTuple):
     times_k: bool = False  # both sides were multiplied by 1/ε, to keep them whole
     says: Callable[[Metrics], str] | None = None  # in place of the two sides' values
 
-    def with_numbers(self, facts: Metrics) -> str:
+    def with_numbers(self, metrics: Metrics) -> str:
         """The inequality with one branch's values, such as `x = 7 ≤ (1+2ε)·y = 7.2`."""
         if self.says is not None:
-            return self.says(facts)
-        unit = Fraction(1, int(facts.k) if self.times_k else 1)
-        sides = (int(s) if isinstance(s, Integral) else float(s) for s in self.sides(facts))
+            return self.says(metrics)
+        unit = Fraction(1, int(metrics.k) if self.times_k else 1)
+        sides = (int(s) if isinstance(s, Integral) else float(s) for s in self.sides(metrics))
         left, right = (side * unit for side in sides)
         return compared(self.left, left, self.right, right)
 

@@ -67,31 +67,31 @@ def rebuilt_lists(n: int) -> RebuiltLists:
 
 
 @jitable
-def depth_of(places: Column, n: int, reach: int) -> int:
+def depth_of(places: Column, n: int, depth: int) -> int:
     """The last row whose item is among the first `depth` of another list.
 
     `places` is the column of that list's positions.
     """
-    unseen, last = reach, 0
+    unseen, last = depth, 0
     for start in blocks(1, n):
-        unseen, last = unseen - count(within(load(places, start), 1, reach + 1)), start
+        unseen, last = unseen - count(within(load(places, start), 1, depth + 1)), start
         if unseen == 0:
             break
-    return last_below(places, reach + 1, last + count(positions(places, last) <= n))
+    return last_below(places, depth + 1, last + count(positions(places, last) <= n))
 
 
 @jitable
-def catch_up(source: Any, target: Any, reach: int) -> None:
+def catch_up(source: Any, target: Any, depth: int) -> None:
     """Make the rows `target` equal to `source`.
 
     They must differ only by moves in the first `depth` places of each list.
     """
-    reach = min(reach, source.n)
-    rows = depth_of(source.y, source.n, reach) + 1
-    copy_entries(source.item, 0, target.item, 0, reach + 1)
+    depth = min(depth, source.n)
+    rows = depth_of(source.y, source.n, depth) + 1
+    copy_entries(source.item, 0, target.item, 0, depth + 1)
     copy_entries(source.y, 0, target.y, 0, rows)
     copy_entries(source.inv, 0, target.inv, 0, rows)
-    copy_entries(source.z, 0, target.z, 0, depth_of(source.z, source.n, reach) + 1)
+    copy_entries(source.z, 0, target.z, 0, depth_of(source.z, source.n, depth) + 1)
 
 
 @jitable
@@ -203,28 +203,28 @@ V = TypeVar("V")  # a whole number, or a column of them
 
 @jitable
 def next_branch(
-    both: ActualAndTrial, log: Log, heading: int, reach: int
+    copies: ActualAndTrial, log: Log, heading: int, depth: int
 ) -> tuple[RebuiltLists, int, int]:
     """Get ready for the branch at this heading: the trial lists catch up if it is only tried.
 
     Returns the lists to replay it on, the row at which it ends, and how deep the actual and the
     trial lists may differ afterwards.
     """
-    end, fell = heading + 1, row_at(log, heading)[3]
+    end, taken = heading + 1, row_at(log, heading)[3]
     while end < get(log, 0) and row_at(log, end)[0] != HEADING:
         end += 1
-    if not fell:
-        catch_up(both[0], both[1], reach)
-        reach = 1
-    return both[1 - fell], end, max(reach, depth_of_moves(log, heading + 1, end))
+    if not taken:
+        catch_up(copies[0], copies[1], depth)
+        depth = 1
+    return copies[1 - taken], end, max(depth, depth_of_moves(log, heading + 1, end))
 
 
 @jitable
-def store_metrics(table: Table, play: int, facts: Any) -> None:
+def store_metrics(table: Table, branch: int, metrics: Any) -> None:
     """Write one branch's metrics into the table."""
-    plays = len(table) // len(facts)
-    for index in range(len(facts)):
-        put(table, index * plays + play, facts[index])
+    branches = len(table) // len(metrics)
+    for index in range(len(metrics)):
+        put(table, index * branches + branch, metrics[index])
 
 
 class StepMetrics(NamedTuple, Generic[V]):
@@ -256,7 +256,7 @@ class LogChecker:
     `illegal`, `cost`, `pred_swaps` and `to`, as in `StepMetrics`.
     """
 
-    facts: Any = StepMetrics
+    metrics: Any = StepMetrics
 
     def __init__(self, n: int, k: int) -> None:
         self.n, self.k = n, k
@@ -265,14 +265,14 @@ class LogChecker:
 
     def read(self, log: Log, items: Column) -> Metrics:
         """Replay a log, and return the metrics of each branch. `items` has the item of each."""
-        table = np.zeros(len(items) * len(self.facts._fields), np.int64)
+        table = np.zeros(len(items) * len(self.metrics._fields), np.int64)
         self.fill(table, log, items, (self.lists, clone(self.lists)))
-        return self.facts(*table.reshape(-1, len(items)))
+        return self.metrics(*table.reshape(-1, len(items)))
 
-    def fill(self, table: Table, log: Log, items: Column, both: ActualAndTrial) -> None:
+    def fill(self, table: Table, log: Log, items: Column, copies: ActualAndTrial) -> None:
         """Run the kernel that writes the metrics into `table`."""
         kernel = fast(_read, len(items) * (10 + self.n / 8))
-        kernel(both, self.distances, self.k, log, items, table)
+        kernel(copies, self.distances, self.k, log, items, table)
 
     def order(self, which: int = OWN) -> Column:
         """The items of one of the rebuilt lists, front to back."""
@@ -288,25 +288,25 @@ class LogChecker:
         return None
 
     def copy(self) -> Self:
-        twin = copy.copy(self)
-        twin.lists = clone(self.lists)
-        twin.distances = self.distances.copy()
-        return twin
+        other = copy.copy(self)
+        other.lists = clone(self.lists)
+        other.distances = self.distances.copy()
+        return other
 
 
-def row_of(facts: Metrics, play: int) -> Metrics:
+def row_of(metrics: Metrics, branch: int) -> Metrics:
     """The metrics of one branch, as plain numbers."""
-    return type(facts)(*(values[play].tolist() for values in facts))
+    return type(metrics)(*(values[branch].tolist() for values in metrics))
 
 
 def _read(
-    both: ActualAndTrial, distances: Column, k: int, log: Log, items: Column, table: Table
+    copies: ActualAndTrial, distances: Column, k: int, log: Log, items: Column, table: Table
 ) -> None:
     """Replay each branch of the log, and store its `StepMetrics` in the table."""
-    start, reach = 0, 1
-    for play in range(len(items)):
-        fell, item = row_at(log, start)[3], get(items, play)
-        lists, end, reach = next_branch(both, log, start, reach)
+    start, depth = 0, 1
+    for branch in range(len(items)):
+        taken, item = row_at(log, start)[3], get(items, branch)
+        lists, end, depth = next_branch(copies, log, start, depth)
         apart, from_mtf, from_pred = get(distances, OWN), get(distances, PRED), get(distances, MTF)
         access = y = z = swaps = pred_swaps = illegal = 0
         for index in range(start + 1, end):
@@ -326,12 +326,12 @@ def _read(
             apart += with_mtf if which == PRED else with_pred if which == MTF else 0
             from_pred += with_pred if which == OWN else with_own if which == PRED else 0
             from_mtf += with_mtf if which == OWN else with_own if which == MTF else 0
-        if fell:
+        if taken:
             put(distances, OWN, apart)
             put(distances, PRED, from_mtf)
             put(distances, MTF, from_pred)
         landed = find(lists.item, item)
-        facts = StepMetrics(
+        metrics = StepMetrics(
             k=k,
             n=lists.n,
             illegal=illegal if access else 1,
@@ -348,7 +348,7 @@ def _read(
             from_mtf=from_mtf,
             apart=apart,
         )
-        store_metrics(table, play, facts)
+        store_metrics(table, branch, metrics)
         start = end
 
 

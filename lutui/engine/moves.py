@@ -105,12 +105,12 @@ def record_reordering(log: Log | None, line: int, order: Column, goal: Column, n
 
 
 @jitable
-def begin_branch(log: Log, t: int, outcome: int, fell: bool) -> int:
+def begin_branch(log: Log, t: int, outcome: int, taken: bool) -> int:
     """Log a branch's heading, and return its row.
 
     `taken` is false for an outcome that is only tried, on a copy.
     """
-    record(log, HEADING, t, outcome, 1 if fell else 0, 0)
+    record(log, HEADING, t, outcome, 1 if taken else 0, 0)
     return int(get(log, 0) - 1)
 
 
@@ -123,11 +123,11 @@ def end_branch(log: Log, heading: int, charged: int) -> None:
 @jitable
 def depth_of_moves(log: Log, start: int, end: int) -> int:
     """The deepest position, in any list, that these rows of one branch move an item from."""
-    reach = 1
+    depth = 1
     for index in range(start, end):
         _, item, source, _, _ = row_at(log, index)
-        reach = max(reach, 1 if item == NOTE else source)
-    return reach
+        depth = max(depth, 1 if item == NOTE else source)
+    return depth
 
 
 class Branches(NamedTuple):
@@ -135,7 +135,7 @@ class Branches(NamedTuple):
 
     t: NDArray[np.int64]  # the request's index in its trace
     outcome: NDArray[np.int64]
-    fell: NDArray[np.int64]  # of a request's branches, the one that was taken comes last
+    taken: NDArray[np.int64]  # of a request's branches, the one that was taken comes last
     charged: NDArray[np.int64]  # the engine's own figure
 
 

@@ -86,17 +86,17 @@ class RuleRunner(KernelRunner):
         super().__init__(n, (item_column(n) if rule.scans else starting_order(n), *memory), chances)
         self.rule = rule
 
-    def roll(self, coins: Coins, start: int, stop: int) -> Outcomes:
+    def draw_outcomes(self, coins: Coins, start: int, stop: int) -> Outcomes:
         if self.rule.uses_eps_coin:
             return coins.heads(start, stop)
-        return super().roll(coins, start, stop)
+        return super().draw_outcomes(coins, start, stop)
 
     def key(self) -> Hashable:
         memory = self.rule.canonical(self.state[1:])
         parts = self.order(), *(part for part in memory if isinstance(part, np.ndarray))
         return b"".join(part.tobytes() for part in parts)
 
-    def play(self, batch: Batch, outcomes: Outcomes) -> Charges:
+    def serve_with(self, batch: Batch, outcomes: Outcomes) -> Charges:
         return self.moves(batch, outcomes, np.empty(batch.size, np.int32))
 
     def moves(self, batch: Batch, outcomes: Outcomes, to: NDArray[np.int32]) -> Charges:

@@ -124,10 +124,10 @@ class KernelRunner(Rewindable, State):
         self.scanned = state[0].room if isinstance(state[0], Chunks) else n
 
     @abstractmethod
-    def play(self, batch: Batch, outcomes: Outcomes) -> Charges:
+    def serve_with(self, batch: Batch, outcomes: Outcomes) -> Charges:
         """Serve the batch with these outcomes of the random draws."""
 
-    def roll(self, coins: Coins, start: int, stop: int) -> Outcomes:
+    def draw_outcomes(self, coins: Coins, start: int, stop: int) -> Outcomes:
         """The random outcomes of the requests from `start` to before `stop`."""
         return coins.outcomes(self.chances, start, stop)
 
@@ -136,11 +136,15 @@ class KernelRunner(Rewindable, State):
         return enumerate(self.chances)
 
     def serve(self, batch: Batch, coins: Coins) -> Charges:
-        return self.play(batch, self.roll(coins, batch.first, batch.first + batch.size))
+        return self.serve_with(
+            batch, self.draw_outcomes(coins, batch.first, batch.first + batch.size)
+        )
 
     def step(self, request: Batch, coins: Coins) -> list[Move]:
         log = new_log(self.rows_for(request))
-        self.serve_logged(request, int(self.roll(coins, request.first, request.first + 1)[0]), log)
+        self.serve_logged(
+            request, int(self.draw_outcomes(coins, request.first, request.first + 1)[0]), log
+        )
         return logged_moves(log)
 
     def branches(self, request: Batch, logged: bool = False) -> Iterator[Branch]:
@@ -150,19 +154,19 @@ class KernelRunner(Rewindable, State):
                 log = new_log(self.rows_for(request))
                 yield Branch(chance, runner, runner.serve_logged(request, outcome, log), log)
             else:
-                access, swaps = runner.play(request, self.die(outcome))
+                access, swaps = runner.serve_with(request, self.as_outcomes(outcome))
                 yield Branch(chance, runner, access.item() + swaps.item())
 
-    def die(self, outcome: int) -> Outcomes:
+    def as_outcomes(self, outcome: int) -> Outcomes:
         """One outcome, in the form that `serve_with` takes."""
         return np.array([outcome], np.uint8)
 
     def logs(self, batch: Batch, coins: Coins) -> Iterator[Log]:
-        outcomes = self.roll(coins, batch.first, batch.first + batch.size)
+        outcomes = self.draw_outcomes(coins, batch.first, batch.first + batch.size)
         log = new_log(len(self.chances) * self.rows_for(batch) + SPARE_ROWS)
         for request, drawn in zip(batch.singles(), outcomes.tolist(), strict=True):
             for outcome in set(range(len(self.chances))) - {drawn}:
-                self.copy().serve_logged(request, outcome, log, fell=False)
+                self.copy().serve_logged(request, outcome, log, taken=False)
             self.serve_logged(request, drawn, log)
             if log[0] > SPARE_ROWS or request.first == batch.first + batch.size - 1:
                 yield log
@@ -172,9 +176,9 @@ class KernelRunner(Rewindable, State):
         """The rows that a log needs for any one branch of the batch."""
         return self.n + 3
 
-    def serve_logged(self, request: Batch, outcome: int, log: Log, fell: bool = True) -> int:
+    def serve_logged(self, request: Batch, outcome: int, log: Log, taken: bool = True) -> int:
         """Serve one request with this outcome, as a branch of the log. Returns its charge."""
-        heading = begin_branch(log, request.first, outcome, fell)
+        heading = begin_branch(log, request.first, outcome, taken)
         charged = self._serve_logged(request, outcome, log).total
         end_branch(log, heading, charged)
         return charged
@@ -182,7 +186,7 @@ class KernelRunner(Rewindable, State):
     def _serve_logged(self, request: Batch, outcome: int, log: Log) -> Cost:
         """Serve one request, and log the moves that the lists before and after imply."""
         item, before = int(request.items[0]), self.order().copy()
-        cost = self.play(request, self.die(outcome)).cost
+        cost = self.serve_with(request, self.as_outcomes(outcome)).cost
         landed = int((self.order() == item).argmax()) + 1
         accessed = np.insert(np.delete(self.order(), landed - 1), cost.access - 1, item)
         if not np.array_equal(before, accessed):
@@ -202,9 +206,9 @@ class KernelRunner(Rewindable, State):
         return b"".join(part.tobytes() for part in parts if isinstance(part, np.ndarray))
 
     def copy(self) -> Self:
-        twin = copy.copy(self)
-        twin.state = clone(self.state)
-        return twin
+        other = copy.copy(self)
+        other.state = clone(self.state)
+        return other
 
 
 class LoggingRunner(KernelRunner):
@@ -212,7 +216,7 @@ class LoggingRunner(KernelRunner):
 
     # (state, batch, t, outcome, log or None) -> the access cost and the paid swaps
     serve_request: ClassVar[Callable[..., tuple[int, int]]]
-    # (source, target, reach): they differ only by moves in the first `reach` places of each list
+    # (source, target, reach): they differ only by moves in the first `depth` places of each list
     copy_state: ClassVar[Callable[..., None]]
     fits_bytes = False  # its columns hold only numbers below 256, which is quicker
 
@@ -220,7 +224,7 @@ class LoggingRunner(KernelRunner):
         """The outcomes that `logs` tries on a copy, where they were not taken."""
         return np.arange(len(self.chances), dtype=np.uint8)
 
-    def play(self, batch: Batch, outcomes: Outcomes) -> Charges:
+    def serve_with(self, batch: Batch, outcomes: Outcomes) -> Charges:
         charges = Charges.blank(batch.size)
         plain = _serving(type(self).serve_request)
         kernel = fast(plain, work_of(batch.size, self.n))
@@ -230,7 +234,7 @@ class LoggingRunner(KernelRunner):
         return charges
 
     def logs(self, batch: Batch, coins: Coins) -> Iterator[Log]:
-        outcomes = self.roll(coins, batch.first, batch.first + batch.size)
+        outcomes = self.draw_outcomes(coins, batch.first, batch.first + batch.size)
         tried = self.tried_outcomes()
         spare = min(SPARE_ROWS, 64 * batch.size)
         log = new_log((len(tried) + 1) * self.rows_for(batch) + spare)
@@ -284,21 +288,21 @@ def _logging(
 
         The actual and the trial state start equal.
         """
-        reach = 1
+        depth = 1
         for t in range(first, len(batch.items)):
             if get(log, 0) > spare:
                 return t
             for index in range(len(tried) + 1):
-                fell = index == len(tried)
-                outcome = get(outcomes, t) if fell else get(tried, index)
-                if fell or outcome != get(outcomes, t):
-                    if not fell:
-                        copy_state(states[0], states[1], reach)
-                        reach = 1
-                    heading = begin_branch(log, batch.first + t, outcome, fell)
-                    access, swaps = serve_request(states[0 if fell else 1], batch, t, outcome, log)
+                taken = index == len(tried)
+                outcome = get(outcomes, t) if taken else get(tried, index)
+                if taken or outcome != get(outcomes, t):
+                    if not taken:
+                        copy_state(states[0], states[1], depth)
+                        depth = 1
+                    heading = begin_branch(log, batch.first + t, outcome, taken)
+                    access, swaps = serve_request(states[0 if taken else 1], batch, t, outcome, log)
                     end_branch(log, heading, access + swaps)
-                    reach = max(reach, depth_of_moves(log, heading + 1, get(log, 0)))
+                    depth = max(depth, depth_of_moves(log, heading + 1, get(log, 0)))
         return len(batch.items)
 
     return serve

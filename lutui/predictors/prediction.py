@@ -81,7 +81,7 @@ class _FreePredicting(Predicting):
         self.scanned, self.scans = runner.scanned, runner.rule.scans
 
     def moves(self, batch: Batch) -> Batch:
-        outcomes = self.runner.roll(self.coins, batch.first, batch.first + batch.size)
+        outcomes = self.runner.draw_outcomes(self.coins, batch.first, batch.first + batch.size)
         access = self.runner.moves(batch, outcomes, batch.to).access
         self.raw_cost = Cost(self.raw_cost.access + int(access.sum()))
         return batch

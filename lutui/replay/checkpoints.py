@@ -364,4 +364,4 @@ class CheckpointedRun:
                 for log in runner.logs(batch, self._coins):
                     branches = branches_in(log)
                     yield log, branches.t
-                    advance(int(branches.fell.sum()))
+                    advance(int(branches.taken.sum()))

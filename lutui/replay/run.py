@@ -84,7 +84,7 @@ class Setup:
         return run
 
 
-class Play(NamedTuple):
+class AdversaryRequest(NamedTuple):
     """A request that the user picks as the adversary, and what PRED and the coin do on it."""
 
     item: int
@@ -323,12 +323,12 @@ class Run(Replay):
             unsaved=replace(self.unsaved, captions=self.unsaved.captions | {number}),
         )
 
-    def with_request(self, served: int, play: Play) -> "Run":
+    def with_request(self, served: int, request: AdversaryRequest) -> "Run":
         """The run of the first `served` requests, and then one that the adversary picks."""
         old = self.trace
-        batch = _append_play(self.prediction.until(served).part(0, served), play)
+        batch = _with_request(self.prediction.until(served).part(0, served), request)
         coins = np.full(served, UNSET, np.int8) if old.coins is None else old.coins[:served]
-        coins = np.append(coins, np.int8(UNSET if play.heads is None else play.heads))
+        coins = np.append(coins, np.int8(UNSET if request.heads is None else request.heads))
         trace = Trace(old.names, batch.items, coins=coins, title=old.title)
         scenario = replace(self.scenario, trace=trace, predictor_name="adversary")
         prediction = CachedPrediction(scenario, batch)
@@ -416,10 +416,10 @@ def _describe_settings(scenario: Scenario, primary: str, cost_model: CostModel) 
     return settings
 
 
-def _append_play(past: Batch, play: Play) -> Batch:
+def _with_request(past: Batch, request: AdversaryRequest) -> Batch:
     """A batch that starts with the first request, with the adversary's request added at its end."""
     starts = past.starts if len(past.starts) else np.zeros(past.size + 1, np.int64)
-    dropped = np.append(past.dropped[: starts[-1]], np.array(play.dropped, np.int32))
-    items = np.append(past.items, np.int32(play.item))
-    to = np.append(past.to, np.int32(play.to))
+    dropped = np.append(past.dropped[: starts[-1]], np.array(request.dropped, np.int32))
+    items = np.append(past.items, np.int32(request.item))
+    to = np.append(past.to, np.int32(request.to))
     return Batch(0, items, to, np.append(starts, len(dropped)), dropped)

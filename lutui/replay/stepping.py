@@ -105,7 +105,7 @@ class Replay:
     @cached_property
     def explainer(self) -> Explainer:
         """The explainer that the primary algorithm names, or else the general one."""
-        named = self.algorithm.display.story
+        named = self.algorithm.display.explainer
         kind: type[Explainer] = resolve_name(named) if named else Explainer
         return kind(self.lineup)
 

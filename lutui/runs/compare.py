@@ -151,8 +151,8 @@ class ComparisonJob:
         self.results: dict[str, Result] = {}
         self.samples: dict[str, dict[int, int]] = {name: {} for name in self.algorithms}
         self.bracket: Bracket | None = None
-        self.patience = opt.PATIENCE if algorithms is None else opt.MAX_SECONDS
-        self.exact_opt = OPT in names and opt.seconds_for(scenario.trace) <= self.patience
+        self.opt_timeout = opt.EXACT_SECONDS if algorithms is None else opt.MAX_SECONDS
+        self.exact_opt = OPT in names and opt.seconds_for(scenario.trace) <= self.opt_timeout
 
         self.parts: list[Part] = []
         self.prediction = None
@@ -239,7 +239,7 @@ class ComparisonJob:
 
     def _bound_opt(self) -> None:
         trace = self.scenario.trace
-        self.bracket = Bracket(*map(self._in_model, opt.bracket(trace, self.patience)))
+        self.bracket = Bracket(*map(self._in_model, opt.bracket(trace, self.opt_timeout)))
         lower, upper = self.bracket
         up_to = f" to {upper:,}" if lower < upper else ""
         progress.preview(f"{OPT:<14} {lower:>22,}{up_to}")
@@ -262,7 +262,7 @@ class ComparisonJob:
             raw = Cost(self._in_model(access), swaps)
             raw = None if raw == results["pred"].cost else raw
         bracket = self.bracket and self.bracket.at_most(*(r.cost.total for r in results.values()))
-        is_feasible = self.patience < opt.MAX_SECONDS and self.scenario.trace.n < opt.MAX_ITEMS
+        is_feasible = self.opt_timeout < opt.MAX_SECONDS and self.scenario.trace.n < opt.MAX_ITEMS
         if bracket and not bracket.exact and is_feasible:
             progress.notice("Exact OPT is slow on this trace; name opt in --algorithms to wait")
         settings = self.scenario, self.model, self.runs, self.algorithms

@@ -34,7 +34,7 @@ def test_each_is_its_reference_and_keeps_its_claims(name, form, trace):
         kind = type(algorithm_named(name))
         patch.setattr(kind, "verification", kind.verification._replace(reference=REFERENCES[name]))
         checked = check_claims(
-            Subject.named(name), Scenario.of(trace), THOROUGH._replace(patience=0)
+            Subject.named(name), Scenario.of(trace), THOROUGH._replace(opt_timeout=0)
         )
     assert f"agrees on the first {len(trace)} request" in checked.findings["conformance"].detail
     assert "refuted" not in {finding.verdict for finding in checked.findings.values()}

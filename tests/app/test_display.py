@@ -9,7 +9,7 @@ from textual.events import MouseScrollDown, MouseScrollUp
 
 from lutui import traces
 from lutui.app.advice import AdviceScreen
-from lutui.app.help import Help
+from lutui.app.dialogs import Help
 from lutui.app.replay.lists import ListsView
 from lutui.app.widgets import Canvas
 from lutui.replay.explainer import shorten

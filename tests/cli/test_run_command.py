@@ -16,7 +16,7 @@ from lutui.predictors import PREDICTORS
 from lutui.runs.scenario import Scenario
 from lutui.support.spec import split_specs
 from lutui.traces import GENERATORS
-from verifier.checks.formulas import formula_of
+from verifier.formulas import formula_of
 
 
 def test_every_result_states_its_settings(cli):

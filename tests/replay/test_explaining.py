@@ -22,7 +22,7 @@ from lutui.engine.trace import Witness
 from lutui.replay.explainer import QUOTE, Tone
 from lutui.replay.frames import PRED, Cursor
 from lutui.replay.gauges import gauges, odds, step_metrics
-from lutui.replay.run import Play, Setup, course
+from lutui.replay.run import AdversaryRequest, Setup, course
 from lutui.runs.compare import compare
 from lutui.runs.scenario import Scenario
 
@@ -260,7 +260,9 @@ def test_stepping_by_line_skips_the_middle_of_a_long_loop():
 def test_a_saved_run_replays_alike_with_no_options(predictor, tmp_path):
     settings = {"eps": "1/3", "predictor": predictor, "seed": 4, "cost_model": "partial"}
     run = generated("drift-decay:n=9,m=300", algorithm="mtf-eps", rivals=("alg",), **settings)
-    played = run.with_request(280, Play(3, 1, True)).with_request(281, Play(8, 1))
+    played = run.with_request(280, AdversaryRequest(3, 1, True)).with_request(
+        281, AdversaryRequest(8, 1)
+    )
     for each in run, played:
         traces.write(each.as_trace(), path := str(tmp_path / "saved.jsonl"))
         again = Setup.of(path).open()
@@ -270,7 +272,7 @@ def test_a_saved_run_replays_alike_with_no_options(predictor, tmp_path):
 def test_the_adversary_keeps_the_past_and_its_index():
     run = generated("zipf:n=9,m=600", eps="1/3", predictor="window:w=9", rivals=("bit",))
     run.index()
-    played = run.with_request(550, Play(3, 1, True))
+    played = run.with_request(550, AdversaryRequest(3, 1, True))
     played.index()
     assert played.at(550).costs == run.at(550).costs
     assert (played.checkpointed[ALG].totals[:551] == run.checkpointed[ALG].totals[:551]).all()

@@ -9,9 +9,9 @@ from lutui.engine.compiled import running
 from lutui.predictors import PREDICTORS, foresight
 
 # New keys keep coming, so that the list outgrows its room for items, and for requests.
-DICE = random.Random(0)
-KEYS = [f"k{int(DICE.random() ** 3 * (2 + t))}" for t in range(300)]
-VALUES = [DICE.choice([None, np.inf, *[DICE.random() * 50] * 5]) for _ in KEYS]
+RNG = random.Random(0)
+KEYS = [f"k{int(RNG.random() ** 3 * (2 + t))}" for t in range(300)]
+VALUES = [RNG.choice([None, np.inf, *[RNG.random() * 50] * 5]) for _ in KEYS]
 REAL = [name for name, kind in PREDICTORS.entries.items() if not foresight(kind())]
 
 

@@ -14,8 +14,7 @@ from lutui.support.errors import InputError
 from lutui.support.spec import expand
 from lutui.sweeps import sweep as sweeps
 from lutui.sweeps.choice import choices
-from lutui.sweeps.figures import error_figure
-from lutui.sweeps.paper import paper_figures, paper_grid
+from lutui.sweeps.figures import error_figure, paper_figures, paper_grid
 
 sweep = partial(sweeps.sweep, workers=1)
 

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 import lutui
-from lutui.replay.run import Play, Setup
+from lutui.replay.run import AdversaryRequest, Setup
 from lutui.support import forks
 from lutui.support.errors import TooLarge
 
@@ -273,7 +273,7 @@ def test_the_app_rewinds_without_running_the_class_again(written, capsys):
 
     assert shown == [straight(trace.prefix(number)) for number in (270, 5, 260, 70, 270)]
     for served in (200, 20):  # another trace starts the class again
-        run = run.with_request(served, Play(item=1, to=1))
+        run = run.with_request(served, AdversaryRequest(item=1, to=1))
         assert run.at(served + 1).costs[mine] == straight(run.trace)
 
 
@@ -336,8 +336,10 @@ def test_the_global_dice_follow_the_seed_and_cannot_be_enumerated(written, way):
 
 
 @pytest.mark.parametrize("roll", ["random.random()", "np.random.rand()"])
-def test_runs_use_the_global_generators_independently(written, capsys, roll):
-    mine = written(("", f"def __init__(self): self.x = {roll}", "seen = print(self.x) or 1"))
+def test_runs_use_the_global_generators_independently(written, capsys, draw_outcomes):
+    mine = written(
+        ("", f"def __init__(self): self.x = {draw_outcomes}", "seen = print(self.x) or 1")
+    )
     for seed in (0, 1):
         lutui.compare(TRACE, [mine], runs=2, seed=seed)
     assert len(set(capsys.readouterr().err.split())) == 4

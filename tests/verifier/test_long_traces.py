@@ -29,7 +29,7 @@ def several_blocks(predictor):
 def every_branch(scenario, algorithm):
     """Each request's branches, from whole copies of the runner, with the outcome taken last."""
     runner = scenario.start(algorithm)
-    outcomes = runner.roll(scenario.coins(), 0, len(scenario.trace))
+    outcomes = runner.draw_outcomes(scenario.coins(), 0, len(scenario.trace))
     for request, taken in zip(scenario.prediction.batch.singles(), outcomes, strict=True):
         branches = list(runner.branches(request, logged=True))
         runner = branches[taken].state
@@ -85,7 +85,7 @@ def test_a_copy_reaches_every_row_that_a_move_near_the_front_changed():
     spare = clone(lists)
     for which, row in (OWN, 3), (PRED, 98), (MTF, 98):
         jump(lists, which, row, 3, 1)
-    catch_up(lists, spare, reach=3)
+    catch_up(lists, spare, depth=3)
     assert all(map(np.array_equal, lists, spare))
 
 

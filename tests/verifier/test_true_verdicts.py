@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 
 import lutui
+from lutui.algorithms.alg import Alg
+from lutui.algorithms.alg.reference import AlgReference
 from lutui.engine.algorithm import Mutant
 from lutui.engine.claims import compared
 from verifier import api
@@ -129,3 +131,16 @@ def test_a_worst_case_replays_as_it_was_solved(cli, algorithm):
     _, _, path, *options = shlex.split(out.splitlines()[-1].partition(": ")[2])
     scene = lutui.read(path).scene
     assert options == given and (scene.algorithm, scene.cost_model) == (algorithm, "partial")
+
+
+def test_totals_are_undecided_when_only_the_reference_disagrees():
+    class Overcharging(AlgReference):
+        def serve(self, e, to, outcome):
+            super().serve(e, to, outcome)
+            self.access += 1
+
+    class Disputed(Alg):
+        verification = Alg.verification._replace(reference=Overcharging)
+
+    found = verdicts(api.check_trace(lutui.read("demo"), Disputed))
+    assert (found["conformance"], found["smoothness"]) == ("refuted", "inconclusive")

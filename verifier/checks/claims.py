@@ -237,7 +237,9 @@ def _checks(checked: CheckedTrace) -> list[Part]:
     """Every check, with what it waits for. In this order, no blocked claim is worked on."""
     scenario, shorter = checked.scenario, "--limit N, or another --predictor"
     built_in_predictor = isinstance(scenario.predictor, Rule)
-    exact_opt = opt.seconds_for(scenario.trace) <= checked.effort.patience  # that is plain Python
+    exact_opt = (
+        opt.seconds_for(scenario.trace) <= checked.effort.opt_timeout
+    )  # that is plain Python
     steps_weight = 100 if checked.step_claims else 0
 
     prediction = Part(lambda: scenario.prediction, advice=shorter, threaded=built_in_predictor)
@@ -341,6 +343,7 @@ def _finish_conformance(checked: CheckedTrace) -> None:
             held.claim, Verdict.REFUTED, held.scope, f"request {requests:,}: {problem}"
         )
         checked.add(refuted, Place(requests, scenario.coins().heads_at(requests - 1)))
+        checked.failed.add(Conformance.ID)
         return
     detail = "all charges checked against the log"
     if requests:

@@ -69,7 +69,7 @@ def algorithms_draw(subject: Subject, scenario: Scenario) -> RandomDraw:
     is_uniform = len(runner.chances) == 1  # it draws a number, not one of a few outcomes
 
     def sample(seed: int, run: int, start: int, stop: int) -> Outcomes:
-        outcomes = runner.roll(coins(k, seed, run), start, stop)
+        outcomes = runner.draw_outcomes(coins(k, seed, run), start, stop)
         return np.searchsorted(_EDGES, outcomes, "right") if is_uniform else outcomes
 
     if is_uniform:

@@ -23,9 +23,9 @@ from lutui.runs.scenario import Scenario
 from lutui.support import progress
 from lutui.support.errors import TooLarge
 from lutui.support.statistics import Interval, confidence_interval
+from lutui.user.classes import is_sharing
 from lutui.user.overrides import MAX_WEIGHT, CoinKind, ImportanceSampler
 from lutui.user.policy import UserPolicy, UserRunner
-from lutui.user.sharing import is_sharing
 
 FALSE_ALARM = 1e-9  # the most that any one statistical refutation can be wrong with
 FEWEST_RUNS = 4

@@ -153,7 +153,7 @@ class CheckedSteps:
             self.lines.update(lines_run(log))
             self.requests += done.size
             advance(done.effort(scanning=True))
-            taken = branches.fell == 1
+            taken = branches.taken == 1
             costs.append(metrics.cost[taken])
             outcomes.append(branches.outcome[taken])
             if self.closest.broken:

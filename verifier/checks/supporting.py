@@ -255,7 +255,9 @@ def check_against_reference(
     assert trace.to is not None and trace.coins is not None
     runner, pred = scenario.start_built_in(subject.tested), scenario.start(Pred())
     coins, whole = scenario.coins(), scenario.prediction.batch
-    outcomes = (trace.coins if algorithm.uses_eps_coin else runner.roll(coins, 0, length)).tolist()
+    outcomes = (
+        trace.coins if algorithm.uses_eps_coin else runner.draw_outcomes(coins, 0, length)
+    ).tolist()
     items, to = trace.requests.tolist(), trace.to.tolist()
     pred_swaps = whole.part(0, length).pred_swaps().tolist()
     owners = ["its", *(f"{algorithm_named(spec).display.label}'s" for spec in algorithm.steers_by)]

@@ -101,7 +101,7 @@ class Totals:
     def opt(self) -> Bracket:
         """OPT's bracket, tightened by PRED's cost."""
         self.needed_opt = True
-        ends = self.subject.engine.bracket(self.scenario.trace, self.effort.patience)
+        ends = self.subject.engine.bracket(self.scenario.trace, self.effort.opt_timeout)
         return Bracket(*map(self._converted, ends)).at_most(self.pred)
 
     @cached_property

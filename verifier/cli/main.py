@@ -75,9 +75,9 @@ def reported(command: Callable[..., Job]) -> Callable[..., int]:
     @options.as_json
     @functools.wraps(command)
     def run(out: str, watch: bool, as_json: bool, **settings: Any) -> int:
+        from verifier import witnesses
         from verifier.cli import output
         from verifier.report import UNDECIDED_STATUS
-        from verifier.witnesses import saving
 
         if out != DEFAULT_FOLDER:  # a read-only working folder must not stop a check that holds
             check_folder(out)
@@ -94,7 +94,7 @@ def reported(command: Callable[..., Job]) -> Callable[..., int]:
             progress.notice("Stopped early; this is what was found so far")
         paths: list[str | None] = [None] * len(report.findings)
         try:
-            report, paths = saving.saved(report, out)
+            report, paths = witnesses.saved(report, out)
         except (OSError, InputError) as error:  # the verdicts still stand
             progress.notice(f"No trace was saved ({error}); give another folder with --out")
         if as_json:

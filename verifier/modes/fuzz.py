@@ -20,8 +20,8 @@ from lutui.engine.settings import Eps
 from lutui.support import progress
 from lutui.support.parallel import run_tasks
 from lutui.support.spec import Named, require
+from lutui.user.classes import in_shared_processes
 from lutui.user.policy import FailedAssertion
-from lutui.user.sharing import in_shared_processes
 from verifier.checks import assertions, supporting
 from verifier.checks.claims import CheckedTrace, without_blocked
 from verifier.fuzz import families

@@ -18,7 +18,7 @@ from lutui.support import progress
 from lutui.support.errors import TooLarge
 from lutui.support.spec import Named
 from lutui.user.request import PolicyRequest
-from verifier.fuzz.adversaries import last_item, likelier_tail
+from verifier.fuzz.families import last_item, likelier_tail
 from verifier.modes import concluded, k_of
 from verifier.report import Job, Json, Report, Table
 from verifier.subject import Subject

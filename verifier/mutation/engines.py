@@ -202,9 +202,9 @@ class _DelayedRunner:
         parts = (early, batch.part(0, cut)), (late, batch.part(cut, batch.size))
         return [(runner, part) for runner, part in parts if part.size]
 
-    def play(self, batch: Batch, outcomes: Outcomes) -> Charges:
+    def serve_with(self, batch: Batch, outcomes: Outcomes) -> Charges:
         charges = [
-            runner.play(part, outcomes[part.first - batch.first :][: part.size])
+            runner.serve_with(part, outcomes[part.first - batch.first :][: part.size])
             for runner, part in self._split(batch)
         ]
         return Charges(*map(np.concatenate, zip(*charges, strict=True)))

@@ -19,7 +19,7 @@ from verifier.report import Finding, Report
 from verifier.subject import Subject
 
 MOST_REQUESTS, MOST_POSITIONS = 6_000, 10**8
-EFFORT = QUICK._replace(branches=3_000, requests=2e4, patience=0.5)
+EFFORT = QUICK._replace(branches=3_000, requests=2e4, opt_timeout=0.5)
 _MEANINGS = {  # the worst first
     "grows": "it grows, so an additive term is no cure",
     "undecided": "that does not tell whether it goes on growing",

@@ -14,7 +14,7 @@ from lutui.support import progress
 from lutui.support.errors import InputError
 from lutui.support.progress import Listener, listening, notice
 from lutui.support.text import counted
-from lutui.user.sharing import in_shared_processes
+from lutui.user.classes import in_shared_processes
 from verifier.checks import THOROUGH, Effort
 from verifier.checks.claims import check_claims
 from verifier.report import Finding
@@ -25,7 +25,7 @@ EFFORT = Effort(
     branches=3_000,
     requests=2e5,
     requests_to_refute=1e7,
-    patience=0.02,
+    opt_timeout=0.02,
     reference_items=2e6,
     minimum_runs=4,
 )

@@ -42,7 +42,7 @@ class AlgRunner(LoggingRunner):
         access, swaps = algorithm1.serve(lists, item, to, outcome == 1, log)
         return access, early_swaps + swaps
 
-    def roll(self, coins: Coins, start: int, stop: int) -> Outcomes:
+    def draw_outcomes(self, coins: Coins, start: int, stop: int) -> Outcomes:
         return coins.heads(start, stop)
 
     def order(self) -> NDArray[Any]:
@@ -67,7 +67,7 @@ class Alg(Algorithm):
     steers_by = ("pred", "mtf-eps")
     claims = CLAIMS
     uses = Uses.PRED | Uses.EPS_COIN
-    display = Display("ALG", "the paper's algorithm", "lutui.replay.alg_story:AlgStory")
+    display = Display("ALG", "the paper's algorithm", "lutui.replay.alg_explainer:AlgStory")
     verification = Verification(AlgLogChecker, AlgReference, ADVERSARIES, MUTANTS)
 
     def start(self, names: Sequence[str], k: int) -> Runner:

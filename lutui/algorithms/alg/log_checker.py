@@ -87,11 +87,11 @@ class AlgMetrics(NamedTuple):
 
 
 class AlgLogChecker(LogChecker):
-    facts = AlgMetrics
+    metrics = AlgMetrics
 
-    def fill(self, table: Table, log: Log, items: Column, both: ActualAndTrial) -> None:
+    def fill(self, table: Table, log: Log, items: Column, copies: ActualAndTrial) -> None:
         kernel = fast(_read, len(items) * (20 + self.n / 8))
-        kernel(both, self.k, log, items, np.zeros(_KEPT, np.int64), table)
+        kernel(copies, self.k, log, items, np.zeros(_KEPT, np.int64), table)
 
 
 @jitable
@@ -126,13 +126,13 @@ _NO_MOVE = 0, 0, 0, 0
 
 
 def _read(
-    both: ActualAndTrial, k: int, log: Log, items: Column, kept: Column, table: Table
+    copies: ActualAndTrial, k: int, log: Log, items: Column, kept: Column, table: Table
 ) -> None:
     """Replay each branch of the log beside the pseudocode, and store its `AlgMetrics`."""
-    start, reach = 0, 1
-    for play in range(len(items)):
-        outcome, item = row_at(log, start)[2], get(items, play)
-        lists, end, reach = next_branch(both, log, start, reach)
+    start, depth = 0, 1
+    for branch in range(len(items)):
+        outcome, item = row_at(log, start)[2], get(items, branch)
+        lists, end, depth = next_branch(copies, log, start, depth)
         for index in range(_KEPT):
             put(kept, index, 0)
         put(kept, _ROW, start + 1)
@@ -163,7 +163,7 @@ def _read(
         own = x, y, swaps_2_3, x_at_3, swaps_3_3, departs if due == _NO_MOVE else 1
         i = get(kept, _I_X), get(kept, _I_INV), get(kept, _I_AFTER)
         ii = get(kept, _II_X), get(kept, _II_Z), get(kept, _II_AFTER)
-        store_metrics(table, play, of_any + own + i + ii + due[:3])
+        store_metrics(table, branch, of_any + own + i + ii + due[:3])
         start = end
 
 

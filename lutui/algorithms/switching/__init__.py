@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from lutui.algorithms.switching import hedge, thrifty
 from lutui.algorithms.switching.arithmetic import HEDGE_ARITHMETIC, THRIFTY_ARITHMETIC
 from lutui.algorithms.switching.attacks import ADVERSARIES, HEDGE_MUTANTS, THRIFTY_MUTANTS
-from lutui.algorithms.switching.claims import HEDGE_CLAIMS, THRIFTY_CLAIMS
-from lutui.algorithms.switching.log_checker import SwitchingLogChecker
+from lutui.algorithms.switching.claims import HEDGE_CLAIMS, THRIFTY_CLAIMS, SwitchingLogChecker
 from lutui.engine.algorithm import ALGORITHMS, Algorithm, Display, Uses, Verification
 from lutui.engine.runner import Runner
 
-_ROLE, _STORIES = "PRED's list or MTF's", "lutui.replay.switching_story"
+_ROLE, _EXPLAINERS = "PRED's list or MTF's", "lutui.replay.switching_explainer"
 _CHECKS = Verification(SwitchingLogChecker, adversaries=ADVERSARIES, finite=False)
 
 
@@ -25,7 +24,7 @@ class Thrifty(Algorithm):
     steers_by = ("pred", "mtf")
     claims = THRIFTY_CLAIMS
     uses = Uses.EPS | Uses.PRED
-    display = Display(role=_ROLE, story=f"{_STORIES}:ThriftyStory")
+    display = Display(role=_ROLE, explainer=f"{_EXPLAINERS}:ThriftyStory")
     verification = _CHECKS._replace(mutants=THRIFTY_MUTANTS, arithmetic=THRIFTY_ARITHMETIC)
 
     def start(self, names: Sequence[str], k: int) -> Runner:
@@ -41,7 +40,7 @@ class Hedge(Algorithm):
     variables = hedge.VARIABLES
     steers_by = ("pred", "mtf")
     claims = HEDGE_CLAIMS
-    display = Display(role=_ROLE, story=f"{_STORIES}:HedgeStory")
+    display = Display(role=_ROLE, explainer=f"{_EXPLAINERS}:HedgeStory")
     verification = _CHECKS._replace(mutants=HEDGE_MUTANTS, arithmetic=HEDGE_ARITHMETIC)
 
     def start(self, names: Sequence[str], k: int) -> Runner:

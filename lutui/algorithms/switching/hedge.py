@@ -121,10 +121,10 @@ class HedgeRunner(SwitchingRunner):
         super().__init__(two_lists(n, k, numbers=FARTHEST + 1, reals=2))
         self.randomized = True
 
-    def roll(self, coins: Coins, start: int, stop: int) -> Outcomes:
+    def draw_outcomes(self, coins: Coins, start: int, stop: int) -> Outcomes:
         return coins.draws(start, stop)
 
-    def die(self, outcome: int) -> Outcomes:
+    def as_outcomes(self, outcome: int) -> Outcomes:
         return np.array([outcome], np.int64)
 
     def tried_outcomes(self) -> Outcomes:
@@ -132,7 +132,7 @@ class HedgeRunner(SwitchingRunner):
 
     def outcomes_for(self, request: Batch) -> Iterator[tuple[int, Fraction]]:
         tried = self.copy()
-        tried.play(request, self.die(0))
+        tried.serve_with(request, self.as_outcomes(0))
         chance = Fraction(tried.state.reals.item(_CHANCE))
         return (outcome for outcome in ((DRAWS - 1, 1 - chance), (0, chance)) if outcome[1])
 

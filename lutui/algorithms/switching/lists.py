@@ -186,7 +186,7 @@ def change_list(lists: TwoLists, line: int, log: Log | None) -> int:
 
 
 @jitable
-def _copy(source: TwoLists, target: TwoLists, reach: int) -> None:
+def _copy(source: TwoLists, target: TwoLists, depth: int) -> None:
     """Make `target` equal to `source`."""
     copy_entries(source.item, 0, target.item, 0, source.n + 1)
     copy_entries(source.y, 0, target.y, 0, source.n + 1)

@@ -109,11 +109,11 @@ class ThriftyRunner(SwitchingRunner):
     def __init__(self, n: int, k: int) -> None:
         super().__init__(two_lists(n, k, numbers=FUNDS))
 
-    def play(self, batch: Batch, outcomes: Outcomes) -> Charges:
+    def serve_with(self, batch: Batch, outcomes: Outcomes) -> Charges:
         _, d, savings, lead, *_ = self.state.numbers.tolist()
         if max(savings, self.state.k * max(lead, 3 * d)) > 2**61:
             raise TooLarge("thrifty's savings no longer fit 64 bits; use a larger --eps")
-        return super().play(batch, outcomes)
+        return super().serve_with(batch, outcomes)
 
     def rows_for(self, batch: Batch) -> int:
         return super().rows_for(batch) + len(LINES)

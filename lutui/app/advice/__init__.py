@@ -24,10 +24,8 @@ from lutui.app.advice.binpack import PackView
 from lutui.app.advice.search import SearchView
 from lutui.app.advice.ski import SkiView
 from lutui.app.advice.view import ADVICE, TRUTH, ProblemView, Setting, clamp
-from lutui.app.dialogs import Ask, among, ask
-from lutui.app.help import Help
-from lutui.app.playback import PlaybackScreen
-from lutui.app.widgets import Drawing
+from lutui.app.dialogs import Ask, Help, among, ask
+from lutui.app.widgets import Drawing, PlaybackScreen
 from lutui.render.canvas import MUTED, Canvas
 from lutui.render.table import padded
 

@@ -18,7 +18,7 @@ from lutui.engine.settings import CostModel
 from lutui.predictors import OWN_PREDICTION
 from lutui.replay.explainer import QUOTE, shorten
 from lutui.replay.frames import PRED, Cursor
-from lutui.replay.run import Play
+from lutui.replay.run import AdversaryRequest
 from lutui.support.text import counted, visible
 
 COINS = {True: ("● heads", f"bold {FREE}"), False: ("○ tails", "")}
@@ -174,7 +174,7 @@ class AdversaryBar(ViewWidget, can_focus=True):
     class Chosen(Message):
         """The user has asked for this request to be served."""
 
-        play: Play
+        request: AdversaryRequest
 
     heads: bool | None = None
     paid = False  # whether PRED pays to drop the item aimed at behind the requested one
@@ -191,7 +191,7 @@ class AdversaryBar(ViewWidget, can_focus=True):
         source = Cursor(view.cursor.request).lists.position(PRED, view.selected or 0)
         return source, max(1, min(self._to or source, source))
 
-    def _choice(self, view: View) -> tuple[Play, str]:
+    def _choice(self, view: View) -> tuple[AdversaryRequest, str]:
         """The request as chosen so far, and PRED's part of it in words."""
         item = view.selected or 0
         source, to = self._pred_move(view)
@@ -199,9 +199,9 @@ class AdversaryBar(ViewWidget, can_focus=True):
         if self.paid and swaps > 0:
             name = view.name(Cursor(view.cursor.request).lists.item(PRED, to), 8)
             words = f"{name} {to:,} → {source:,}, ${swaps:,}"
-            return Play(item, source - 1, self.heads, (to,)), words
+            return AdversaryRequest(item, source - 1, self.heads, (to,)), words
         words = f"{source:,} → {to:,}" if to < source else f"stays at {source:,}"
-        return Play(item, to, self.heads), f"{words}, $0" if self.paid else words
+        return AdversaryRequest(item, to, self.heads), f"{words}, $0" if self.paid else words
 
     def paint(self, canvas: Canvas, view: View) -> None:
         """Draw what is chosen: the item, PRED's move, and the coin if any list uses it."""

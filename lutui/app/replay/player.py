@@ -8,12 +8,12 @@ from pathlib import Path
 from textual.app import ComposeResult
 from textual.widgets import Footer
 
-from lutui.app.playback import PlaybackScreen
 from lutui.app.replay import bars
 from lutui.app.replay.lists import BARE, TITLED, ListsView
 from lutui.app.replay.panels import PANELS, TAB_ORDER, PanelArea, as_many_as_fit
 from lutui.app.replay.view import View, ViewWidget
 from lutui.app.shell import Shell
+from lutui.app.widgets import PlaybackScreen
 from lutui.app.worker import Worker, tell
 from lutui.replay.frames import Cursor
 from lutui.replay.run import Run, Setup

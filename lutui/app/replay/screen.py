@@ -9,7 +9,7 @@ from textual.binding import ActiveBinding, Binding, BindingType
 from textual.content import Content
 from textual.widgets import Footer
 
-from lutui.app.help import Help
+from lutui.app.dialogs import Help
 from lutui.app.replay import prompts
 from lutui.app.replay.bars import AdversaryBar, SentenceBar
 from lutui.app.replay.lists import ListsView
@@ -187,7 +187,7 @@ class ReplayScreen(Player, inherit_bindings=False):
 
         def serve() -> Place:
             """The run with the adversary's request, at that request's first frame."""
-            played = run.with_request(now.number, event.play)
+            played = run.with_request(now.number, event.request)
             return played, Cursor(played.frames_of(now.number + 1), 0)
 
         lost = run.unsaved.within(range(now.number + 1, len(run.trace) + 1))

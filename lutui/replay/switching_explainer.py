@@ -91,7 +91,7 @@ class SwitchingExplainer(Explainer):
         return []
 
 
-class ThriftyStory(SwitchingExplainer):
+class ThriftyExplainer(SwitchingExplainer):
     """Explains thrifty by its savings, and by the price of changing lists."""
 
     change_lines = thrifty.GO_HOME, thrifty.GO_AWAY
@@ -179,7 +179,7 @@ class ThriftyStory(SwitchingExplainer):
         return [HOME_AND_AWAY, savings, super().help_sections()[-1]]
 
 
-class HedgeStory(SwitchingExplainer):
+class HedgeExplainer(SwitchingExplainer):
     """Explains hedge by q, its chance of being away."""
 
     change_lines = (hedge.CHANGE,)

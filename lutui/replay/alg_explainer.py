@@ -93,7 +93,7 @@ class ItemInvariant(NamedTuple):
         return "(I)" if self.slack_i < 0 else ""
 
 
-class AlgStory(Explainer):
+class AlgExplainer(Explainer):
     """Explains ALG by its invariant: which item breaks it, and which line repairs that."""
 
     brief_code: ClassVar = {
