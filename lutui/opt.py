@@ -231,6 +231,7 @@ class Bracket(NamedTuple):
 
     @property
     def exact(self) -> bool:
+        """Whether the two bounds meet."""
         return self.lower == self.upper
 
     def at_most(self, *costs: int) -> "Bracket":

@@ -18,6 +18,8 @@ Json = dict[str, Any]  # an object in the output of --json
 
 
 class Verdict(StrEnum):
+    """What a check says of a claim."""
+
     PROVED = "proved"  # every case in the scope was checked, exactly
     HELD = "held"  # no violation in the cases tried, and they could have shown one
     REFUTED = "refuted"
@@ -42,6 +44,8 @@ class Finding:
 
 
 class Table(NamedTuple):
+    """Figures to print beside the findings."""
+
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[object]]

@@ -1,4 +1,8 @@
-"""Giving up on work that does not end. A loop in compiled code cannot even be interrupted."""
+"""Giving up on the verifier's own work if it does not end, as a planted bug's may not.
+
+A loop in compiled code cannot even be interrupted. A user's class has a timeout of its own, in
+`lutui.support.forks`.
+"""
 
 import sys
 import time
@@ -30,6 +34,7 @@ class _Heartbeat(progress.Listener):
         return nullcontext(self.beat)
 
     def beat(self, amount: float = 0) -> None:
+        """Note that the work has just made progress."""
         self.last = time.process_time()
 
 

@@ -36,6 +36,8 @@ PRINTED_ROOM = Fraction(1, 6)
 
 
 class SizeClass(StrEnum):
+    """The four ranges of size by which the notes' algorithms sort items."""
+
     TINY = "tiny"
     SMALL = "small"
     CRITICAL = "critical"
@@ -312,6 +314,7 @@ class PackRun(AdviceRun):
 
     @property
     def _first_fit_cost(self) -> int:
+        """The number of bins that first fit takes on the same items."""
         return self.cost if self.algorithm == FIRST_FIT else len(first_fit(self.items).bins)
 
 

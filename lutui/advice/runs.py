@@ -98,6 +98,8 @@ class AdviceBound(Generic[R]):
 
 
 class BoundStatus(StrEnum):
+    """How a run's cost stands to a bound."""
+
     WITHIN = "within"
     OVER = "over"
     UNDECIDED = "undecided"  # the cost lies between the limits at the two ends of OPT's range
@@ -147,6 +149,7 @@ class BoundCheck(NamedTuple, Generic[R]):
 
 
 def measure_error(predicted: Number, actual: Number) -> ErrorMeasures:
+    """The prediction's absolute, squared and right-or-wrong error."""
     distance = max(predicted, actual) - min(predicted, actual)
     return ErrorMeasures(distance, distance**2, 1 if distance else 0)
 

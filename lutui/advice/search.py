@@ -77,6 +77,8 @@ TITLES = {"1": "Algorithm 1", "doubling": "Doubling", "binary": "Binary search"}
 
 @dataclass(frozen=True)
 class SortedArray:
+    """The array to search, which is checked to be in order."""
+
     values: Sequence[Number]
 
     def __post_init__(self) -> None:

@@ -76,6 +76,7 @@ class SkiRun(AdviceRun):
 
     @property
     def bought(self) -> bool:
+        """Whether the day of buying came before the season ended."""
         return self.buy_day is not None and self.buy_day <= self.days
 
     def inputs(self) -> dict[str, Number]:

@@ -25,6 +25,8 @@ def _serve_pred(pred: Order, batch: Batch, charges: Charges) -> None:
 
 
 class PredRunner(KernelRunner):
+    """Makes PRED's moves on a list of its own."""
+
     def __init__(self, n: int) -> None:
         super().__init__(n, (starting_order(n),))
 

@@ -76,6 +76,7 @@ class ClosesOnce(Screen[T]):
     """
 
     def dismiss(self, result: T | None = None) -> AwaitComplete:
+        """Close this screen, unless it is closed already."""
         return super().dismiss(result) if self.is_active else AwaitComplete()
 
 

@@ -71,7 +71,7 @@ class Batch(NamedTuple):
 
 
 def single(index: int, item: int, to: int, dropped: Sequence[int] = ()) -> Batch:
-    """A batch of one request, which has this index in its trace."""
+    """A batch of one request for `item`, with PRED's moves, at this index in its trace."""
     items, targets = np.array([item], np.int32), np.array([to], np.int32)
     return Batch(index, items, targets, np.array([0, len(dropped)]), np.array(dropped, np.int32))
 

@@ -206,10 +206,12 @@ ASSERTIONS = Claim("assertions", "your class", "none of its asserts fails")
 
 
 def smoothness_bound(k: int) -> Fraction:
+    """The paper's bound on ALG's ratio to PRED, 1 + 6ε, for k = 1/ε."""
     return 1 + Fraction(6, k)
 
 
 def robustness_bound(k: int) -> int:
+    """The paper's bound on ALG's ratio to OPT, 3/ε², for k = 1/ε."""
     return 3 * k * k
 
 

@@ -110,6 +110,7 @@ class RuleRunner(KernelRunner):
 
 @jitable
 def _no_reordering(order: Order, memory: Memory, item: int, t: int) -> int:
+    """The `reorder` of a rule that pays for no swaps."""
     return 0
 
 

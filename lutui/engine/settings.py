@@ -12,6 +12,8 @@ Amount = TypeVar("Amount")  # a number, or an array of them
 
 
 class CostModel(StrEnum):
+    """What an access costs."""
+
     FULL = "full"  # an access costs the item's position
     PARTIAL = "partial"  # one less
 

@@ -42,6 +42,8 @@ class Curve:
 
 @dataclass(frozen=True)
 class Axis:
+    """One of a chart's two axes."""
+
     title: str = ""
     logarithmic: bool = False
     span: tuple[float, float] | None = None  # by default all the points; others go to the edge

@@ -86,6 +86,7 @@ def _draw_chart(chart: Chart, row: list["Axes"]) -> None:
 
 
 def _draw_panel(panel: Subplot, axes: "Axes") -> None:
+    """Draw one subplot's curves and ticks on matplotlib's axes."""
     axes.axhline(1, color="black", linewidth=0.7, linestyle=":")
     curves = panel.curves()
     for curve in curves:

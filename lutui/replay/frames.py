@@ -60,6 +60,7 @@ class ListOrders:
         return any(a is not b and (a != b).any() for a, b in pairs)
 
     def item(self, spec: str, position: int) -> int:
+        """The item at a position, from 1, of the list with this SPEC."""
         return int(self.orders[spec][position - 1])
 
     def position(self, spec: str, item: int) -> int:

@@ -185,6 +185,7 @@ class ComparisonJob:
         return estimated_seconds(self.scenario.trace.n, len(self.scenario.trace), scans, plain)
 
     def _add_prediction(self) -> Part:
+        """Add the part that runs the predictor."""
         predictor, advice = self.scenario.predictor, "--limit N, or another --predictor"
         built_in = isinstance(predictor, Rule)
         weight = self._seconds(isinstance(predictor, Rule) and predictor.scans, not built_in)
@@ -216,6 +217,7 @@ class ComparisonJob:
                 self._add(Part(sample, label, *about))
 
     def _run_once(self, name: str) -> None:
+        """Run an algorithm with the coins that are shown, and keep its result."""
         runner = self.scenario.start(self.algorithms[name])
         access, swaps = self.scenario.cost(self.algorithms[name], runner=runner)
         self.samples[name][0] = access + swaps
@@ -238,6 +240,7 @@ class ComparisonJob:
             sample_into(self.samples[name], self.scenario, self.algorithms[name], runs)
 
     def _bound_opt(self) -> None:
+        """Compute OPT, or bounds on it, and keep the result."""
         trace = self.scenario.trace
         self.bracket = Bracket(*map(self._in_model, opt.bracket(trace, self.opt_timeout)))
         lower, upper = self.bracket

@@ -243,6 +243,7 @@ class _Host(io.RawIOBase):
         self._held = make(self._loaded, *args)
 
     def call(self, method: str, *args: object) -> object:
+        """Call a method of the object that is held."""
         return getattr(self._held, method)(*args)
 
     def paths_read(self) -> set[str]:
@@ -364,6 +365,7 @@ class _Host(io.RawIOBase):
 
 
 def _send(writer: io.BufferedWriter, *message: object) -> None:
+    """Pickle a message onto a connection."""
     writer.write(pickle.dumps(message))
     writer.flush()
 

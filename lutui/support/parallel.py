@@ -203,6 +203,7 @@ def _load(function: bytes) -> object:
 
 
 def _call_pickled(function: Callable[[T], R], task: bytes) -> R:
+    """Unpickle a task and run it, on a worker of the cluster."""
     return function(pickle.loads(task))
 
 

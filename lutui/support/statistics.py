@@ -10,6 +10,8 @@ import numpy as np
 
 
 class Interval(NamedTuple):
+    """A mean, with the ends of its confidence interval."""
+
     mean: float
     low: float
     high: float

@@ -133,6 +133,7 @@ class Store:
 
 
 def default_path() -> Path:
+    """The store's file in lutui's cache folder."""
     return user_cache_path("lutui") / "sweeps.sqlite"
 
 

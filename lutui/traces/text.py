@@ -158,6 +158,7 @@ class TextBlock(NamedTuple):
     data: bytes  # UTF-8; every line ends in a line feed
 
     def lines(self) -> list[str]:
+        """The lines of the block, as text."""
         return self.data.decode().split("\n")[:-1]
 
     def after(self, line: int) -> "TextBlock":

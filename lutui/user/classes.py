@@ -164,6 +164,7 @@ def in_shared_processes(work: Callable[[], T], confirm: Callable[[T], bool]) -> 
 
 
 def is_sharing() -> bool:
+    """Whether runs now share processes, as they do within `in_shared_processes`."""
     return _pool.get() is not None
 
 

@@ -17,6 +17,8 @@ CoinKind = tuple[bool, int]  # a coin's less likely outcome, and the binary expo
 
 
 class CoinOverride(Protocol):
+    """Decides the outcomes of a policy's coins, in place of the seed."""
+
     def answer(self, chance: Fraction, toss: Callable[[], bool]) -> bool:
         """The outcome of a coin with this chance. `toss` gives what the seed would have said."""
 

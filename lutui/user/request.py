@@ -32,6 +32,7 @@ class Names:
 
     @cached_property
     def numbers(self) -> dict[str, int]:
+        """Each name's item number."""
         return {name: number for number, name in enumerate(self.of)}
 
     def add(self, name: str, *orders: Column) -> list[Column]:
@@ -85,6 +86,7 @@ class Request:
         return self._names.listed(self._order)
 
     def item_at(self, position: int) -> str:
+        """The item at this position of your list."""
         item: int = self._order.item(_checked(position, 1, self.n, "item_at"))
         return self._names.of[item]
 

@@ -88,6 +88,7 @@ class PredictorRun:
         self.toss, self.raw_cost = partial(_predictors_toss, coins, count()), Cost()
 
     def add_item(self, name: str) -> None:
+        """Put a new item at the back of the lists."""
         self.raw, self.pred = self.names.add(name, self.raw, self.pred)
 
     def predict(self, batch: Batch) -> tuple[Batch, Cost]:
@@ -134,6 +135,7 @@ class PolicyRun:
         self._logged: list[bytes] = []
 
     def add_item(self, name: str) -> None:
+        """Put a new item at the back of the lists."""
         self.list, self.pred = self.names.add(name, self.list, self.pred)
 
     def order(self) -> NDArray[Any]:
@@ -298,6 +300,7 @@ class CopyingRun(PolicyRun):
         return values
 
     def _snapshot(self) -> Snapshot:
+        """A snapshot of the policy and the lists as they are now."""
         key: Hashable
         key = pickled = self._pickled(self.policy)
         if self._declared is not None:
@@ -334,16 +337,22 @@ class CopyingRun(PolicyRun):
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Pickles an object, but only refers to classes, code and the values in `shared`."""
+
     shared: dict[int, object]
 
     def persistent_id(self, value: object) -> int | None:
+        """The key by which a shared value is referred to; None for one to be copied."""
         if isinstance(value, type | ModuleType | CodeType):
             self.shared[id(value)] = value
         return id(value) if id(value) in self.shared else None
 
 
 class _Unpickler(pickle.Unpickler):
+    """Reads what `_Pickler` wrote."""
+
     shared: dict[int, object]
 
     def persistent_load(self, key: int) -> object:
+        """The shared value with this key."""
         return self.shared[key]

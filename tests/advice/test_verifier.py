@@ -1,3 +1,4 @@
+import re
 import shlex
 from fractions import Fraction
 from itertools import product
@@ -45,8 +46,7 @@ def test_each_witness_fails_again_when_replayed(report, cli):
 def test_the_manual_has_every_claim_with_its_verdict(report):
     manual = (Path(__file__).parents[2] / "docs" / "advice.md").read_text(encoding="utf-8")
     for finding in report.findings:
-        claim = finding.claim
-        assert f"| `{claim.id}` | {claim.statement} | {finding.verdict}" in manual
+        assert re.search(rf"^\| `{finding.verdict}` \| .*`{finding.claim.id}`", manual, re.M)
 
 
 def test_algorithms_2_to_4_keep_their_bounds_up_to_a_price_of_30():

@@ -335,11 +335,9 @@ def test_the_global_dice_follow_the_seed_and_cannot_be_enumerated(written, way):
         costs(mine, exact=True)
 
 
-@pytest.mark.parametrize("roll", ["random.random()", "np.random.rand()"])
-def test_runs_use_the_global_generators_independently(written, capsys, draw_outcomes):
-    mine = written(
-        ("", f"def __init__(self): self.x = {draw_outcomes}", "seen = print(self.x) or 1")
-    )
+@pytest.mark.parametrize("call", ["random.random()", "np.random.rand()"])
+def test_runs_use_the_global_generators_independently(written, capsys, call):
+    mine = written(("", f"def __init__(self): self.x = {call}", "seen = print(self.x) or 1"))
     for seed in (0, 1):
         lutui.compare(TRACE, [mine], runs=2, seed=seed)
     assert len(set(capsys.readouterr().err.split())) == 4

@@ -76,7 +76,10 @@ def structured_trace(cases: CaseGenerator, n: int, k: int, m: int) -> Trace:
 
 
 def step_check_ids(plan: Plan) -> list[str]:
-    """The ids of all that is checked on each request, if the algorithm has any such claim."""
+    """The ids of the claims about single steps, and of the checks that support them.
+
+    It is empty for an algorithm with no such claim and no reference implementation.
+    """
     ids = plan.subject.ids_of(StepBound, Conformance)
     rest = supporting.ids_for_each_trace(plan.subject)
     return ids + rest if ids or Conformance.ID in rest else []

@@ -289,6 +289,7 @@ class PatternSearch:
 
     @property
     def _has_time(self) -> bool:
+        """Whether the deadline, in processor time, is still ahead."""
         return processor_time() < self.deadline
 
     def _seconds(self, pattern: Pattern, runs: int) -> float:

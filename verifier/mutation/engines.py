@@ -94,6 +94,7 @@ class _Finder(MetaPathFinder):
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: object = None
     ) -> ModuleSpec | None:
+        """The module of the private copy with this name, which our own loader will load."""
         spec = PathFinder.find_spec(name, path) if name.startswith(f"{_COPY}.") else None
         if spec is not None and spec.origin is not None:
             mutant = self.mutant if name == f"{_COPY}.{self.mutant.module}" else None
@@ -149,6 +150,7 @@ class _BoundLoops(ast.NodeTransformer):
     """Rewrites each `while` as a `for` over `_iterations()`, so that it cannot run for ever."""
 
     def visit_While(self, loop: ast.While) -> ast.AST:
+        """Rewrite a `while` loop so that it raises after too many turns."""
         source = f"for _iteration in _iterations():\n if not ({ast.unparse(loop.test)}): break"
         counted = cast(ast.For, ast.parse(source).body[0])
         counted.body += map(self.visit, loop.body)

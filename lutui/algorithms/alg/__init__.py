@@ -23,6 +23,8 @@ from lutui.engine.runner import LoggingRunner, Runner, eps_coin
 
 
 class AlgRunner(LoggingRunner):
+    """Runs ALG, with PRED and MTF_ε beside it."""
+
     state: Lists
     copy_state = catch_up
     # What `serve_request` is made of, for a search that takes these steps one at a time.
@@ -37,6 +39,7 @@ class AlgRunner(LoggingRunner):
     def serve_request(
         lists: Lists, batch: Batch, t: int, outcome: int, log: Log | None
     ) -> tuple[int, int]:
+        """Serve request `t` by Algorithms 2 and 1. Returns the access cost and the paid swaps."""
         item, dropped, to = request_at(batch, t)
         early_swaps = algorithm2.before_request(lists, dropped, to, log)
         access, swaps = algorithm1.serve(lists, item, to, outcome == 1, log)
@@ -67,7 +70,7 @@ class Alg(Algorithm):
     steers_by = ("pred", "mtf-eps")
     claims = CLAIMS
     uses = Uses.PRED | Uses.EPS_COIN
-    display = Display("ALG", "the paper's algorithm", "lutui.replay.alg_explainer:AlgStory")
+    display = Display("ALG", "the paper's algorithm", "lutui.replay.alg_explainer:AlgExplainer")
     verification = Verification(AlgLogChecker, AlgReference, ADVERSARIES, MUTANTS)
 
     def start(self, names: Sequence[str], k: int) -> Runner:

@@ -46,11 +46,13 @@ def _after(line: int) -> str:
 
 
 def _i_with_numbers(f: AlgMetrics) -> str:
+    """Invariant I as text, with the numbers of the item that is nearest to breaking it."""
     sign = "<" if f.k * f.i_inv < f.i_x else "≥"
     return f"I: |INV| = {f.i_inv} {sign} ε·x = {f.i_x}/{f.k}, after {_after(f.i_after)}"
 
 
 def _ii_with_numbers(f: AlgMetrics) -> str:
+    """Invariant II as text, with the numbers of the item that is nearest to breaking it."""
     sign = "≤" if f.ii_x <= f.k * f.ii_z else ">"
     return f"II: ε·x = {f.ii_x}/{f.k} {sign} z = {f.ii_z}, after {_after(f.ii_after)}"
 

@@ -69,6 +69,7 @@ def starting_lists(n: int, k: int) -> Lists:
 
 @jitable
 def copy_lists(source: Lists, target: Lists) -> None:
+    """Make `target` equal to `source`."""
     for start in blocks(0, source.n):
         store(target.item, start, load(source.item, start))
         store(target.y, start, load(source.y, start))

@@ -87,6 +87,8 @@ class AlgMetrics(NamedTuple):
 
 
 class AlgLogChecker(LogChecker):
+    """Replays ALG's log beside the pseudocode, to give its `AlgMetrics`."""
+
     metrics = AlgMetrics
 
     def fill(self, table: Table, log: Log, items: Column, copies: ActualAndTrial) -> None:

@@ -24,7 +24,7 @@ class Thrifty(Algorithm):
     steers_by = ("pred", "mtf")
     claims = THRIFTY_CLAIMS
     uses = Uses.EPS | Uses.PRED
-    display = Display(role=_ROLE, explainer=f"{_EXPLAINERS}:ThriftyStory")
+    display = Display(role=_ROLE, explainer=f"{_EXPLAINERS}:ThriftyExplainer")
     verification = _CHECKS._replace(mutants=THRIFTY_MUTANTS, arithmetic=THRIFTY_ARITHMETIC)
 
     def start(self, names: Sequence[str], k: int) -> Runner:
@@ -40,7 +40,7 @@ class Hedge(Algorithm):
     variables = hedge.VARIABLES
     steers_by = ("pred", "mtf")
     claims = HEDGE_CLAIMS
-    display = Display(role=_ROLE, explainer=f"{_EXPLAINERS}:HedgeStory")
+    display = Display(role=_ROLE, explainer=f"{_EXPLAINERS}:HedgeExplainer")
     verification = _CHECKS._replace(mutants=HEDGE_MUTANTS, arithmetic=HEDGE_ARITHMETIC)
 
     def start(self, names: Sequence[str], k: int) -> Runner:

@@ -72,6 +72,8 @@ class SwitchingMetrics(NamedTuple):
 
 
 class SwitchingLogChecker(LogChecker):
+    """Adds running totals, and the variables that the algorithm noted, to the usual metrics."""
+
     def __init__(self, n: int, k: int) -> None:
         super().__init__(n, k)
         self.requested = np.zeros(n, np.bool_)
@@ -301,7 +303,7 @@ TOLERANCE = 1e-11  # of 1 + D + p + z on each request, for q is a float
 
 
 def _chances(f: SwitchingMetrics) -> tuple[Values, Values]:
-    """q before and after each branch."""
+    """Hedge's chance q of having MTF's list, before and after each branch."""
     return _before(f, Q) / UNIT, _after(f, Q) / UNIT
 
 

@@ -79,7 +79,7 @@ def serve_request(
 
 @jitable
 def next_chance(q: float, farthest: int, k: int, request: RequestEffect, log: Log | None) -> float:
-    """The new chance of being away, q′, by lines 1 to 3. `farthest` is D."""
+    """The new chance q′ of having MTF's list, by lines 1 to 3. `farthest` is D."""
     g = max(0, request.next_d - farthest)
     u = request.s + request.y - request.z - 2 * g
     note(log, COMPARE, GROWTH, g)

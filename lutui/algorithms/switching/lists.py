@@ -106,7 +106,10 @@ def look_ahead(lists: TwoLists, batch: Batch, t: int) -> RequestEffect:
 
 @jitable
 def _paid_swaps(lists: TwoLists, dropped: Dropped, to: int) -> tuple[int, int]:
-    """The number of PRED's paid swaps, and how they change d. Fills `z_of_y` as deep as they go."""
+    """The number of PRED's paid swaps, and how they change its distance from MTF.
+
+    Also fills `z_of_y` as deep as they go.
+    """
     z_of_y, depth = lists.z_of_y, origin(dropped, to - 1)
     z = seen = swaps = change = 0
     while seen < depth:
@@ -147,7 +150,10 @@ def serve(
 
 @jitable
 def _pred_pays(lists: TwoLists, dropped: Dropped, to: int, home: bool, log: Log | None) -> None:
-    """Make PRED's paid swaps. At home, log them as the algorithm's too."""
+    """Make and log PRED's paid swaps for a request.
+
+    If `home`, the algorithm's list is PRED's, so they are logged as its own too.
+    """
     for slot in range(first_moved(dropped, to), to):
         source = origin(dropped, slot)
         z = get(lists.z_of_y, source)
@@ -174,7 +180,10 @@ def _push_back(lists: TwoLists, first: int, stop: int) -> None:
 
 @jitable
 def change_list(lists: TwoLists, line: int, log: Log | None) -> int:
-    """Go away, or home. Returns the paid swaps, which are made one by one only for a log."""
+    """Switch the algorithm from PRED's list to MTF's, or back. Returns the paid swaps.
+
+    The swaps are made one by one only for a log.
+    """
     away = 1 - get(lists.numbers, AWAY)
     put(lists.numbers, AWAY, away)
     if log is not None:
@@ -197,6 +206,8 @@ def _copy(source: TwoLists, target: TwoLists, depth: int) -> None:
 
 
 class SwitchingRunner(LoggingRunner):
+    """Runs an algorithm whose list is always PRED's or MTF's."""
+
     state: TwoLists
     copy_state = _copy
 

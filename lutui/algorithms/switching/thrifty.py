@@ -61,7 +61,10 @@ def serve_request(
 
 @jitable
 def update_margin(account: Column, k: int, request: RequestEffect, log: Log | None) -> bool:
-    """Do lines 1 and 1.1 on the account. Returns whether to go home, which the caller does."""
+    """Update the margin while thrifty has MTF's list. Returns whether to go back to PRED's.
+
+    These are lines 1 and 1.1, but for the change of list, which the caller makes.
+    """
     s, y, z, d, next_d = request
     if not get(account, AWAY):
         return False
@@ -76,7 +79,10 @@ def update_margin(account: Column, k: int, request: RequestEffect, log: Log | No
 
 @jitable
 def update_savings(account: Column, k: int, request: RequestEffect, log: Log | None) -> bool:
-    """Do lines 2g, 3 and 3.1 on the account. Returns whether to go away, which the caller does."""
+    """Add the request to thrifty's savings. Returns whether to change to MTF's list.
+
+    These are lines 2g, 3 and 3.1, but for the change of list, which the caller makes.
+    """
     s, y, z, _, next_d = request
     p, away = s + y, get(account, AWAY)
     savings = get(account, SAVINGS) + (p - 1) + (k * (p - z) if away else 0)
@@ -104,6 +110,8 @@ def _set(account: Column, variable: int, value: int, line: int, log: Log | None)
 
 
 class ThriftyRunner(SwitchingRunner):
+    """Runs thrifty, and refuses once its savings would not fit 64 bits."""
+
     serve_request = serve_request
 
     def __init__(self, n: int, k: int) -> None:

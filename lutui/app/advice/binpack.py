@@ -150,6 +150,8 @@ ADVICE_TERMS = {
 
 
 class PackView(ProblemView):
+    """Shows a run of bin packing, an item at a time."""
+
     name = "Bin packing"
     problem = (
         "Items arrive one at a time. Put each in a bin of size 1, for good, and use as few bins"

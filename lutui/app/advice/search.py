@@ -29,6 +29,8 @@ VALUE_WIDTH = 12
 
 
 class SearchView(ProblemView):
+    """Shows a search, a probe at a time."""
+
     name = "Search"
     problem = (
         "Find the requested value r in a sorted array A of n values, with as few probes as"

@@ -32,6 +32,8 @@ EXCESS = "$text-error"
 
 
 class SkiView(ProblemView):
+    """Shows a season of ski rental, a day at a time."""
+
     name = "Ski rental"
     problem = (
         "You will ski for S days, but do not know S. Renting costs 1 a day; buying costs B,"

@@ -81,6 +81,7 @@ class Player(PlaybackScreen):
 
     @property
     def _workers(self) -> tuple[Worker, ...]:
+        """All of the screen's background workers."""
         return self._loader, self._seeker, self._indexer, self._panel_area.worker
 
     @property

@@ -65,15 +65,18 @@ class Chunks(NamedTuple):
     # What the operations of `columns` call. `simd` compiles these same methods.
 
     def item(self, position: int) -> int:
+        """The item at a position."""
         return int(get(self.slots, _slot(self, _rank(self, position), position)))
 
     def find(self, item: int) -> int:
+        """The position of an item."""
         rank = get(self.rank_of, get(self.chunk_of, item))
         put(self.finger, 0, rank)
         head, size = _head(self, rank), _size(self, rank)
         return int(get(self.ends, rank - 1) + 1 + find(self.slots[head : head + size], item))
 
     def first_lighter(self, weights: Column, weight: float, first: int, last: int) -> int:
+        """The first position from `first` whose item weighs less than `weight`; at worst `last`."""
         last_rank = _rank(self, last)
         rank = first_lighter(self.last_items, weights, weight, _rank(self, first), last_rank)
         put(self.finger, 0, rank)

@@ -25,11 +25,13 @@ CACHE_LINE = 64
 class Chunked(Protocol):
     """A long list that is not one flat column. `chunks.Chunks` is one."""
 
-    def item(self, position: int, /) -> int: ...
+    def item(self, position: int, /) -> int:
+        """The item at a position."""
 
     def find(self, item: int) -> int: ...
 
-    def first_lighter(self, weights: Column, weight: float, first: int, last: int) -> int: ...
+    def first_lighter(self, weights: Column, weight: float, first: int, last: int) -> int:
+        """As the function `first_lighter`."""
 
     def reinsert(self, source: int, target: int, item: int) -> None: ...
 
@@ -107,6 +109,7 @@ def get(array: Order, index: int) -> Any:
 
 
 def put(array: NDArray[Any], index: int, value: float) -> None:
+    """Set `array[index]`."""
     array[index] = value
 
 

@@ -102,6 +102,7 @@ class _KernelCache(NullCache):  # type: ignore[misc]
         self.folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("lutui"), "kernels")
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        """The cached code for this signature, or None if it must be compiled."""
         path = self._path(signature, context.codegen())
         with suppress(OSError):
             checksum, _, code = path.read_bytes().partition(b"\n")
@@ -114,6 +115,7 @@ class _KernelCache(NullCache):  # type: ignore[misc]
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
+        """Write newly compiled code to the cache, if that can be done."""
         if result.library.has_dynamic_globals:  # addresses, which mean nothing to another process
             return
         path, code = self._path(signature, result.codegen), dumps(result._reduce())
@@ -142,4 +144,5 @@ class _KernelCache(NullCache):  # type: ignore[misc]
 
 
 def _checksum(path: Path, code: bytes) -> bytes:
+    """A digest of a cache file's name and code, to show damage."""
     return hashlib.sha256(path.name.encode() + code).hexdigest().encode()

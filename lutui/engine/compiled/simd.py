@@ -49,6 +49,8 @@ class MaskType(BlockType):
 @register_model(BlockType)
 @register_model(MaskType)
 class BlockModel(models.PrimitiveModel):  # type: ignore[misc]
+    """Tells numba to hold a block as an LLVM vector."""
+
     def __init__(self, manager: Any, block: BlockType) -> None:
         super().__init__(manager, block, block.vector)
 
@@ -135,12 +137,14 @@ def _widened(array: Any, *_: Any) -> Any:
 
 @instruction(columns.get, _widened, types.Array, types.Integer)
 def _get(context: Any, builder: Any, call: Any, args: Any) -> Any:
+    """Generate the machine code for `columns.get`."""
     value = builder.load(_address(context, builder, call, args))
     return context.cast(builder, value, call.args[0].dtype, call.return_type)
 
 
 @instruction(columns.put, lambda *_: types.none, types.Array, types.Integer, types.Number)
 def _put(context: Any, builder: Any, call: Any, args: Any) -> Any:
+    """Generate the machine code for `columns.put`."""
     value = context.cast(builder, args[2], call.args[2], call.args[0].dtype)
     builder.store(value, _address(context, builder, call, args))
     return context.get_dummy_value()
@@ -150,6 +154,7 @@ def _put(context: Any, builder: Any, call: Any, args: Any) -> Any:
     columns.copy_entries, lambda *_: types.none, *[types.Array, types.Integer] * 2, types.Integer
 )
 def _copy_entries(context: Any, builder: Any, call: Any, args: Any) -> Any:
+    """Generate the machine code for `columns.copy_entries`."""
     source, target = (_address(context, builder, call, args, at) for at in (0, 2))
     cgutils.raw_memmove(builder, target, source, args[4], call.args[0].dtype.bitwidth // 8)
     return context.get_dummy_value()
@@ -157,12 +162,14 @@ def _copy_entries(context: Any, builder: Any, call: Any, args: Any) -> Any:
 
 @instruction(load, _block_of, types.Array, types.Integer)
 def _load(context: Any, builder: Any, call: Any, args: Any) -> Any:
+    """Generate the machine code for `columns.load`."""
     pointer = call.return_type.vector.as_pointer()
     return builder.load(builder.bitcast(_address(context, builder, call, args), pointer), align=1)
 
 
 @instruction(store, lambda *_: types.none, types.Array, types.Integer, BlockType)
 def _store(context: Any, builder: Any, call: Any, args: Any) -> Any:
+    """Generate the machine code for `columns.store`."""
     address = builder.bitcast(_address(context, builder, call, args), args[2].type.as_pointer())
     builder.store(args[2], address, align=1)
     return context.get_dummy_value()
@@ -170,6 +177,7 @@ def _store(context: Any, builder: Any, call: Any, args: Any) -> Any:
 
 @instruction(positions, _block_of, types.Array, types.Integer)
 def _positions(context: Any, builder: Any, call: Any, args: Any) -> Any:
+    """Generate the machine code for `columns.positions`."""
     vector = call.return_type.vector
     return builder.add(_spread(builder, args[1], vector), vector(list(range(LANES))))
 
@@ -183,6 +191,7 @@ def _where(context: Any, builder: Any, call: Any, args: Any) -> Any:
 
 @instruction(columns.count, lambda *_: types.int64, BlockType)
 def _count(context: Any, builder: Any, call: Any, args: Any) -> Any:
+    """Generate the machine code for `columns.count`."""
     return builder.ctpop(_bits(builder, args[0]))
 
 
@@ -247,6 +256,7 @@ def _slide(context: Any, builder: Any, call: Any, args: Any) -> Any:
 
 @instruction(prefetch, lambda *_: types.none, types.Array, types.Integer)
 def _prefetch(context: Any, builder: Any, call: Any, args: Any) -> Any:
+    """Generate a hint to the processor to fetch `array[index]` into its cache."""
     address = builder.bitcast(_address(context, builder, call, args), cgutils.voidptr_t)
     kind = ir.FunctionType(ir.VoidType(), [address.type, INT32, INT32, INT32])
     function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
@@ -270,16 +280,19 @@ def compiled_form(
 
 @compiled_form(blocks)
 def _blocks(first: int, last: int) -> range:
+    """The compiled form of `columns.blocks`."""
     return range(first & -LANES, last + 1, LANES)
 
 
 @compiled_form(columns.within, BlockType)
 def _within(block: Any, first: int, stop: int) -> Any:
+    """The compiled form of `columns.within`."""
     return block - first < stop - first  # what is below `first` wraps around
 
 
 @compiled_form(columns.find)
 def _find(column: Column, value: int) -> Any:
+    """The compiled form of `columns.find`."""
     for start in range(0, len(column), LANES):
         matches = load(column, start) == value
         if columns.count(matches):
@@ -289,6 +302,7 @@ def _find(column: Column, value: int) -> Any:
 
 @compiled_form(columns.last_below)
 def _last_below(column: Column, value: int, stop: int) -> Any:
+    """The compiled form of `columns.last_below`."""
     start = (stop - 1) & -LANES
     below = (load(column, start) < value) & (positions(column, start) < stop)
     while not columns.count(below):
@@ -299,18 +313,21 @@ def _last_below(column: Column, value: int, stop: int) -> Any:
 
 @compiled_form(columns.add)
 def _add(column: Column, start: int, stop: int, amount: int) -> None:
+    """The compiled form of `columns.add`."""
     for index in range(start, stop):
         put(column, index, get(column, index) + amount)
 
 
 @compiled_form(columns.scatter)
 def _scatter(array: Column, indices: Column, value: int) -> None:
+    """The compiled form of `columns.scatter`."""
     for index in range(len(indices)):
         put(array, get(indices, index), value)
 
 
 @compiled_form(columns.reinsert)
 def _reinsert(column: Column, source: int, target: int, value: int) -> None:
+    """The compiled form of `columns.reinsert`."""
     if source - target > 4 * LANES:
         columns.copy_entries(column, target, column, target + 1, source - target)
         put(column, target, value)
