@@ -30,7 +30,7 @@ PIP = $$($(BIN)/python -m pip --version >/dev/null 2>&1 \
 # Not pinned, for a newer Python may have no wheels for the versions in constraints.txt. pip takes
 # the newest release that has a wheel, and its own output shows the progress.
 .venv/.app: pyproject.toml | .venv/pyvenv.cfg
-	@echo "Installing lutui into .venv: about 140 MB to download, the first time only."
+	@echo "Installing lutui into .venv: about 180 MB to download, the first time only."
 	@$(PIP) install --disable-pip-version-check --prefer-binary --editable .
 	@touch $@
 

@@ -5,12 +5,12 @@ from functools import wraps
 from typing import ParamSpec
 
 from verifier.advice import check as _check_advice
-from verifier.modes import arithmetic as _arithmetic
 from verifier.modes import exhaustive as _exhaustive
 from verifier.modes import fuzz as _fuzz
 from verifier.modes import last_report, require_in_range, suite, trace
 from verifier.modes import lower_bounds as _lower_bounds
 from verifier.modes import mutants as _mutants
+from verifier.modes import proof as _proof
 from verifier.modes import tradeoff as _tradeoff
 from verifier.modes import worst_case as _worst_case
 from verifier.report import Job, Report
@@ -35,7 +35,7 @@ exhaustive = _run_to_the_end(_exhaustive.exhaustive)
 worst_case = _run_to_the_end(_worst_case.worst_case)
 tradeoff = _run_to_the_end(_tradeoff.tradeoff)
 lower_bounds = _run_to_the_end(_lower_bounds.lower_bounds)
-arithmetic = _run_to_the_end(_arithmetic.arithmetic)
+proof = _run_to_the_end(_proof.proof)
 mutants = _run_to_the_end(_mutants.mutants)
 
 

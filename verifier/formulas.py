@@ -4,14 +4,14 @@ import ast
 import math
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 from numbers import Real
 
-from lutui.engine.claims import CostBound, Setting
+from lutui.engine.claims import CostBound, Setting, Values
 from lutui.engine.settings import CostModel
 from lutui.support.errors import InputError
 from lutui.support.spec import as_fraction, parse_fraction
@@ -58,42 +58,58 @@ def bound_at(formula: str, k: int, n: int) -> Fraction | float | None:
 
     It is a float only where no fraction is known to give it exactly.
     """
-    text = formula.lower().translate(str.maketrans({"ε": "eps", "²": "^2", "−": "-", "·": "*"}))
-    text = text.replace("^", "**").strip()
-    if not _FORMULA.fullmatch(text):
-        return None
+    names = {"eps": Fraction(1, k), "n": Fraction(n), "power": _power, "ln": _ln, "log": _log}
     try:
-        tree = ast.parse(_PRODUCT.sub(r"\1*", text), mode="eval").body
-        value = _evaluate(tree, {"eps": Fraction(1, k), "n": Fraction(n)})
+        value: Fraction | float = evaluate(formula, names)
     except (SyntaxError, ValueError, ArithmeticError):
         return None
     return value if 0 <= value < 10**60 else None
 
 
-def _evaluate(node: ast.expr, names: dict[str, Fraction]) -> Fraction | float:
-    """The value of a parsed formula. Raises `ValueError` for anything that is not allowed."""
+def evaluate(formula: str, names: Mapping[str, Values]) -> Values:
+    """A formula's value, given the numbers `eps` and `n` and the functions `power`, `ln` and `log`.
+
+    Raises `ValueError` or `SyntaxError` for anything that is not allowed.
+    """
+    text = formula.lower().translate(str.maketrans({"ε": "eps", "²": "^2", "−": "-", "·": "*"}))
+    text = text.replace("^", "**").strip()
+    if not _FORMULA.fullmatch(text):
+        raise ValueError
+    return _evaluate(ast.parse(_PRODUCT.sub(r"\1*", text), mode="eval").body, names)
+
+
+def _evaluate(node: ast.expr, names: Mapping[str, Values]) -> Values:
+    """The value of a parsed formula."""
     match node:
         case ast.Constant(int() | float() as number):
             digits = len(Decimal(str(number)).as_tuple().digits)
             if isinstance(number, float) and digits >= FULL_DIGITS:
                 return number
             return parse_fraction(str(number), "a bound")
-        case ast.Name(name) if name in names:
+        case ast.Name("eps" | "n" as name):
             return names[name]
         case ast.UnaryOp(ast.USub(), operand):
             return -_evaluate(operand, names)
         case ast.BinOp(left, ast.Pow(), right):
-            return _power(_evaluate(left, names), _evaluate(right, names))
+            return names["power"](_evaluate(left, names), _evaluate(right, names))
         case ast.Call(ast.Name("sqrt"), [argument], []):
-            return _power(_evaluate(argument, names), Fraction(1, 2))
+            return names["power"](_evaluate(argument, names), Fraction(1, 2))
         case ast.Call(ast.Name("log" | "ln" as name), [argument], []):
-            value = _evaluate(argument, names)
-            logarithm = math.log2(value) if name == "log" else math.log(value)
-            exact = value == 1 or (name == "log" and value == Fraction(2) ** round(logarithm))
-            return Fraction(round(logarithm)) if exact else logarithm
+            return names[name](_evaluate(argument, names))
         case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
             return _OPERATORS[type(sign)](_evaluate(left, names), _evaluate(right, names))
     raise ValueError
+
+
+def _ln(value: Fraction | float) -> Fraction | float:
+    """The natural logarithm: a fraction if it is one."""
+    return Fraction(0) if value == 1 else math.log(value)
+
+
+def _log(value: Fraction | float) -> Fraction | float:
+    """The logarithm to base 2: a fraction if it is a whole number."""
+    whole = round(math.log2(value))
+    return Fraction(whole) if value == Fraction(2) ** whole else math.log2(value)
 
 
 def _power(base: Fraction | float, power: Fraction | float) -> Fraction | float:

@@ -1,7 +1,7 @@
 """What a check can conclude, and the report that gathers the conclusions."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -41,6 +41,21 @@ class Finding:
     replay: str | None = None  # the command that shows the refutation again
     closest_trace: "Trace | None" = None  # if it is not refuted, the run that came closest
     advice_run: "AdviceRun | None" = None  # either of those, for a claim of the lecture notes
+    group: str = ""  # in a brief report, the findings of a group share one line
+
+
+# The claims that people ask about, in the order in which a brief report gives them.
+HEADLINES = "invariant", "per-request", "robustness", "smoothness", "competitive", "assertions"
+# If one of these is refuted, the code that runs is not the algorithm that the claims are about.
+ENGINE_CHECKS = "conformance", "coin-rate", "coins", "lazy-step", "opt-bracket"
+
+
+def grouped(finding: Finding, rival: str = "") -> Finding:
+    """The finding, in its group for a brief report. A rival's also gets its name before its id."""
+    if rival:
+        claim = replace(finding.claim, id=f"{rival}: {finding.claim.id}")
+        return replace(finding, claim=claim, group=rival)
+    return finding if finding.claim.id in HEADLINES else replace(finding, group="other claims")
 
 
 class Table(NamedTuple):
@@ -58,9 +73,11 @@ class Report:
     findings: list[Finding] = field(default_factory=list)
     figures: Json = field(default_factory=dict)  # further keys of the JSON
     tables: list[Table] = field(default_factory=list)  # the same figures, for people
+    details: list[Table] = field(default_factory=list)  # tables that a brief report leaves out
     examples: dict[str, "Trace"] = field(default_factory=dict)  # traces that show a figure
     chart: "Chart | None" = None
-    brief: bool = False  # print one line for each claim that went as expected
+    brief: bool = False  # unless asked for more, print only a summary and what went wrong
+    notes: Sequence[str] = ()  # to print below the verdicts
 
     @property
     def exit_status(self) -> int:

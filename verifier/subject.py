@@ -146,6 +146,18 @@ class Subject:
             return self.algorithm.user.traits.reads_pred
         return self.algorithm.uses_pred
 
+    def depends_on_eps(self, claim: Claim) -> bool:
+        """Whether ε can matter to the claim. For a class, as far as its source shows."""
+        if "ε" in claim.statement or "eps" in claim.statement.lower():
+            return True
+        if isinstance(self.algorithm, UserPolicy):
+            return self.algorithm.user.traits.reads_eps
+        return self.algorithm.uses_eps
+
+    def setting_text(self, claim: Claim, n: int, k: int) -> str:
+        """A case's n and ε as `n=12, eps=1/3`, without an ε that cannot matter to the claim."""
+        return f"n={n:,}, eps=1/{k}" if self.depends_on_eps(claim) else f"n={n:,}"
+
     @cached_property
     def claims(self) -> dict[str, Claim]:
         """The claims to check, by id: the declared ones, with the user's bounds in their places."""

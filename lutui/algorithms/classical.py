@@ -7,7 +7,7 @@ import numpy as np
 
 from lutui.algorithms import classical_checks as checks
 from lutui.engine.algorithm import ALGORITHMS, Display, Uses, Verification
-from lutui.engine.claims import PAPERS_BOUNDS, competitive
+from lutui.engine.claims import PAPERS_BOUNDS, Base, competitive, on_the_total
 from lutui.engine.compiled.columns import Column, Order, get, jitable, put
 from lutui.engine.rule import Memory, Rule, past_lighter
 from lutui.predictors.learning import Frequency
@@ -19,6 +19,7 @@ class MtfEps(Rule):
     """Moves the item to the front with probability ε, on the same coin as ALG."""
 
     display = Display("MTF_ε", "move-to-front, but only on heads")
+    claims = (*PAPERS_BOUNDS, on_the_total("competitive", "ours", "(1/ε)", lambda s: s.k, Base.OPT))
     uses = Uses.EPS_COIN
     verification = Verification(reference=checks.MtfEpsReference)
 

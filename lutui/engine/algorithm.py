@@ -10,7 +10,6 @@ import numpy as np
 
 from lutui.engine.claims import (
     PAPERS_BOUNDS,
-    Arithmetic,
     Base,
     Claim,
     Conformance,
@@ -87,7 +86,6 @@ class Verification(NamedTuple):
     reference: type[Reference] | None = None
     adversaries: Mapping[str, Adversary] = MappingProxyType({})
     mutants: Mapping[str, Mutant] = MappingProxyType({})
-    arithmetic: Arithmetic | None = None
     finite: bool = True  # unless it is known to have no end of states on a given list
 
 

@@ -1,7 +1,7 @@
 """The kinds of claim that an algorithm can declare. Their texts are for display only."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
@@ -31,6 +31,10 @@ class Setting(NamedTuple):
     pred: Callable[[], int] = int
     opt: Callable[[], int] = int
 
+    @property
+    def eps(self) -> Fraction:
+        return Fraction(1) / self.k
+
 
 Reason = Callable[[Setting], str | None]
 
@@ -49,6 +53,12 @@ def in_the_partial_model(setting: Setting) -> str | None:
 def if_pred_pays(setting: Setting) -> str | None:
     """Why a claim about free moves does not apply, if PRED pays for swaps."""
     return "PRED pays for swaps" if setting.pred_swaps else None
+
+
+def if_pred_pays_more_than_opt(setting: Setting) -> str | None:
+    """Why a bound with paid swaps does not apply, unless PRED's are known to be at most OPT."""
+    affordable = not setting.pred_swaps or setting.pred_swaps <= setting.opt()
+    return None if affordable else "PRED's paid swaps are not known to be at most OPT"
 
 
 def outside_the_paper(setting: Setting) -> str | None:
@@ -192,22 +202,12 @@ class FairCoin(Claim):
     """The claim that the random outcomes come with the chances that the proofs assume."""
 
 
-class Arithmetic(NamedTuple):
-    """A check of the steps on numbers alone, which covers every list whose numbers are in range."""
-
-    statement: str
-    scope: str
-    steps: Callable[[], Iterable[Metrics]]
-    inequalities: Sequence[Inequality]
-    complete: bool  # whether the steps are all that there are in the scope
-
-
 ASSERTIONS = Claim("assertions", "your class", "none of its asserts fails")
 
 
 def smoothness_bound(k: int) -> Fraction:
     """The paper's bound on ALG's ratio to PRED, 1 + 6ε, for k = 1/ε."""
-    return 1 + Fraction(6, k)
+    return 1 + Fraction(6) / k
 
 
 def robustness_bound(k: int) -> int:

@@ -7,15 +7,11 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 
-class Endless(Exception):
-    """A loop of the pseudocode did not end."""
-
-
 class Reference:
     """Keeps the raw predictor's list and lazy PRED's. A subclass gives `serve`."""
 
     def __init__(self, n: int, k: int) -> None:
-        self.eps = Fraction(1, k)
+        self.k, self.eps = k, Fraction(1, k)
         self.own, self.pred, self.mtf, self.raw = (list(range(n)) for _ in range(4))
         self.access = self.swaps = self.pred_access = self.pred_swaps = 0
         self.raw_access = self.raw_swaps = 0
@@ -59,6 +55,10 @@ class Reference:
         self.serve(e, len(kept) + 1, outcome)
 
     def pred_pays(self, j: int) -> None:
+        """PRED pays for j to pass its predecessor, and the algorithm answers."""
+        self.pred_swap(j)
+
+    def pred_swap(self, j: int) -> None:
         """PRED pays for j to pass its predecessor."""
         put_at(self.pred, j, self.y(j) - 1)
         self.pred_swaps += 1

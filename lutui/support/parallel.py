@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 
 # After a SIGTERM, loky's helper process tidies up as it should, but would warn of that.
 _QUIET = "ignore:resource_tracker"
+# loky would take the memory that compiling needs for a leak, and replace the worker.
+_KEPT = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 
 T = TypeVar("T")  # a task
 R = TypeVar("R")  # its result
@@ -65,7 +67,7 @@ def on_processes(function: Callable[[T], R], count: int) -> Iterator[Pool[T, R]]
         sys.warnoptions.append(_QUIET)
     reports = get_context().SimpleQueue()
     given = pickle.dumps(function), reports, os.getpid()
-    executor = ProcessPoolExecutor(count, initializer=_start_worker, initargs=given)
+    executor = ProcessPoolExecutor(count, initializer=_start_worker, initargs=given, env=_KEPT)
     numbers, new = WeakKeyDictionary[Future[R], int](), itertools.count()
     shares: dict[int, float] = {}
 

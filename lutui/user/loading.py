@@ -117,6 +117,7 @@ class Traits(NamedTuple):
 
     asserts: bool = False
     reads_pred: bool = True
+    reads_eps: bool = True  # or its coin
     has_own_generator: bool = False  # of random numbers, beside the global ones
     potential_parameters: tuple[str, ...] | None = None  # if it has a potential function
 
@@ -130,6 +131,7 @@ def traits_of(program: Program, constructor: Constructor) -> Traits:
     return Traits(
         any(re.search(r"(^|[:;])\s*assert\b", text, re.M) for text in serving),
         "predicted_" in source,
+        bool(re.search(r"\b(eps|heads)\b", source)),
         bool(re.search(_GENERATORS, source)),
         tuple(inspect.signature(potential).parameters) if callable(potential) else None,
     )

@@ -96,18 +96,6 @@ def test_recorded_coins_are_not_theirs(name):
     assert len({result.cost for result in costs}) == 1
 
 
-def test_the_steps_hold_on_all_small_numbers(cli):
-    result = cli("verify", "arithmetic", "--json")
-    verdicts = {claim["id"]: claim["verdict"] for claim in result.json["claims"]}
-    assert verdicts == {"thrifty: arithmetic": "proved", "hedge: arithmetic": "held"}
-
-
-@pytest.mark.parametrize("mutant", ["thrifty-leaves-early", "thrifty-stays", "hedge-hasty"])
-def test_a_wrong_step_fails_on_small_numbers(cli, mutant):
-    result = cli("verify", "arithmetic", "--algorithm", f"mutant:{mutant}", "--json")
-    assert result.status == 1 and " > " in result.json["claims"][0]["detail"]
-
-
 def test_each_stands_beside_the_lower_bound_that_it_meets(cli):
     rows = cli("verify", "lower-bounds", "--algorithm", "thrifty", "--json").json["deterministic"]
     rows += cli("verify", "lower-bounds", "--algorithm", "hedge", "--json").json["randomized"]

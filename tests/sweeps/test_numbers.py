@@ -133,7 +133,7 @@ def test_alg_stays_under_the_guarantee_that_pred_breaks():
     (chart,) = error_charts("zipf:n=300,m=10000,s=2", predictor="hostile,lookahead")
     (panel,) = chart.panels
     assert panel.ticks == ["lookahead:noise=0.0", "hostile:noise=0.0"]
-    assert panel.guarantee == [(panel.xs[0], 4 * panel.xs[0]), (3, 12), (panel.xs[1], 12)]
+    assert panel.guarantee == [(panel.xs[0], 4 * panel.xs[0]), (2, 8), (panel.xs[1], 8)]
     assert panel.series["alg"][1].high < 12 < panel.series["pred"][1].mean
     assert "OPT" not in chart.y_label
     assert all("–" in delta for delta in panel.remarks["δ"])

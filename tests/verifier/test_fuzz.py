@@ -12,7 +12,7 @@ from lutui.engine.claims import Base
 from verifier import api
 from verifier.cli import main
 from verifier.cli.output import settings_line
-from verifier.fuzz.cases import Plan, Round, spans
+from verifier.fuzz.cases import Plan, Round
 from verifier.fuzz.search import worst_found
 from verifier.modes import suite
 from verifier.modes.fuzz import run_round
@@ -105,11 +105,24 @@ def test_each_claim_states_its_own_coverage(cli):
             f"list {coverage['longest_list']:,}, longest trace {coverage['longest_trace']:,}"
             in claim["scope"]
         )
-        assert spans(int(eps[2:]) for eps in coverage["eps"]) in claim["scope"]
+        assert f"eps={coverage['eps'][0]} to {coverage['eps'][-1]}" in claim["scope"]
         assert coverage["cases"] < result.json["cases"]
     assert claims["smoothness"]["verdict"] == "held"
     assert "items" not in settings_line(Report(figures=result.json))
-    assert spans([2, 3, 4, 7, 9, 10]) == "1/2 to 1/4, 1/7, 1/9 to 1/10"
+
+
+def test_no_eps_is_stated_for_an_algorithm_that_ignores_it(cli):
+    result = cli(
+        "verify", "fuzz", "--algorithm", "mtf", "--robust", 2, "--cases", 30, "--workers", 1
+    )
+    assert result.status == 0 and "eps" not in result.out and "ε" not in result.out
+
+
+def test_one_fault_is_reported_once_with_what_was_expected(cli):
+    result = cli("verify", "fuzz", "--algorithm", "mutant:no-2.3", "--cases", 40, "--workers", 1)
+    assert result.status == 1 and result.out.count("✗") == 1
+    assert "expected a move" in result.out and "but got" in " ".join(result.out.split())
+    assert "Inputs" not in result.out and len(result.out.splitlines()) < 40
 
 
 def test_the_first_pass_has_every_eps():

@@ -1,9 +1,11 @@
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from verifier import api
+from verifier.cli import output
 from verifier.modes.exhaustive import verify_exhaustively
 from verifier.subject import Subject, declared_mutants
 
@@ -206,17 +208,27 @@ def test_the_lower_bound_families_trade_smoothness_for_robustness(cli):
     assert {row["to_opt"] for row in result["randomized"] if row["algorithm"] == "alg"} == {120}
 
 
-def test_the_default_suite_decides_the_four_main_claims(cli, monkeypatch):
+def noting(reports, as_json, report, paths):
+    reports.append(report)
+    return as_json(report, paths)
+
+
+def test_the_default_suite_proves_the_main_claims_on_one_screen(cli, capfd, monkeypatch):
     monkeypatch.setattr("verifier.modes.suite.CASES", 120)
     monkeypatch.setattr("verifier.modes.suite._rivals", lambda subject: ["transpose"])
     few = dict(list(declared_mutants().items())[:2])
     monkeypatch.setattr("verifier.modes.mutants.declared_mutants", lambda: few)
+    printed = []
+    monkeypatch.setattr("verifier.cli.output.as_json", partial(noting, printed, output.as_json))
     result, claims = verify(cli, "--workers", 1)
     assert result.status == 0
+    output.print_report(*printed)
+    lines = capfd.readouterr().out.splitlines()
+    assert len(lines) < 35 and "invariant  |INV| < ε·x" in "".join(lines[:3])
     main = [
         claims[id]["verdict"] for id in ("invariant", "per-request", "smoothness", "robustness")
     ]
-    assert main == ["proved", "proved", "held", "held"]
-    for id in ("mutants", "lazy-step", "opt-bracket", "users-coins", "transpose: conformance"):
+    assert main == ["proved"] * 4
+    for id in ("mutants", "opt-bracket", "users-coins", "transpose: conformance"):
         assert claims[id]["verdict"] == "held"
     assert any(claim["erratum"] and claim["verdict"] == "refuted" for claim in claims.values())

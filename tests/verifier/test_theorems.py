@@ -315,7 +315,7 @@ def test_the_api_has_every_option_of_every_command(name):
     offered = {option.name for option in verify.commands[name].params}
     if name == "trace":  # the others say how to read it
         offered = {"predictor", "eps", "seed", "algorithm", *Theorem.__annotations__}
-    assert offered - {"out", "watch", "as_json", "plot", "force"} <= taken
+    assert offered - {"out", "watch", "verbose", "as_json", "plot", "force"} <= taken
 
 
 def test_the_api_gives_the_commands_verdicts(cli):

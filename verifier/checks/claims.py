@@ -23,7 +23,7 @@ from lutui.support.threads import Part
 from lutui.user.policy import FailedAssertion
 from verifier.checks import THOROUGH, Effort, assertions, coins, supporting
 from verifier.checks.estimate import FALSE_ALARM
-from verifier.checks.steps import CheckedSteps
+from verifier.checks.steps import CheckedSteps, failure_text
 from verifier.checks.supporting import (
     COINS,
     DEFINITION,
@@ -229,7 +229,7 @@ def run_checks(checked: CheckedTrace, run_parts: Callable[[list[Part]], None]) -
         checked.withdraw(checked.claims, BLOCKED)
         # The witness is recorded by the sound engine, for the mutant's may raise again.
         checked.scenario = Scenario.of(scenario.trace, None, scenario.predictor_name, scenario.seed)
-        checked.add_supporting(DEFINITION, Result(len(scenario.trace), f"it raised {error!r}"))
+        checked.add_supporting(DEFINITION, Result(len(scenario.trace), failure_text(error)))
     checked.findings = {finding.claim.id: finding for finding in checked.so_far()}
 
 

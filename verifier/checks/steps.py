@@ -67,9 +67,14 @@ class ClosestSteps:
         refute_first(wrong, lambda row: _mischarged(branches.charged[wrong][0], row.cost))
         if requests is not None:
             t = branches.t - requests.first
+            to, swaps = requests.to[t], requests.pred_swaps()[t]
+            astray = (metrics.to != to) | (metrics.pred_swaps != swaps)
             refute_first(
-                (metrics.to != requests.to[t]) | (metrics.pred_swaps != requests.pred_swaps()[t]),
-                lambda _: "its copy of PRED did not make PRED's moves",
+                astray,
+                lambda row: (
+                    f"its copy of PRED put the item at {row.to:,} with {row.pred_swaps:,} "
+                    f"paid swaps, where PRED puts it at {to[astray][0]:,} with {swaps[astray][0]:,}"
+                ),
             )
         for claim in self.claims:
             if isinstance(claim, StepBound):
@@ -193,7 +198,7 @@ class CheckedSteps:
             return call()
         except expected as error:
             self.requests = batch.first + batch.size
-            what = "its moves had not ended" if type(error) is LogFull else f"it raised {error!r}"
+            what = failure_text(error)
             outcome = self._coins.heads_at(self.requests - 1)
             self.closest.refute_conformance(self.requests - 1, outcome, f"by then {what}")
             return None
@@ -208,3 +213,8 @@ def lines_run(log: Log) -> Counter[int]:
     """How often each line of pseudocode appears in the log."""
     counts = np.bincount(rows_of(log)[:, 0] - HEADING)[1:].tolist()
     return Counter({line: count for line, count in enumerate(counts) if count})
+
+
+def failure_text(error: Exception) -> str:
+    """In words, what it means that an algorithm raised this."""
+    return "its moves had not ended" if type(error) is LogFull else f"it raised {error!r}"

@@ -19,7 +19,7 @@ from lutui.engine.batch import single
 from lutui.engine.claims import Claim, Conformance, FairCoin
 from lutui.engine.compiled import fast, work_of
 from lutui.engine.compiled.columns import Column, find, get, item_column, put, rotate
-from lutui.engine.reference import Endless, Reference
+from lutui.engine.reference import Reference
 from lutui.engine.rule import Memory, Rule, RuleRunner
 from lutui.engine.trace import Trace
 from lutui.runs.recording import MAX_POSITIONS, recorded
@@ -245,7 +245,7 @@ def check_against_reference(
 
     It stops early once the reference has looked at `budget` items.
     """
-    algorithm, n = subject.algorithm, scenario.trace.n
+    algorithm, n = subject.tested, scenario.trace.n  # a mutant's bug may be in the reference
     assert algorithm.verification.reference is not None
     reference = algorithm.verification.reference(n, scenario.k)
     length = int(min(len(scenario.trace), budget / reference.work(0, 0), most_requests))
@@ -276,11 +276,8 @@ def check_against_reference(
                 if budget < 0:
                     return Result(t)
                 before = _costs_so_far(reference)
-                try:
-                    order = trace.orders[t].tolist() if t in trace.orders else None
-                    reference.request(items[t], outcomes[t], to[t], order)
-                except Endless:
-                    return Result(t + 1, "the pseudocode's repairs do not end")
+                order = trace.orders[t].tolist() if t in trace.orders else None
+                reference.request(items[t], outcomes[t], to[t], order)
                 after = _costs_so_far(reference)
                 for what, actual in zip(after, charged, strict=False):
                     if actual != (right := after[what] - before[what]):

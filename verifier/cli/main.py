@@ -36,6 +36,10 @@ algorithm = click.option(
     metavar="SPEC",
     help="Check a rival, or your own mine.py:Name, instead of ALG.",
 )
+robust = click.option(
+    "--robust", metavar="BOUND", help="Your bound on cost/OPT, as 4/eps or 2-2/(n+1)."
+)
+smooth = click.option("--smooth", metavar="BOUND", help="Your bound on cost/PRED, as 1+3eps.")
 
 
 def subject_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -47,10 +51,8 @@ def subject_options(command: Callable[..., Any]) -> Callable[..., Any]:
         click.option(
             "--additive", metavar="TERM", help="The b in cost ≤ c·OPT + b and c·PRED + b, as n^2."
         ),
-        click.option(
-            "--robust", metavar="BOUND", help="Your bound on cost/OPT, as 4/eps or 2-2/(n+1)."
-        ),
-        click.option("--smooth", metavar="BOUND", help="Your bound on cost/PRED, as 1+3eps."),
+        robust,
+        smooth,
         algorithm,
     ):
         command = option(command)
@@ -72,9 +74,10 @@ def reported(command: Callable[..., Job]) -> Callable[..., int]:
         help="Where to save witnesses.",
     )
     @click.option("--watch", is_flag=True, help="Follow the claims on a live dashboard.")
+    @click.option("--verbose", "-v", is_flag=True, help="Print every claim and table in full.")
     @options.as_json
     @functools.wraps(command)
-    def run(out: str, watch: bool, as_json: bool, **settings: Any) -> int:
+    def run(out: str, watch: bool, verbose: bool, as_json: bool, **settings: Any) -> int:
         from verifier import witnesses
         from verifier.cli import output
         from verifier.report import UNDECIDED_STATUS
@@ -100,7 +103,7 @@ def reported(command: Callable[..., Job]) -> Callable[..., int]:
         if as_json:
             print_json(output.as_json(report, paths) | {"finished": finished})
         else:
-            output.print_report(report)
+            output.print_report(report, verbose)
         return report.exit_status or (0 if finished else UNDECIDED_STATUS)
 
     return run
@@ -272,14 +275,17 @@ def lower_bounds(**settings: Any) -> Job:
     return lower_bounds(**settings)
 
 
-@verify.command(cls=with_algorithms)
-@algorithm
+@verify.command()
+@click.option("--algorithm", metavar="NAME", help="Only alg, mtf, mtf-eps, thrifty, hedge or ski.")
+@smooth
+@robust
+@click.option("--eps", metavar="ε", help="Prove your bounds only for this ε.  [default: every ε]")
 @reported
-def arithmetic(**settings: Any) -> Job:
-    """Check thrifty's and hedge's steps on all small numbers, for lists of any length."""
-    from verifier.modes.arithmetic import arithmetic
+def proof(**settings: Any) -> Job:
+    """Prove the theorems for every list, every ε and every trace."""
+    from verifier.modes.proof import proof
 
-    return arithmetic(**settings)
+    return proof(**settings)
 
 
 @verify.command()

@@ -1,9 +1,8 @@
 """One round of fuzzing: making and checking its cases, and the evidence that they add up to."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -68,9 +67,21 @@ class Coverage:
         longest = max(self.items, other.items), max(self.requests, other.requests)
         return Coverage(self.cases + other.cases, *longest, self.ks | other.ks)
 
-    def __str__(self) -> str:
-        sizes = f"longest list {self.items:,}, longest trace {self.requests:,}, "
-        return f"{counted(self.cases, 'case')}: {sizes if self.items else ''}eps={spans(self.ks)}"
+    def text(self, with_eps: bool) -> str:
+        """The coverage in words, with or without the range of ε."""
+        parts = (
+            [f"longest list {self.items:,}", f"longest trace {self.requests:,}"]
+            if self.items
+            else []
+        )
+        if with_eps:
+            parts.append(self.eps_range)
+        return ": ".join(filter(None, [counted(self.cases, "case"), ", ".join(parts)]))
+
+    @property
+    def eps_range(self) -> str:
+        """The largest and the smallest ε, as `eps=1/2 to 1/20`."""
+        return "eps=" + " to ".join(f"1/{k}" for k in sorted({min(self.ks), max(self.ks)}))
 
     def as_json(self) -> Json:
         return {
@@ -79,13 +90,6 @@ class Coverage:
             "longest_trace": self.requests or None,
             "eps": [f"1/{k}" for k in sorted(self.ks)],
         }
-
-
-def spans(ks: Iterable[int]) -> str:
-    """These values of 1/ε as text, with consecutive ones as a range: `1/2 to 1/5, 1/9`."""
-    runs = [list(run) for _, run in groupby(enumerate(sorted(ks)), lambda at: at[1] - at[0])]
-    ends = (dict.fromkeys([f"1/{run[0][1]}", f"1/{run[-1][1]}"]) for run in runs)
-    return ", ".join(map(" to ".join, ends))
 
 
 class Evidence:
@@ -121,8 +125,8 @@ class Evidence:
             self.coverage[id] += case
             if id in checked.broken_by_pred:
                 self.hard[id] += case
-        scope = f"n={n:,}, eps=1/{k}, {family}"
         for id, finding in checked.findings.items():
+            scope = f"{checked.subject.setting_text(finding.claim, n, k)}, {family}"
             self.verdicts[id, finding.verdict] += 1
             if self._is_closer(finding):
                 self.closest[id] = replace(checked.with_closest_trace(id), scope=scope)
@@ -166,7 +170,8 @@ class Evidence:
         if suspect := self.suspected.get(claim.id):
             return suspect
         coverage = self.coverage.get(claim.id)
-        scope = str(coverage or "0 cases")
+        with_eps = subject.depends_on_eps(claim)
+        scope = coverage.text(with_eps) if coverage else "0 cases"
         if undecided := self.verdicts[claim.id, Verdict.INCONCLUSIVE]:
             scope += f"; {undecided:,} more undecided"
         if not coverage:
@@ -180,7 +185,7 @@ class Evidence:
         if hole := self._coverage_hole(subject, claim, paid):
             return replace(closest, verdict=Verdict.INCONCLUSIVE, scope=scope, detail=hole)
         if hard := self.hard.get(claim.id):
-            at = "" if hard.ks == coverage.ks else f" (eps={spans(hard.ks)})"
+            at = f" ({hard.eps_range})" if with_eps and hard.eps_range != coverage.eps_range else ""
             scope += f"; following PRED would break it in {hard.cases:,}{at}"
         detail = f"{closest.scope}: {closest.detail}"
         if isinstance(claim, Conformance):

@@ -120,7 +120,8 @@ def _bounds_to_judge(subject: Subject, setting: Setting) -> list[CostBound]:
     def is_skipped(bound: CostBound) -> bool:
         """Whether a declared bound needs no game on this list."""
         if bound.base is Base.OPT:
-            return bool(why_vacuous(bound, setting))
+            # ALG's can fail only on lists that are too long for the game.
+            return subject.has_packed_search or bool(why_vacuous(bound, setting))
         if setting.pred_swaps:
             return bound.id in implied or bound.each_request
         return bound.id in implied and subject.has_packed_search

@@ -28,7 +28,7 @@ from verifier.fuzz import families
 from verifier.fuzz.cases import KS, MAX_K, CaseGenerator, Evidence, Plan, Round, witness_size
 from verifier.modes import concluded, k_of, require_in_range
 from verifier.modes.trace import add_lines, add_paid_ratios
-from verifier.report import Finding, Job, Report, Table, Verdict
+from verifier.report import Finding, Job, Report, Table, Verdict, grouped
 from verifier.subject import Subject, Theorem
 from verifier.watchdog import watched
 from verifier.witnesses.shrink import fails_again, shrink
@@ -256,7 +256,9 @@ class Fuzzer:
         with progress.task("Shrinking the witness") as advance:
             small = watched(partial(shrink, subject, finding), subject.name, partial(advance, 1))
         assert small.witness is not None
-        return replace(small, scope=f"n={small.witness.n:,}, eps=1/{small.witness.k}")
+        return replace(
+            small, scope=subject.setting_text(small.claim, small.witness.n, small.witness.k or 0)
+        )
 
     def report(self) -> Report:
         """The verdicts so far, with figures on what was tried."""
@@ -266,7 +268,7 @@ class Fuzzer:
             for id, claim in subject.claims.items()
         }
         findings |= {id: evidence.closest[id] for id in evidence.refuted} | self._shrunk
-        report = Report(list(without_blocked(subject, findings).values()))
+        report = Report([*map(grouped, without_blocked(subject, findings).values())], brief=True)
         sizes = {n for n, _ in evidence.settings}
         report.figures = {
             "algorithm": subject.name,
@@ -285,12 +287,12 @@ class Fuzzer:
         add_paid_ratios(report, evidence.paid)
         if rows := [(finding.claim.id, finding.scope) for finding in self.supporting_findings()]:
             report.tables.append(Table("Also checked, for verdicts rest on it", ("", "on"), rows))
-        return report
+        return replace(report, tables=[], details=report.tables)
 
     def supporting_findings(self) -> list[Finding]:
         """A `held` finding for each supporting check that has run and has never failed."""
         return [
-            Finding(check, Verdict.HELD, str(coverage))
+            Finding(check, Verdict.HELD, coverage.text(self.plan.subject.depends_on_eps(check)))
             for id, check in supporting.of(self.plan.subject).items()
             if (coverage := self.evidence.coverage.get(id)) and id not in self.evidence.refuted
         ]

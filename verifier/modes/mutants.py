@@ -23,9 +23,9 @@ from verifier.checks import Effort
 from verifier.checks.claims import CheckedTrace, check_claims
 from verifier.fuzz.cases import CaseGenerator, Plan, Round
 from verifier.fuzz.families import LONGEST_PAID
-from verifier.modes import require_in_range
-from verifier.modes.arithmetic import check_arithmetic
+from verifier.modes import last_report, require_in_range
 from verifier.modes.fuzz import Fuzzer, families_for
+from verifier.modes.proof import proof_of, prove_subject
 from verifier.mutation.engines import StaleMutant, source_of
 from verifier.mutation.mechanical import LAZY_MODULE, Change, changes, reason_for
 from verifier.report import Finding, Job, Report, Table, Verdict
@@ -210,8 +210,9 @@ def _result(change: Change, when: str, seed: int) -> str:
                 return CAUGHT
         if reason_for(*change.key, restricted=when != ALWAYS, late=when == LATER):
             return EQUIVALENT
-    if when == ALWAYS and subject.algorithm.verification.arithmetic:  # `lutui verify` has it too
-        return CAUGHT if check_arithmetic(subject, 50).verdict is Verdict.REFUTED else LEFT
+    proof = proof_of(subject)  # which `lutui verify` checks too
+    if when == ALWAYS and proof and proof.module == change.module:
+        return CAUGHT if last_report(prove_subject(subject)).exit_status else LEFT
     return LEFT
 
 

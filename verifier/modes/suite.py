@@ -12,20 +12,22 @@ from lutui.support import progress
 from lutui.support.parallel import run_tasks
 from lutui.support.spec import Named
 from verifier import advice
-from verifier.checks.supporting import LAZY_STEP, OPT_BRACKET
+from verifier.checks.supporting import COINS, LAZY_STEP, OPT_BRACKET, USERS_COINS
+from verifier.formulas import OWN_SOURCE
 from verifier.fuzz.cases import Evidence, Plan, Round
 from verifier.modes import concluded, last_report, require_in_range
-from verifier.modes.arithmetic import arithmetic
 from verifier.modes.exhaustive import verify_exhaustively
 from verifier.modes.fuzz import Fuzzer, cases_in_first_pass, run_round
 from verifier.modes.lower_bounds import measure
-from verifier.modes.mutants import mutants
+from verifier.modes.mutants import DECLARED, mutants
+from verifier.modes.proof import proof, proof_of, prove_subject
 from verifier.modes.worst_case import find_worst_case
-from verifier.report import Finding, Job, Json, Report, Verdict
+from verifier.report import ENGINE_CHECKS, Finding, Job, Json, Report, Verdict, grouped
 from verifier.subject import Subject, Theorem
 from verifier.watchdog import watched
 
 CASES = 1_000  # for the subject. Each other built-in algorithm gets one pass of the families.
+_SELF_CHECKS = LAZY_STEP.id, OPT_BRACKET.id, COINS.id, USERS_COINS.id, DECLARED.id
 _STRONGEST_FIRST = [Verdict.REFUTED, Verdict.PROVED, Verdict.HELD, Verdict.INCONCLUSIVE]
 
 
@@ -71,13 +73,17 @@ def _run_suite(subject: Subject, seed: int, workers: int | None) -> Job:
     if is_default:
         fuzzers |= {name: _one_pass_fuzzer(name, seed) for name in _rivals(subject)}
         jobs = {
+            "proof": proof,
             "exhaustive": partial(verify_exhaustively, subject, 8, 3, paid=True),
             "mutants": partial(mutants, seed=seed),
-            "arithmetic": arithmetic,
             "worst_case": partial(find_worst_case, subject, 6, 3, paid=False),
             "lower_bounds": measure,
             "advice": partial(_check_advice, seed),
         }
+    elif (known := proof_of(subject)) and (
+        not subject.mutant or subject.mutant.module == known.module
+    ):
+        jobs = {"proof": partial(prove_subject, subject)}
     rounds = [
         Task(name, partial(run_round, fuzzer.plan, round), round)
         for name, fuzzer in fuzzers.items()
@@ -138,14 +144,25 @@ def _joined(subject: Subject, seed: int, parts: dict[str, Report]) -> Report:
     by_claim: dict[str, list[Finding]] = {}
     coverage: Json = {}
     for name, part in parts.items():
-        prefix = f"{name}: " if name in ALGORITHMS.entries else ""
+        rival = name if name in ALGORITHMS.entries else ""
+        prefix = f"{rival}: " if rival else ""
         coverage |= {prefix + id: each for id, each in part.figures.get("reach", {}).items()}
         for finding in part.findings if name != "worst_case" else ():
             id = finding.claim.id
-            shared = id in (LAZY_STEP.id, OPT_BRACKET.id) and finding.verdict is Verdict.HELD
-            if not (prefix and shared):
-                named = replace(finding, claim=replace(finding.claim, id=prefix + id))
-                by_claim.setdefault(prefix + id, []).append(named)
+            if rival and id in (LAZY_STEP.id, OPT_BRACKET.id) and finding.verdict is Verdict.HELD:
+                continue  # the subject's own fuzzing says as much
+            if name == "advice":
+                finding = replace(finding, group="lecture notes")
+            elif not rival and id in _SELF_CHECKS:
+                finding = replace(finding, group="self-checks")
+            elif name != "proof":
+                finding = grouped(finding, rival)
+            elif _is_about_other_code(finding, parts):
+                continue
+            elif finding.verdict is Verdict.INCONCLUSIVE and finding.claim.source != OWN_SOURCE:
+                # A lost proof must show, even where the claim has held in tests.
+                finding = replace(finding, claim=replace(finding.claim, id=f"{id} (proof)"))
+            by_claim.setdefault(finding.claim.id, []).append(finding)
     measuring = [parts[name] for name in ("worst_case", "lower_bounds") if name in parts]
     tables = [table for part in measuring for table in part.tables]
     figures = {"algorithm": subject.name, "seed": seed, "reach": coverage}
@@ -153,7 +170,14 @@ def _joined(subject: Subject, seed: int, parts: dict[str, Report]) -> Report:
     if "exhaustive" in figures:
         figures["states"] = parts["exhaustive"].figures["states"]
     findings = [_strongest(findings) for findings in by_claim.values()]
-    return Report(findings, figures, tables, brief=True)
+    return Report(findings, figures, details=tables, brief=True)
+
+
+def _is_about_other_code(proved: Finding, parts: dict[str, Report]) -> bool:
+    """Whether the fuzzer found that the engine is not the algorithm that this proof is about."""
+    fuzzed = parts.get(proved.group if proved.group in ALGORITHMS.entries else "fuzz", Report())
+    refuted = {each.claim.id for each in fuzzed.findings if each.verdict is Verdict.REFUTED}
+    return not refuted.isdisjoint(ENGINE_CHECKS)
 
 
 def _strongest(findings: list[Finding]) -> Finding:

@@ -1,6 +1,7 @@
 """`verify worst-case`: the true ratios that the theorems bound."""
 
 import math
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -66,7 +67,8 @@ def find_worst_case(
     scope = f"n={n}, eps=1/{k}, " + ("lazy predictions" if paid else "free moves")
     setting = Setting(n, k, model, pred_swaps=int(paid))
     figures = {"algorithm": subject.name, "items": n, "eps": f"1/{k}", "cost_model": model}
-    report = Report(conclusions(subject, search, setting, scope), figures, brief=True)
+    findings = conclusions(subject, search, setting, scope)
+    report = Report([replace(each, group="its claims") for each in findings], figures, brief=True)
     if isinstance(search, Exploration) and search.assumption:
         progress.notice(f"The search is exact, but {search.assumption}")
         report = with_assumption(report, search)

@@ -175,4 +175,37 @@ MUTANTS = {
         "exact OPT pays nothing for the last request", "opt",
         "return sum(rises(trace))", "return sum(list(rises(trace))[:-1])"),
 }
+
+# Wrong versions of the text that is proved. Each must lose its proof.
+_in_reference = partial(Mutant, module="algorithms.alg.reference")
+MUTANTS |= {
+    "reference-no-2.2": _in_reference(
+        "line 2.2 dropped", right="self.line_2_2(e, x)", wrong="pass"),
+    "reference-reversed-2.2": _in_reference(
+        "line 2.2 passes the items that PRED has ahead",
+        right="(e)) < self.y(e)", wrong="(e)) > self.y(e)"),
+    "reference-no-2.3": _in_reference(
+        "line 2.3 dropped", right="self.line_2_3(e, x)", wrong="pass"),
+    "reference-no-3.1": _in_reference(
+        "line 3.1 dropped", right="self.mtf_moves(e)  #", wrong="pass  #"),
+    "reference-back-3.2": _in_reference(
+        "line 3.2 stops one place too far back",
+        right="self.x(e) > self.k:", wrong="self.x(e) > self.k + 1:"),
+    "reference-no-3.3": _in_reference(
+        "line 3.3 dropped", right="self.line_3_3(e, x)", wrong="pass"),
+    "reference-farthest-3.3": _in_reference(
+        "line 3.3 mends the farthest item first",
+        right="self.nearest(self.breaks_i)", wrong="self.farthest(self.breaks_i)"),
+    "reference-loose-i": _in_reference(
+        "I is tested with ≤ for <",
+        right="self.inv(item) >= self.block", wrong="self.inv(item) > self.block"),
+    "reference-wide-blocks": _in_reference(
+        "a block has one position too many",
+        right="(position + self.k - 1) // self.k", wrong="(position + self.k) // (self.k + 1)"),
+    "reference-always-2.1": _in_reference(
+        "Algorithm 2 always takes case 2.1",
+        right="if self.block(x - 1) < self.block(x):", wrong="if False:"),
+    "reference-no-2.2.1": _in_reference(
+        "Algorithm 2 never takes case 2.2.1", right="if self.breaks_ii(q):", wrong="if False:"),
+}
 # fmt: on

@@ -1,6 +1,7 @@
 """The paper's claims about ALG. Each inequality is written once, here, in whole numbers."""
 
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -71,7 +72,7 @@ INVARIANT = StepBound(
 )
 
 
-def k_times_expected_cost(f: AlgMetrics) -> Values:
+def k_times_expected_cost(f: claims.Metrics) -> Values:
     """Algorithm 1's expected cost on a request, times k, from the branch with heads."""
     return f.k * (f.x + f.swaps_2_3) + f.swaps_3_3
 
@@ -109,28 +110,85 @@ PER_REQUEST = _lemma(
 )
 
 
+def sharp_factor(k: int) -> Fraction:
+    """1 + 3ε/(1−ε), our bound on the ratio of ALG's expected cost to PRED's."""
+    return 1 + Fraction(3) / (k - 1)
+
+
+PER_REQUEST_SHARP = _lemma(
+    "per-request-sharp",
+    "ours",
+    Inequality(
+        "E[ALG(r)]",
+        "(1 + 3ε/(1−ε))·y",
+        # Times k, and rounded down, which loses nothing beside a whole number and cannot overflow.
+        lambda f: (k_times_expected_cost(f), (f.k + 3) * f.y + 3 * f.y // (f.k - 1)),
+        says=lambda f: claims.compared(
+            "E[ALG(r)]",
+            Fraction(k_times_expected_cost(f), f.k),
+            "(1 + 3ε/(1−ε))·y",
+            sharp_factor(f.k) * f.y,
+        ),
+    ),
+    not_applicable=in_the_partial_model,
+)
+ON_EACH_REQUEST = SWAPS_2_3, SWAPS_3_3, COST_BY_X, X_BY_Y, PER_REQUEST, PER_REQUEST_SHARP
+
+
 def _of_alg(bound: CostBound, **more: Any) -> CostBound:
     """One of the paper's bounds, worded as a claim about ALG."""
     return replace(bound, left="E[ALG]", statement=f"E[ALG] ≤ {bound.right}", **more)
 
 
 def _departure(f: AlgMetrics) -> str:
-    """Say how the logged moves left the pseudocode."""
-    if f.due_source:
-        due = f"from {f.due_source:,} to {f.due_target:,}"
-        return f"{LINES[f.due_line].name} should have moved an item {due}"
-    return "a move was made that the pseudocode does not make"
+    """Say which move the pseudocode makes, and which the algorithm made in its place."""
+    due = _move_text(f.due_line, f.due_source, f.due_target, f.due_paid)
+    made = _move_text(f.made_line, f.made_source, f.made_target, f.made_paid)
+    return f"expected {due}, but got {made}"
 
+
+def _move_text(line: int, source: int, target: int, paid: int) -> str:
+    """A logged move in words. A `source` of 0 stands for none."""
+    if not source:
+        return "no more moves"
+    name = LINES[line].name if line in LINES else "an unknown line"
+    return f"a move from {source:,} to {target:,} for {paid:,} ({name})"
+
+
+_ours = partial(claims.on_the_total, left="E[ALG]", base=claims.Base.OPT)
+
+ON_THE_TOTAL = (
+    _of_alg(claims.SMOOTHNESS, source="Corollary 0.14", vacuous=on_a_short_list),
+    _of_alg(claims.ROBUSTNESS, source="Lemma 0.15"),
+    _ours(
+        "robustness-sharp",
+        "ours",
+        "(1/ε² + 2/ε)",
+        lambda s: s.k * (s.k + 2),
+        not_applicable=claims.outside_the_paper,
+    ),
+    _ours(
+        "robustness-paid",
+        "ours, if PRED's paid swaps ≤ OPT",
+        "(1/ε² + 2/ε + 3)",
+        lambda s: s.k * (s.k + 2) + 3,
+        not_applicable=lambda s: in_the_partial_model(s) or claims.if_pred_pays_more_than_opt(s),
+    ),
+)
+# The sum of `PER_REQUEST_SHARP`, which is proved, and so needs no tests of its own.
+SMOOTHNESS_SHARP = _ours(
+    "smoothness-sharp",
+    "ours",
+    "(1 + 3ε/(1−ε))",
+    lambda s: sharp_factor(s.k),
+    base=claims.Base.PRED,
+    not_applicable=claims.outside_the_paper,
+)
 
 CLAIMS = (
     INVARIANT,
-    SWAPS_2_3,
-    SWAPS_3_3,
-    COST_BY_X,
-    X_BY_Y,
-    PER_REQUEST,
-    _of_alg(claims.SMOOTHNESS, source="Corollary 0.14", vacuous=on_a_short_list),
-    _of_alg(claims.ROBUSTNESS, source="Lemma 0.15"),
+    *ON_EACH_REQUEST,
+    *ON_THE_TOTAL,
     conformance(Requirement(lambda f: f.departs, _departure)),
     FairCoin("coin-rate", "ours", "heads come at rate ε"),
 )

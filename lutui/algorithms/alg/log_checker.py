@@ -84,6 +84,12 @@ class AlgMetrics(NamedTuple):
     due_line: Values
     due_source: Values
     due_target: Values
+    due_paid: Values
+    # And the move that was made in its place, if any.
+    made_line: Values
+    made_source: Values
+    made_target: Values
+    made_paid: Values
 
 
 class AlgLogChecker(LogChecker):
@@ -140,12 +146,12 @@ def _read(
         put(kept, _ROW, start + 1)
         pseudocode = _moves_due(lists, k, item, outcome == 1, log, end, kept)
         x = y = swaps = pred_swaps = illegal = departs = 0
-        due = next(pseudocode)
+        due, made = next(pseudocode), _NO_MOVE
         for index in range(start + 1, end):
             move = row_at(log, index)
             line, _, source, target, paid = move
-            if due != (line, source, target, paid):
-                departs = 1  # from here on, take the moves as they come
+            if not departs and due != (line, source, target, paid):
+                departs, made = 1, (line, source, target, paid)  # then take the moves as they come
             mover = legal_mover(lists, move, item, x > 0)
             if not mover:
                 illegal = 1
@@ -165,7 +171,7 @@ def _read(
         own = x, y, swaps_2_3, x_at_3, swaps_3_3, departs if due == _NO_MOVE else 1
         i = get(kept, _I_X), get(kept, _I_INV), get(kept, _I_AFTER)
         ii = get(kept, _II_X), get(kept, _II_Z), get(kept, _II_AFTER)
-        store_metrics(table, branch, of_any + own + i + ii + due[:3])
+        store_metrics(table, branch, of_any + own + i + ii + due + made)
         start = end
 
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lutui.algorithms.switching import hedge, thrifty
-from lutui.algorithms.switching.arithmetic import HEDGE_ARITHMETIC, THRIFTY_ARITHMETIC
 from lutui.algorithms.switching.attacks import ADVERSARIES, HEDGE_MUTANTS, THRIFTY_MUTANTS
 from lutui.algorithms.switching.claims import HEDGE_CLAIMS, THRIFTY_CLAIMS, SwitchingLogChecker
 from lutui.engine.algorithm import ALGORITHMS, Algorithm, Display, Uses, Verification
@@ -25,7 +24,7 @@ class Thrifty(Algorithm):
     claims = THRIFTY_CLAIMS
     uses = Uses.EPS | Uses.PRED
     display = Display(role=_ROLE, explainer=f"{_EXPLAINERS}:ThriftyExplainer")
-    verification = _CHECKS._replace(mutants=THRIFTY_MUTANTS, arithmetic=THRIFTY_ARITHMETIC)
+    verification = _CHECKS._replace(mutants=THRIFTY_MUTANTS)
 
     def start(self, names: Sequence[str], k: int) -> Runner:
         return thrifty.ThriftyRunner(len(names), k)
@@ -41,7 +40,7 @@ class Hedge(Algorithm):
     steers_by = ("pred", "mtf")
     claims = HEDGE_CLAIMS
     display = Display(role=_ROLE, explainer=f"{_EXPLAINERS}:HedgeExplainer")
-    verification = _CHECKS._replace(mutants=HEDGE_MUTANTS, arithmetic=HEDGE_ARITHMETIC)
+    verification = _CHECKS._replace(mutants=HEDGE_MUTANTS)
 
     def start(self, names: Sequence[str], k: int) -> Runner:
         return hedge.HedgeRunner(len(names), k)

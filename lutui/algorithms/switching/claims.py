@@ -1,8 +1,6 @@
 """What is claimed of thrifty and hedge, and the metrics that the claims read from their logs."""
 
-import math
 from collections.abc import Callable, Hashable
-from fractions import Fraction
 from functools import partial
 from typing import NamedTuple, Self
 
@@ -13,6 +11,7 @@ from lutui.algorithms.switching.lists import AWAY, DISTANCE
 from lutui.algorithms.switching.thrifty import LEAD, MARGIN, SAVINGS, STAKE
 from lutui.engine.claims import (
     Base,
+    Claim,
     CostBound,
     Inequality,
     Metrics,
@@ -22,6 +21,7 @@ from lutui.engine.claims import (
     Values,
     conformance,
     if_pred_pays,
+    if_pred_pays_more_than_opt,
     on_every_step,
     on_the_total,
 )
@@ -168,11 +168,7 @@ FACT_2 = on_every_step(
 )
 
 
-def _unless_opt_could_pay(setting: Setting) -> str | None:
-    """Why the bound with paid swaps does not apply, unless PRED's are known to be at most OPT."""
-    affordable = not setting.pred_swaps or setting.pred_swaps <= setting.opt()
-    return None if affordable else "PRED's paid swaps are not known to be at most OPT"
-
+FACT_3 = Claim("fact-3", "Sleator and Tarjan, Fact 3", "MTF ≤ 2·OPT ≤ 2·PRED")
 
 Factor = tuple[str, Callable[[Setting], float]]
 
@@ -184,9 +180,11 @@ def _totals(left: str, free: Factor, paid: Factor) -> list[CostBound]:
     """
     bound, if_few = partial(on_the_total, left=left), "ours, if PRED's paid swaps ≤ OPT"
     return [
-        bound("smoothness", "ours", "(1+ε)", lambda s: 1 + Fraction(1, s.k), Base.PRED),
+        bound("smoothness", "ours", "(1+ε)", lambda s: 1 + s.eps, Base.PRED),
         bound("robustness", "ours", *free, Base.OPT, not_applicable=if_pred_pays),
-        bound("robustness-paid", if_few, *paid, Base.OPT, not_applicable=_unless_opt_could_pay),
+        bound(
+            "robustness-paid", if_few, *paid, Base.OPT, not_applicable=if_pred_pays_more_than_opt
+        ),
     ]
 
 
@@ -200,54 +198,68 @@ def _before(f: SwitchingMetrics, variable: int) -> Values:
     return np.asarray(f.before)[..., variable]
 
 
-def _must(what: str, holds: Callable[[SwitchingMetrics], Values]) -> Requirement:
-    """The requirement that this holds of every branch."""
-    return Requirement(lambda f: ~holds(f), lambda f: f"it is not true that {what}")
+class Agreement(NamedTuple):
+    """A number that the algorithm came to on each branch, and what its lines say that it is."""
+
+    what: str
+    actual: Values
+    expected: Values
+    tolerance: Values = 0
+
+    @property
+    def fails(self) -> Values:
+        return ~(np.abs(self.actual - self.expected) <= self.tolerance)
 
 
-_KEEPS_TO_A_LIST = (
-    _must("MTF has the item in front", lambda f: f.z_after == 1),
-    _must("its d is the distance between the lists", lambda f: _after(f, DISTANCE) == f.next_d),
-    _must(
-        "its list is PRED's at home, and MTF's away",
-        lambda f: np.where(_after(f, AWAY), f.from_mtf == 0, f.from_pred == 0),
-    ),
-)
+def _all_agree(agreements: Callable[[SwitchingMetrics], list[Agreement]]) -> Requirement:
+    """The requirement that these numbers are as expected. Its message has the first that is not."""
+
+    def says(f: SwitchingMetrics) -> str:
+        what, actual, expected, _ = next(each for each in agreements(f) if each.fails)
+        return f"{what} is {float(actual):,.15g}, but its lines give {float(expected):,.15g}"
+
+    return Requirement(lambda f: np.any([each.fails for each in agreements(f)], axis=0), says)
+
+
+def _keeps_to_a_list(f: SwitchingMetrics) -> list[Agreement]:
+    """What both algorithms must get right about PRED's list and MTF's."""
+    astray = np.where(_after(f, AWAY), f.from_mtf, f.from_pred)
+    return [
+        Agreement("the item's new position in MTF", f.z_after, 1),
+        Agreement("its d", _after(f, DISTANCE), f.next_d),
+        Agreement("its list's distance from the one that it keeps to", astray, 0),
+    ]
 
 
 # Thrifty. Savings, stake and margin are times k.
 
 
-def savings(f: SwitchingMetrics) -> Values:
+def savings(f: Metrics) -> Values:
     """Thrifty's savings times k, from the totals of the logged moves."""
     return f.pred + f.k * (f.pred - f.total)
 
 
-def t1(saved: Callable[[Metrics], Values]) -> list[Inequality]:
-    """The inequalities of T1, given a function for the savings."""
+def _if_away(away: bool, f: SwitchingMetrics, left: Values, right: Values) -> tuple[Values, Values]:
+    """An inequality's two sides where thrifty is away, or where it is not; zeros elsewhere."""
+    applies = _after(f, AWAY) == away
+    return np.where(applies, left, 0), np.where(applies, right, 0)
 
-    def only(away: bool, f: Metrics, left: Values, right: Values) -> tuple[Values, Values]:
-        """The two sides where the algorithm is away, or at home; zeros elsewhere."""
-        applies = _after(f, AWAY) == away
-        return np.where(applies, left, 0), np.where(applies, right, 0)
 
-    times_k = partial(Inequality, times_k=True)
-    return [
-        times_k("ε·lead", "savings", lambda f: only(False, f, _after(f, LEAD), saved(f))),
-        times_k("0", "margin", lambda f: only(True, f, 0, _after(f, MARGIN))),
-        times_k(
-            "d + margin",
-            "savings",
-            lambda f: only(True, f, f.k * f.next_d + _after(f, MARGIN), saved(f)),
-        ),
-    ]
-
+_times_k = partial(Inequality, times_k=True)
 
 T1 = StepBound(
     "t1",
     "ours, T1",
     "at home ε·lead ≤ savings; away 0 ≤ margin and d + margin ≤ savings",
-    inequalities=t1(savings),
+    inequalities=[
+        _times_k("ε·lead", "savings", lambda f: _if_away(False, f, _after(f, LEAD), savings(f))),
+        _times_k("0", "margin", lambda f: _if_away(True, f, 0, _after(f, MARGIN))),
+        _times_k(
+            "d + margin",
+            "savings",
+            lambda f: _if_away(True, f, f.k * f.next_d + _after(f, MARGIN), savings(f)),
+        ),
+    ],
     implies="smoothness",
 )
 T2 = on_every_step(
@@ -264,8 +276,8 @@ T2 = on_every_step(
 )
 
 
-def _follows_thriftys_table(f: SwitchingMetrics) -> Values:
-    """Whether each branch did what thrifty's lines say, worked out again from the logged moves."""
+def _thriftys_lines(f: SwitchingMetrics) -> list[Agreement]:
+    """Thrifty's decisions and variables, beside its lines worked out again from the log."""
     k, was_away = f.k, _before(f, AWAY) == 1
     margin = np.minimum(_before(f, STAKE), _before(f, MARGIN) + k * (f.p - f.z - f.next_d + f.d))
     returns = was_away & (margin < 0)
@@ -274,26 +286,29 @@ def _follows_thriftys_table(f: SwitchingMetrics) -> Values:
     leaves = home & (_after(f, AWAY) == 1)
     funds = np.minimum(k * lead, savings(f) + k * f.next_d * leaves)
     stake = np.where(leaves, funds - 2 * k * f.next_d, _before(f, STAKE))
-    return (
-        (_after(f, AWAY) == (~home | ((funds > 0) & (funds >= 3 * k * f.next_d))))
-        & (f.cost == returns * f.d + np.where(home, f.p, f.z) + leaves * f.next_d)
-        & (_after(f, SAVINGS) == savings(f))
-        & (~home | (_after(f, LEAD) == lead))
-        & (_after(f, STAKE) == stake)
-        & ((_after(f, AWAY) == 0) | (_after(f, MARGIN) == np.where(leaves, stake, margin)))
-    )
+    away = ~home | ((funds > 0) & (funds >= 3 * k * f.next_d))
+    cost = returns * f.d + np.where(home, f.p, f.z) + leaves * f.next_d
+    margin = np.where(leaves, stake, margin)
+    return [
+        Agreement("“away”", _after(f, AWAY), away),
+        Agreement("its cost", f.cost, cost),
+        Agreement("its savings ÷ ε", _after(f, SAVINGS), savings(f)),
+        Agreement("its lead", _after(f, LEAD), np.where(home, lead, _after(f, LEAD))),
+        Agreement("its stake ÷ ε", _after(f, STAKE), stake),
+        Agreement("its margin ÷ ε", _after(f, MARGIN), np.where(away, margin, _after(f, MARGIN))),
+    ]
 
 
+THRIFTY_TOTALS = _totals(
+    "cost", ("(9/ε+12)", lambda s: 9 * s.k + 12), ("(12/ε+16)", lambda s: 12 * s.k + 16)
+)
 THRIFTY_CLAIMS = (
     FACT_1,
     FACT_2,
     T1,
     T2,
-    *_totals("cost", ("(9/ε+12)", lambda s: 9 * s.k + 12), ("(12/ε+16)", lambda s: 12 * s.k + 16)),
-    conformance(
-        *_KEEPS_TO_A_LIST,
-        _must("it decided and paid as its lines say", _follows_thriftys_table),
-    ),
+    *THRIFTY_TOTALS,
+    conformance(_all_agree(_keeps_to_a_list), _all_agree(_thriftys_lines)),
 )
 
 
@@ -307,39 +322,57 @@ def _chances(f: SwitchingMetrics) -> tuple[Values, Values]:
     return _before(f, Q) / UNIT, _after(f, Q) / UNIT
 
 
-def _slack(f: SwitchingMetrics) -> Values:
-    """What H1 and H2 allow for the rounding of q."""
-    return TOLERANCE * (1 + f.next_farthest + f.p + f.z)
+class HedgeStep(NamedTuple):
+    """The numbers that H1 and H2 are about, of one request or of all so far."""
+
+    k: Values
+    q: Values
+    next_q: Values
+    farthest: Values
+    next_farthest: Values
+    cost: Values  # expected
+    p: Values
+    z: Values
 
 
-def _with_potential(f: SwitchingMetrics, potential: Callable[[Values, Values], Values]) -> Values:
-    """The expected cost of each branch, plus the growth of a potential of q and D."""
-    q, next_q = _chances(f)
-    grown = potential(next_q, f.next_farthest) - potential(np.maximum(q, 0.25 / f.k), f.farthest)
-    return expected_cost(q, next_q, f.d, f.p - 1, f.z - 1) + grown
+def h1(s: HedgeStep) -> tuple[Values, Values]:
+    """The two sides of H1: a request's cost and the rise of the potential 2qD are about PRED's."""
+    rise = 2 * (s.next_q * s.next_farthest - s.q * s.farthest)
+    return s.cost + rise, s.p + 0.25 / s.k * (s.z + 2 * (s.next_farthest - s.farthest))
 
 
-def _h1(f: SwitchingMetrics) -> tuple[Values, Values]:
-    """The two sides of H1, the step of the proof of smoothness."""
-    right = f.p - 1 + 0.25 / f.k * (f.z - 1 + 2 * (f.next_farthest - f.farthest))
-    return _with_potential(f, lambda q, far: 2 * q * far), right + _slack(f)
+def h2(s: HedgeStep) -> tuple[Values, Values]:
+    """The two sides of H2: a request's cost and the rise of 3D·ln(1/q) are within 5 times MTF's."""
+    rise = 3 * (s.next_farthest * np.log(1 / s.next_q) - s.farthest * np.log(1 / s.q))
+    return s.cost + rise, 5 * s.z + (10 + 3 * np.log(4 * s.k)) * (s.next_farthest - s.farthest)
 
 
-def _h2(f: SwitchingMetrics) -> tuple[Values, Values]:
-    """The two sides of H2, the step of the proof of robustness."""
-    right = 5 * (f.z - 1) + (10 + 3 * np.log(4 * f.k)) * (f.next_farthest - f.farthest)
+def _with_slack(
+    sides: Callable[[HedgeStep], tuple[Values, Values]], f: SwitchingMetrics
+) -> tuple[Values, Values]:
+    """The two sides of H1 or H2 on each branch, with an allowance for the rounding of q."""
+    (q, next_q), p, z = _chances(f), f.p - 1, f.z - 1
+    cost = expected_cost(q, next_q, f.d, p, z)
+    step = HedgeStep(
+        f.k, np.maximum(q, 0.25 / f.k), next_q, f.farthest, f.next_farthest, cost, p, z
+    )
     with np.errstate(all="ignore"):  # a q of 0 fails as it should
-        return _with_potential(f, lambda q, far: -3 * far * np.log(q)), right + _slack(f)
+        left, right = sides(step)
+    return left, right + TOLERANCE * (1 + f.next_farthest + f.p + f.z)
 
 
-H1 = on_every_step("h1", "ours, H1", Inequality("c + 2·Δ(qD)", "p + (ε/4)·(z + 2g)", _h1))
+H1 = on_every_step(
+    "h1", "ours, H1", Inequality("c + 2·Δ(qD)", "p + (ε/4)·(z + 2g)", partial(_with_slack, h1))
+)
 H2 = on_every_step(
-    "h2", "ours, H2", Inequality("c + 3·Δ(D·ln(1/q))", "5z + (10 + 3·ln(4/ε))·g", _h2)
+    "h2",
+    "ours, H2",
+    Inequality("c + 3·Δ(D·ln(1/q))", "5z + (10 + 3·ln(4/ε))·g", partial(_with_slack, h2)),
 )
 
 
-def _follows_hedges_table(f: SwitchingMetrics) -> Values:
-    """Whether each branch did what hedge's lines say, worked out again from the logged moves."""
+def _hedges_lines(f: SwitchingMetrics) -> list[Agreement]:
+    """Hedge's chances and decisions, beside its lines worked out again from the log."""
     (q, next_q), far, was_away = _chances(f), f.farthest, _before(f, AWAY) == 1
     u, chance = f.p - f.z - 2 * (f.next_farthest - far), _after(f, CHANCE) / UNIT
     with np.errstate(all="ignore"):
@@ -347,28 +380,33 @@ def _follows_hedges_table(f: SwitchingMetrics) -> Values:
         due = np.maximum(0.25 / f.k, np.select([u > 0, u < 0], [risen, q * far / (far - u)], q))
     moved = np.maximum(np.where(was_away, q - next_q, next_q - q), 0)  # the share that must change
     changes = _after(f, AWAY) != was_away
-    return (
-        (np.abs(next_q - due) <= TOLERANCE * due)
-        & (np.abs(chance * np.where(was_away, q, 1 - q) - moved) <= 1e-15)
-        & np.where(changes, f.draw < chance * DRAWS + 1, f.draw >= chance * DRAWS)
-        & (f.cost == changes * f.d + np.where(_after(f, AWAY), f.z, f.p))
-        & (_after(f, FARTHEST) == f.next_farthest)
-    )
+    # The log rounds the chance down, so a draw within 1 of it may go either way.
+    is_drawn = f.draw < chance * DRAWS + changes
+    return [
+        Agreement("q′", next_q, due, TOLERANCE * due),
+        Agreement(
+            "the chance that it changes lists", chance * np.where(was_away, q, 1 - q), moved, 1e-15
+        ),
+        Agreement("“away”", _after(f, AWAY), was_away ^ is_drawn),
+        Agreement("its cost", f.cost, changes * f.d + np.where(_after(f, AWAY), f.z, f.p)),
+        Agreement("its D", _after(f, FARTHEST), f.next_farthest),
+    ]
 
 
+HEDGE_TOTALS = _totals(
+    "E[cost]",
+    ("(20+3·ln(4/ε))", lambda s: 20 + 3 * np.log(4 * s.k)),
+    ("(30+6·ln(4/ε))", lambda s: 30 + 6 * np.log(4 * s.k)),
+)
 HEDGE_CLAIMS = (
     FACT_1,
     FACT_2,
     H1,
     H2,
-    *_totals(
-        "E[cost]",
-        ("(20+3·ln(4/ε))", lambda s: 20 + 3 * math.log(4 * s.k)),
-        ("(30+6·ln(4/ε))", lambda s: 30 + 6 * math.log(4 * s.k)),
-    ),
+    *HEDGE_TOTALS,
     conformance(
-        *_KEEPS_TO_A_LIST,
-        _must("it tossed and paid as its lines say", _follows_hedges_table),
+        _all_agree(_keeps_to_a_list),
+        _all_agree(_hedges_lines),
         expected_cost=lambda f: expected_cost(*_chances(f), f.d, f.p, f.z),
     ),
 )
