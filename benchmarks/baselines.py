@@ -64,3 +64,34 @@ def spin(folder: Path, n: int, k: int) -> Callable[[], Timed]:
         return Timed(min(seconds, reported), states)
 
     return search
+
+
+class Halve:
+    def serve(self, request):
+        request.move_to((request.position + 1) // 2)
+
+
+class Follow:
+    def serve(self, request):
+        request.move_to(min(request.position, request.predicted_position))
+
+
+class _BareRequest:
+    """One object for all the requests of `bare_loop`. It checks nothing."""
+
+    def __init__(self, order):
+        self.order = order
+
+    def move_to(self, position):
+        self.order.insert(position - 1, self.order.pop(self.position - 1))
+
+
+def bare_loop(kind, scenario):
+    """The cost of a class, from the least Python that can call it."""
+    order, batch = list(range(scenario.trace.n)), scenario.prediction.batch
+    policy, request, cost = kind(), _BareRequest(order), 0
+    for item, to in zip(batch.items.tolist(), batch.to.tolist(), strict=True):
+        request.position, request.predicted_position = order.index(item) + 1, to
+        cost += request.position
+        policy.serve(request)
+    return cost

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
+from inspect import getsource
+from itertools import product
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -15,7 +17,7 @@ import numpy as np
 import polars as pl
 
 import lutui
-from benchmarks.baselines import Alg1, Fenwick, spin
+from benchmarks.baselines import Alg1, Fenwick, Follow, Halve, bare_loop, spin
 from benchmarks.timing import LUTUI, Timed, call, command, one_core
 from lutui.algorithms import ALGORITHMS, algorithm_named
 from lutui.algorithms.alg import Alg
@@ -114,6 +116,15 @@ class Races:
             with one_core():
                 work = f"ALG, {name}: command, against alg1.c"
                 yield self._race(work, theirs, self._run(path, "alg"))
+
+    def own_class(self) -> Iterator[Row]:
+        path = self.folder / "mine.py"
+        path.write_text(getsource(Halve) + getsource(Follow))
+        for kind, n in product((Halve, Follow), (10, 30, 100)):
+            scenario = Scenario.of(lutui.generate(f"zipf:n={n},m=500000"))
+            theirs = partial(call, partial(bare_loop, kind, scenario), repeats=3)
+            ours = self._serve(scenario, f"{path}:{kind.__name__}")
+            yield self._race(f"{kind.__name__}, zipf:n={n}: API, against a bare loop", theirs, ours)
 
     def many_seeds(self) -> Iterator[Row]:
         scenario, runs = Scenario.of(lutui.generate("zipf:n=100,m=2000000")), range(32)

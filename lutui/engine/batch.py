@@ -1,5 +1,6 @@
 """Requests with PRED's moves, as algorithms receive them, and what serving them cost."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from lutui.engine.lazy import Dropped
 
 NO_STARTS = np.zeros(0, np.int64)
 NOTHING_DROPPED = np.zeros(0, np.int32)
+FIRST_TIMED_CHUNK = 512  # requests
+QUICK_CHUNK = 0.02  # seconds
 
 
 class Batch(NamedTuple):
@@ -64,6 +67,16 @@ class Batch(NamedTuple):
         """The batch in consecutive parts, of a size that suits a list of n items."""
         for start, stop in spans(self.size, n):
             yield self.part(start, stop)
+
+    def timed_chunks(self) -> Iterator["Batch"]:
+        """The batch in parts that grow while the caller is quick, for code of unknown speed."""
+        start, size = 0, FIRST_TIMED_CHUNK
+        while start < self.size:
+            began = time.monotonic()
+            yield self.part(start, start + size)
+            start += size
+            if time.monotonic() - began < QUICK_CHUNK:
+                size *= 2
 
     def singles(self) -> Iterator["Batch"]:
         """A batch for each request."""

@@ -54,7 +54,8 @@ class Coins:
     def toss(self, chance: Fraction, label: str) -> bool:
         """Toss one more coin with this chance, independent of those with other labels."""
         digest = hashlib.blake2b(f"{self.seed} {self.run} {label}".encode(), digest_size=16)
-        return int.from_bytes(digest.digest()) * chance.denominator < chance.numerator << 128
+        yes, of = chance.as_integer_ratio()
+        return int.from_bytes(digest.digest()) * of < yes << 128
 
     def _source(self, stream: int) -> np.random.PCG64:
         """A fresh random generator for one of the run's independent streams."""

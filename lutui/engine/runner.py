@@ -313,7 +313,7 @@ def estimated_seconds(n: int, requests: int, scans: int = 0, plain: bool = False
 
     `scans` counts the passes over the list on each request. `plain` is for a user's class.
     """
-    nanoseconds = min(20 + n / 50, 150) + scans * (20 + n / 6) + (12_000 if plain else 0)
+    nanoseconds = min(20 + n / 50, 150) + scans * (20 + n / 6) + (2_000 if plain else 0)
     return requests * nanoseconds / 1e9
 
 

@@ -1,7 +1,7 @@
 """From a predictor to PRED's moves. These depend on neither ALG, ε nor the coins."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -49,7 +49,7 @@ class Predicting(ABC):
         whole = Batch(0, trace.requests, np.empty(len(trace), np.int32))
         starts, dropped = np.zeros(len(trace) + 1, np.int64), []  # unused pages cost nothing
         with progress.task("Predicting", whole.effort(self.scans)) as advance:
-            for batch in map(self.moves, whole.chunks(self.scanned)):
+            for batch in map(self.moves, self._pieces(whole)):
                 if len(batch.starts):
                     part = starts[batch.first : batch.first + batch.size + 1]
                     part[:] = part[0] + batch.starts
@@ -58,6 +58,10 @@ class Predicting(ABC):
         if dropped:
             whole = whole._replace(starts=starts, dropped=np.concatenate(dropped))
         return Prediction(whole, self.raw_cost)
+
+    def _pieces(self, whole: Batch) -> Iterator[Batch]:
+        """The trace in batches of a size that suits the predictor."""
+        return whole.chunks(self.scanned)
 
 
 def predicting(rule: Rule, trace: Trace, seed: int = 0) -> Predicting:
@@ -136,7 +140,7 @@ def _kernel(
 class UserPredicting(Predicting):
     """A user's predictor, in the process that holds it."""
 
-    scanned, scans = 2**17, False  # short batches, so that the bar moves
+    scanned, scans = 2**17, False
 
     def __init__(self, user: UserClass, names: Sequence[str], seed: int) -> None:
         self.user, self.names, self.coins = user, names, Coins(DEFAULT_K, seed)
@@ -156,3 +160,6 @@ class UserPredicting(Predicting):
             ) from error.__cause__
         batch.to[:] = moves.to
         return batch._replace(starts=moves.starts, dropped=moves.dropped)
+
+    def _pieces(self, whole: Batch) -> Iterator[Batch]:
+        return whole.timed_chunks()

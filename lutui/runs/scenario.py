@@ -128,8 +128,8 @@ class Scenario:
 
     def _pieces(self, algorithm: Algorithm, runner: Runner) -> Iterator[Batch]:
         """The trace in batches of a size that suits the runner."""
-        size = 1 if algorithm.compiles else 2**16  # plain Python is far slower
-        return self.batch_for(algorithm).chunks(max(runner.scanned, size))
+        whole = self.batch_for(algorithm)
+        return whole.chunks(runner.scanned) if algorithm.compiles else whole.timed_chunks()
 
     def cost(
         self,

@@ -6,8 +6,9 @@ An override travels to the process that holds the class, where this module is al
 import math
 import random
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Protocol
 
 MAX_FOLLOWED_COINS = 64  # in one request
@@ -19,8 +20,8 @@ CoinKind = tuple[bool, int]  # a coin's less likely outcome, and the binary expo
 class CoinOverride(Protocol):
     """Decides the outcomes of a policy's coins, in place of the seed."""
 
-    def answer(self, chance: Fraction, toss: Callable[[], bool]) -> bool:
-        """The outcome of a coin with this chance. `toss` gives what the seed would have said."""
+    def answer(self, chance: Fraction, seeded: bool) -> bool:
+        """The outcome of a coin with this chance. `seeded` is what the seed would have said."""
 
 
 class Script:
@@ -29,11 +30,11 @@ class Script:
     def __init__(self, script: Sequence[bool]) -> None:
         self.script, self.answers, self.chances = script, list[bool](), list[Fraction]()
 
-    def answer(self, chance: Fraction, toss: Callable[[], bool]) -> bool:
+    def answer(self, chance: Fraction, seeded: bool) -> bool:
         if (asked := len(self.answers)) < len(self.script):
             outcome = self.script[asked]
         else:
-            outcome = asked >= MAX_FOLLOWED_COINS and toss()
+            outcome = asked >= MAX_FOLLOWED_COINS and seeded
         self.answers.append(outcome)
         self.chances.append(chance if outcome else 1 - chance)
         return outcome
@@ -50,11 +51,9 @@ class ImportanceSampler:
         self.asked, self.seen = Counter[CoinKind](), set[CoinKind]()
         self._rng = random.Random(seed if raised_chances else 0)
 
-    def answer(self, chance: Fraction, toss: Callable[[], bool]) -> bool:
-        outcome = toss()
-        yes, of = chance.numerator, chance.denominator
-        rarer, natural = 2 * yes <= of, max(min(yes, of - yes) / of, 1e-300)
-        kind = rarer, math.frexp(natural)[1]
+    def answer(self, chance: Fraction, seeded: bool) -> bool:
+        outcome, (kind, natural) = seeded, _kind_of(*chance.as_integer_ratio())
+        rarer = kind[0]
         self.asked[kind] += 1
         raised = self.raised_chances.get(kind, 0)
         if raised > natural and self.weight * (1 - natural) / (1 - raised) <= MAX_WEIGHT:
@@ -64,3 +63,10 @@ class ImportanceSampler:
         if outcome == rarer:
             self.seen.add(kind)
         return outcome
+
+
+@lru_cache(256)
+def _kind_of(yes: int, of: int) -> tuple[CoinKind, float]:
+    """The kind of a coin whose chance is yes/of, and the chance of its less likely outcome."""
+    natural = max(min(yes, of - yes) / of, 1e-300)
+    return (2 * yes <= of, math.frexp(natural)[1]), natural

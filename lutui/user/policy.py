@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from lutui.engine.algorithm import FREE_LINES, PAID_LINE, Algorithm, Line
 from lutui.engine.batch import Batch, Charges, batch_of, request_at
 from lutui.engine.coins import Coins
-from lutui.engine.compiled.columns import item_column
 from lutui.engine.moves import ACCESS, FREE_MOVE, PAID_MOVE, PRED_MOVE, PRED_SWAP
 from lutui.engine.runner import Branch, Runner, State
 from lutui.support.errors import InputError, TooLarge
@@ -159,8 +158,7 @@ class CopiedState(State):
         return self.orders()[0]
 
     def orders(self) -> Sequence[NDArray[Any]]:
-        n, width = len(self.names), item_column(len(self.names)).dtype
-        return [np.frombuffer(column, width)[1 : n + 1] for column in self.snapshot.lists]
+        return [np.frombuffer(order, np.int32) for order in self.snapshot.lists]
 
     def _branch(self, step: Transition, snapshot: Snapshot | None) -> Branch:
         """The branch for a transition from this state. Without a snapshot, raises its failure."""

@@ -5,25 +5,23 @@ import io
 import pickle
 from array import array
 from collections import deque
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import partial
 from itertools import chain, count
 from numbers import Real
 from types import CodeType, ModuleType
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import cloudpickle
 import numpy as np
-from numpy.typing import NDArray
 
 from lutui.engine import lazy
 from lutui.engine.batch import Batch, Charges, Cost, batch_of, request_at
 from lutui.engine.coins import Coins, Outcomes
 from lutui.engine.compiled import fast
-from lutui.engine.compiled.columns import item_column
-from lutui.engine.moves import PRED_MOVE, PRED_SWAP, Move
+from lutui.engine.compiled.columns import Column, column, find, item_column
+from lutui.engine.moves import ACCESS, PRED_MOVE, PRED_SWAP, Move
 from lutui.support.errors import TooLarge
 from lutui.support.forks import heartbeat
 from lutui.user.loading import (
@@ -36,7 +34,13 @@ from lutui.user.loading import (
     seed_generators,
 )
 from lutui.user.overrides import MAX_FOLLOWED_COINS, CoinOverride, Script
-from lutui.user.request import Names, PolicyRequest, Request, nothing_returned
+from lutui.user.request import (
+    ClassRun,
+    ClassRunWithPred,
+    PolicyRequest,
+    Request,
+    something_returned,
+)
 
 PlainRequest = tuple[int, tuple[int, ...], int]  # the item, PRED's dropped positions, its target
 
@@ -76,70 +80,92 @@ def start_seeded(
     return run
 
 
-class PredictorRun:
+def _with_room(order: Column, n: int) -> Column:
+    """A column of n items: this one, or if it is too short, one with new items at the back.
+
+    It gets spare items too, so that a growing list is seldom copied.
+    """
+    if n <= np.count_nonzero(is_item := order != order[0]):
+        return order
+    items = order[is_item]
+    return column(np.append(items, np.arange(len(items), 2 * n)), filler=-1)
+
+
+class PredictorRun(ClassRun):
     """One run of a user's predictor, with lazy PRED trailing it."""
 
     def __init__(
         self, program: Program, constructor: Constructor, names: Sequence[str], coins: Coins
     ) -> None:
-        self.program, self.predictor, self.names = program, constructor(program), Names(names)
-        self.raw, self.pred = item_column(len(names)), item_column(len(names))
+        super().__init__(names)
+        self.program, self.predictor, self.coins = program, constructor(program), coins
         self.has_used_generators: Callable[[], bool] = bool
-        self.toss, self.raw_cost = partial(_predictors_toss, coins, count()), Cost()
+        self._raw_cost, self._tosses = Cost(), count()
+        self._pred: Column | None = None  # until the first paid swap, it is the predictor's list
 
     def add_item(self, name: str) -> None:
-        """Put a new item at the back of the lists."""
-        self.raw, self.pred = self.names.add(name, self.raw, self.pred)
+        super().add_item(name)
+        if self._pred is not None:
+            self._pred = _with_room(self._pred, len(self.names))
+
+    def pay(self, swaps: int) -> None:
+        super().pay(swaps)
+        if self._pred is None:
+            self._pred = column(self.order(), filler=-1)
+
+    def toss(self, chance: Fraction, earlier: int) -> bool:
+        return self.coins.toss(chance, f"predictor {next(self._tosses)}")
 
     def predict(self, batch: Batch) -> tuple[Batch, Cost]:
         """The requests with lazy PRED's moves, and all that the predictor's own list has paid."""
-        n, starts, dropped = len(self.names.of), np.zeros(batch.size + 1, np.int64), array("i")
-        marks, scratch = np.zeros(len(self.raw), np.uint8), np.empty(n, np.int32)
-        for t, item in enumerate(batch.items.tolist()):
+        access, targets, starts, dropped = 0, list[int](), [0], array("i")
+        for self.number, item in enumerate(batch.items.tolist(), batch.first + 1):
             heartbeat()
-            request = Request(batch.first + t + 1, item, self.raw, self.names, self.toss)
+            request = Request(self, item, self.items.index(item) + 1, 0)
             try:
-                nothing_returned(self.predictor.predict(request), "predict")
+                if self.predictor.predict(request) is not None:
+                    raise something_returned("predict")
             except FAILURES as error:
-                raise self.program.explain(error, batch.first + t + 1) from error
-            self.raw_cost = self.raw_cost.plus(Cost(request._accessed(), request._swaps))
-            if self.raw_cost.paid_swaps:
-                trail = fast(lazy.trail, 1 + n / 100)
-                batch.to[t], size = trail(self.raw, self.pred, marks, item, scratch)
-                dropped.frombytes(scratch[:size].tobytes())
-            else:  # the lazy step leaves free moves as they are
-                batch.to[t] = request.position
-                lazy.follow(self.pred, item, scratch[:0], request.position)
-            starts[t + 1] = len(dropped)
-        return batch._replace(starts=starts, dropped=np.array(dropped, np.int32)), self.raw_cost
+                raise self.program.explain(error, self.number) from error
+            access += request._access or request.position
+            # The lazy step leaves free moves as they are.
+            targets.append(request.position if self._pred is None else self._trail(item, dropped))
+            starts.append(len(dropped))
+        self._raw_cost = self._raw_cost.plus(Cost(access, sum(self.swaps.values())))
+        self.swaps.clear()
+        moves = np.array(targets, np.int32), np.array(starts), np.array(dropped, np.int32)
+        return Batch(batch.first, batch.items, *moves), self._raw_cost
+
+    def _trail(self, item: int, dropped: "array[int]") -> int:
+        """Take the lazy step, and add its dropped positions to `dropped`. Returns its `to`."""
+        assert self._pred is not None
+        n, raw = len(self.names), self._pred.copy()
+        raw[1 : n + 1] = self.order()
+        marks, scratch = np.zeros(len(raw), np.uint8), np.empty(n, np.int32)
+        to, size = fast(lazy.trail, 1 + n / 100)(raw, self._pred, marks, item, scratch)
+        dropped.frombytes(scratch[:size].tobytes())
+        return to
 
 
-def _predictors_toss(coins: Coins, numbers: Iterator[int], chance: Fraction | None) -> bool:
-    """Toss a predictor's next coin."""
-    assert chance is not None  # a predictor has no ε-coin
-    return coins.toss(chance, f"predictor {next(numbers)}")
-
-
-class PolicyRun:
-    """One run of a user's policy, beside PRED's list."""
+class PolicyRun(ClassRunWithPred):
+    """One run of a user's policy. PRED's list catches up only when it is asked for."""
 
     def __init__(
         self, program: Program, constructor: Constructor, names: Sequence[str], coins: Coins
     ) -> None:
+        super().__init__(names)
         self.program, self.policy, self.coins = program, constructor(program), coins
-        self.names, self.name = Names(names), constructor.name
-        self.list, self.pred = item_column(len(names)), item_column(len(names))
-        self.asked_number = self.asked_pred = self.randomized = False
+        self.name, self.k = constructor.name, coins.k
+        self.asked_pred = self.randomized = False
         self.has_used_generators: Callable[[], bool] = bool
+        self.pred, self._pred_cost = item_column(len(names)), 0
+        self._unfollowed = deque[Batch]()  # the requests that `pred` has yet to serve
         self._heads, self._tosses = array("q"), bytearray()  # its coins' outcomes
         self._logged: list[bytes] = []
 
     def add_item(self, name: str) -> None:
-        """Put a new item at the back of the lists."""
-        self.list, self.pred = self.names.add(name, self.list, self.pred)
-
-    def order(self) -> NDArray[Any]:
-        return self.list[1 : len(self.names.of) + 1]
+        super().add_item(name)
+        self.pred = _with_room(self.pred, len(self.names))
 
     def coin_outcomes(self) -> tuple[Sequence[int], str]:
         """The indices of the requests on which it saw heads, and its own coins as 0s and 1s."""
@@ -156,66 +182,103 @@ class PolicyRun:
         """Serve the batch. Returns the charges, whether it is randomized, and the override."""
         self._override, self._batch = override, batch
         self._eps_coins: Outcomes | None = None
-        charges = Charges.blank(batch.size)
-        for t in range(batch.size):
-            heartbeat()
-            self._index, self._tossed_before = batch.first + t, len(self._tosses)
-            moves: list[Move] | None = [] if logged else None
-            charges.access[t], charges.paid_swaps[t] = self._serve(*request_at(batch, t), moves)
-            if moves is not None:
-                self._logged.append(array("i", chain.from_iterable(moves)).tobytes())
+        self._eps_coin = 0, False  # the last request that asked for it, and the answer
+        self._unfollowed.append(batch)
+        self.swaps.clear()
+        accesses = self._serve(batch, logged)
+        if batch.size == 1:  # or a live list would pile up a batch for every request
+            self._follow_pred()
+        swaps = np.zeros(batch.size, np.int64)
+        for number, paid in self.swaps.items():
+            swaps[number - batch.first - 1] = paid
         self.randomized = self.randomized or self.has_used_generators()
-        return charges, self.randomized, override
+        return Charges(np.array(accesses, np.int64), swaps), self.randomized, override
 
-    def _serve(
-        self, item: int, dropped: lazy.Dropped, to: int, moves: list[Move] | None
-    ) -> tuple[int, int]:
-        """Serve one request, adding to `moves` if given. Returns the access cost and paid swaps."""
-        if moves is not None:
-            for slot in range(lazy.first_moved(dropped, to), to):
-                source = lazy.origin(dropped, slot)
-                moves.append(Move(PRED_SWAP, int(self.pred[source]), source, slot, source - slot))
-        y, pred_swaps = lazy.follow(self.pred, item, dropped, to)
-        about = self._index + 1, item, self.list, self.names, self._toss
-        request = PolicyRequest(*about, k=self.coins.k, pred=self.pred, pred_cost=y + pred_swaps)
-        request._moves = moves
-        try:
-            if hasattr(self.policy, "prepare"):
-                nothing_returned(self.policy.prepare(request), "prepare")
-            access = request._accessed()
-            if moves is not None and to < y:
-                moves.append(Move(PRED_MOVE, item, y, to, 0))
-            nothing_returned(self.policy.serve(request), "serve")
-        except FAILURES as error:
-            raise self.program.explain(error, self._index + 1) from error
-        self.asked_pred |= request._asked_pred
-        self.asked_number |= request._asked_number
-        return access, request._swaps
+    def _serve(self, batch: Batch, logged: bool) -> list[int]:
+        """Hand the policy each request, and return the access costs."""
+        serve, prepare = self.policy.serve, getattr(self.policy, "prepare", None)
+        index_of, accesses, self.moves = self.items.index, [], None
+        for self.number, item in enumerate(batch.items.tolist(), batch.first + 1):
+            heartbeat()
+            access = index_of(item) + 1
+            request = PolicyRequest(self, item, access, access)
+            if logged:
+                self.moves, pred_move = self._pred_moves()
+            try:
+                if prepare is not None:
+                    request._access = 0
+                    if prepare(request) is not None:
+                        raise something_returned("prepare")
+                    access = request._access = request.position
+                if self.moves is not None:
+                    self.moves += Move(ACCESS, item, access, access, 0), *pred_move
+                if serve(request) is not None:
+                    raise something_returned("serve")
+            except FAILURES as error:
+                raise self.program.explain(error, self.number) from error
+            accesses.append(access)
+            if self.moves is not None:
+                self._logged.append(array("i", chain.from_iterable(self.moves)).tobytes())
+        return accesses
 
-    def _toss(self, chance: Fraction | None) -> bool:
-        """Toss a coin of its own with this chance, or with None the request's ε-coin."""
-        self.randomized = True
-        if self._override is None:
-            outcome = self._seeded_toss(chance)
-        else:
-            seeded = partial(self._seeded_toss, chance)
-            outcome = self._override.answer(chance or Fraction(1, self.coins.k), seeded)
-        if chance is not None:
-            self._tosses.append(outcome)
-        elif outcome:
-            self._heads.append(self._index)
-        return outcome
+    def _pred_moves(self) -> tuple[list[Move], list[Move]]:
+        """PRED's paid swaps on the request in hand, and its free move if it makes one."""
+        self._follow_pred(self.number - 1)
+        item, dropped, to = request_at(self._batch, self.number - self._batch.first - 1)
+        swaps = []
+        for slot in range(lazy.first_moved(dropped, to), to):
+            source = lazy.origin(dropped, slot)
+            swaps.append(Move(PRED_SWAP, int(self.pred[source]), source, slot, source - slot))
+        y = find(self.pred, item)
+        return swaps, [Move(PRED_MOVE, item, y, to, 0)] if to < y else []
 
-    def _seeded_toss(self, chance: Fraction | None) -> bool:
-        """The outcome that the seed, or a witness, gives a coin. None is the ε-coin."""
-        if chance is None:
-            first = self._batch.first
+    def _follow_pred(self, until: int | None = None) -> None:
+        """Serve PRED's list up to the request with this number; by default, the one in hand."""
+        until = self.number if until is None else until
+        while self._unfollowed and (batch := self._unfollowed[0]).first < until:
+            due = min(until - batch.first, batch.size)
+            for t in range(due):
+                heartbeat()
+                self._pred_cost = sum(lazy.follow(self.pred, *request_at(batch, t)))
+            self._unfollowed.popleft()
+            if due < batch.size:
+                self._unfollowed.appendleft(batch.part(due, batch.size))
+
+    def pred_now(self) -> tuple[Column, int]:
+        self.asked_pred = True
+        self._follow_pred()
+        return self.pred[1 : len(self.names) + 1], self._pred_cost
+
+    def pred_position(self, item: int) -> int:
+        self.asked_pred = True
+        batch, t = self._batch, self.number - self._batch.first - 1
+        if batch.items.item(t) == item:
+            return batch.to.item(t)
+        return find(self.pred_now()[0], item) + 1  # the class has kept an earlier request
+
+    def heads(self) -> bool:
+        if self._eps_coin[0] != self.number:
+            self.randomized, first = True, self._batch.first
             if self._eps_coins is None:
                 self._eps_coins = self.coins.heads(first, first + self._batch.size)
-            return bool(self._eps_coins[self._index - first])
+            outcome = bool(self._eps_coins[self.number - first - 1])
+            if self._override is not None:
+                outcome = self._override.answer(Fraction(1, self.k), outcome)
+            if outcome:
+                self._heads.append(self.number - 1)
+            self._eps_coin = self.number, outcome
+        return self._eps_coin[1]
+
+    def toss(self, chance: Fraction, earlier: int) -> bool:
+        self.randomized = True
         if (tossed := len(self._tosses)) < len(self.coins.tosses):  # a witness recorded it
-            return self.coins.tosses[tossed] == "1"
-        return self.coins.toss(chance, f"{self._index} {tossed - self._tossed_before}")
+            outcome = self.coins.tosses[tossed] == "1"
+        else:
+            outcome = self.coins.toss(chance, f"{self.number - 1} {earlier}")
+        if self._override is not None:
+            outcome = self._override.answer(chance, outcome)
+        self._tosses.append(outcome)
+        return outcome
 
 
 class Transition(NamedTuple):
@@ -232,7 +295,7 @@ class Snapshot(NamedTuple):
     """A policy between requests."""
 
     pickled: bytes  # `self`
-    lists: tuple[bytes, bytes]  # its own and PRED's, as columns
+    lists: tuple[bytes, bytes]  # its own and PRED's, with 32 bits for an item
     key: Hashable  # equal for objects that behave alike
     # Whether the class has asked for these in any state so far, so that they tell states apart.
     needs_time: bool
@@ -310,7 +373,8 @@ class CopyingRun(PolicyRun):
                 key = self._declared.setdefault(state, len(self._declared))
             except TypeError:  # a list or a dict, say
                 key = self._pickled(state)
-        lists = self.list.tobytes(), self.pred.tobytes()
+        own, pred = self.order(), self.pred[1 : len(self.names) + 1]
+        lists = own.astype(np.int32).tobytes(), pred.astype(np.int32).tobytes()
         needs_time = self.asked_number and self._declared is None
         return Snapshot(pickled, lists, key, needs_time, self.asked_pred)
 
@@ -332,8 +396,10 @@ class CopyingRun(PolicyRun):
             self.policy = unpickler.load()
         except Exception as error:
             raise TooLarge(f"{self.name} cannot be copied: {error}") from None
-        for column, saved in zip((self.list, self.pred), snapshot.lists, strict=True):
-            column[:] = np.frombuffer(saved, column.dtype)
+        own, pred = (np.frombuffer(saved, np.int32) for saved in snapshot.lists)
+        self.rearrange(own)
+        self.pred[1 : len(pred) + 1] = pred
+        self._unfollowed.clear()
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]

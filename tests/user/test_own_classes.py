@@ -187,3 +187,51 @@ def test_what_cannot_be_followed_never_gives_a_wrong_mean():
             lutui.compare(trace, [OwnDice], runs=2)
     with pytest.raises(lutui.InputError, match="too many coins"):
         lutui.compare(trace, [TossesOnAndOn], exact=True)
+
+
+class Nosy:
+    """Asks about PRED only now and then, and keeps its requests."""
+
+    def __init__(self):
+        self.last = None
+
+    def serve(self, request):
+        if request.number % 700 == 0:
+            order = request.predicted_order
+            assert order.index(request.item) + 1 == request.predicted_position
+            assert order.index(self.last.item) + 1 == self.last.predicted_position
+            request.reorder(order)
+            assert request.order.index(self.last.item) + 1 == self.last.position
+        self.last = request
+
+
+@pytest.mark.parametrize("n", [12, 256, 257])
+def test_preds_list_is_right_however_seldom_it_is_asked_for(n):
+    trace = lutui.generate(f"zipf:n={n},m=1400")
+    nosy = lutui.compare(trace, [Nosy], predictor="window:w=20").results["Nosy"]
+    assert nosy.cost.paid_swaps > 0
+
+
+class Late:
+    def serve(self, request):
+        getattr(self, "first", request).move_to(1)
+        self.first = request
+
+
+def test_a_request_that_is_over_gives_no_free_move():
+    with pytest.raises(lutui.InputError, match="request 1 is over"):
+        lutui.compare(lutui.from_keys("abc"), [Late])
+
+
+class ToFront:
+    def serve(self, request):
+        request.move_to(1)
+
+    predict = serve
+
+
+@pytest.mark.parametrize("n", [256, 257, 65_536, 65_537])
+def test_a_class_pays_the_same_in_each_kind_of_list(n):
+    trace = lutui.from_keys([n - 1, 0, n - 2, n - 1, 255] * 2, range(n))
+    results = lutui.compare(trace, [ToFront, "mtf", "pred"], predictor=ToFront).results
+    assert len({result.cost for result in results.values()}) == 1
