@@ -250,15 +250,20 @@ class Bracket(NamedTuple):
         return Fraction(cost) / self.upper, Fraction(cost) / self.lower
 
 
-def bracket(trace: Trace, timeout: float = EXACT_SECONDS) -> Bracket:
-    """Bounds on OPT in the full model, which meet if exact OPT takes under `timeout` seconds."""
+def bracket(
+    trace: Trace, timeout: float = EXACT_SECONDS, most_pairs: int = PAIRS_BUDGET
+) -> Bracket:
+    """Bounds on OPT in the full model, which meet if exact OPT takes under `timeout` seconds.
+
+    The lower one is weaker if it would have to look at more than `most_pairs` pairs of items.
+    """
     if seconds_for(trace) <= timeout:
         cost = optimum(trace)
         return Bracket(cost, cost)
     m, pairs = len(trace), trace.n * (len(trace) + trace.n)
     rule = estimated_seconds(trace.n, m)
     scans = min(estimated_seconds(trace.n, m, scans=1), LOOKAHEAD_BUDGET / 1e9)
-    table = pairs / 4e9 if pairs <= PAIRS_BUDGET else 0
+    table = pairs / 4e9 if pairs <= most_pairs else 0
     with progress.task("Bounding OPT", 3 * rule + scans + table) as advance:
 
         def cost_of(schedule: Rule, effort: float) -> int:

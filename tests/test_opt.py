@@ -11,7 +11,7 @@ from lutui.algorithms.pred import Pred
 from lutui.engine.compiled import running
 from lutui.runs.scenario import Scenario
 from lutui.support.statistics import student_t
-from tests.strategies import traces
+from verifier.strategies import traces
 
 
 def brute_force(trace):

@@ -28,6 +28,19 @@ class Verdict(StrEnum):
     INCONCLUSIVE = "inconclusive"  # the OPT bracket, confidence bound or budget did not decide
 
 
+class LongRunRatio(NamedTuple):
+    """The ratio of cost to PRED or OPT that some trace keeps up for ever, beside a bound's."""
+
+    ratio: float
+    factor: float  # of the bound, at that n and ε
+    scope: str  # that n and ε
+
+    @property
+    def share(self) -> float:
+        """The ratio as a share of the factor. Above 1, no additive term can save the bound."""
+        return self.ratio / self.factor
+
+
 @dataclass(frozen=True)
 class Finding:
     """The verdict on one claim, with its evidence."""
@@ -41,6 +54,7 @@ class Finding:
     replay: str | None = None  # the command that shows the refutation again
     closest_trace: "Trace | None" = None  # if it is not refuted, the run that came closest
     advice_run: "AdviceRun | None" = None  # either of those, for a claim of the lecture notes
+    long_run: LongRunRatio | None = None  # the worst that a search found, for a bound on the total
     group: str = ""  # in a brief report, the findings of a group share one line
 
 

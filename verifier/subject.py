@@ -22,6 +22,7 @@ from lutui.engine.trace import Scene, Trace, Witness
 from lutui.runs.scenario import Scenario
 from lutui.support.spec import Named, checked_spec, is_users, name_of, require
 from lutui.user.policy import UserPolicy
+from verifier import crashes
 from verifier.formulas import Bound, formula_of, restated
 from verifier.mutation.engines import Engine, engine_with
 
@@ -137,7 +138,10 @@ class Subject:
         seed: int | None = None,
     ) -> Scenario:
         """As `Scenario.of`, but in the engine under test."""
-        return self.engine.scenario.of(trace, eps, predictor or self.predictor, seed)
+        scenario = self.engine.scenario.of(trace, eps, predictor or self.predictor, seed)
+        if self.compiles:
+            crashes.note(crashes.Case(self.name, trace, scenario.predictor_name, scenario.seed))
+        return scenario
 
     @property
     def _reads_pred(self) -> bool:

@@ -35,6 +35,11 @@ class Setting(NamedTuple):
     def eps(self) -> Fraction:
         return Fraction(1) / self.k
 
+    def cost_of(self, base: "Base") -> int:
+        """What PRED or OPT pays, or the number of requests."""
+        costs = {Base.PRED: self.pred, Base.OPT: self.opt}
+        return costs[base]() if base in costs else self.requests
+
 
 Reason = Callable[[Setting], str | None]
 
@@ -142,8 +147,7 @@ class CostBound(Claim):
 
     def limit(self, setting: Setting) -> Fraction:
         """The most that the expected cost may be: factor × base + additive."""
-        costs = {Base.PRED: setting.pred, Base.OPT: setting.opt}
-        base = costs[self.base]() if self.base in costs else setting.requests
+        base = setting.cost_of(self.base)
         return Fraction(self.factor(setting)) * base + Fraction(self.additive(setting))
 
 

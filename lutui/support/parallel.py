@@ -48,6 +48,10 @@ _function: Callable[[object], object]
 _reports: "SimpleQueue[tuple[int, float]]"  # of a task's number, and how far it is
 
 
+class WorkerDied(InputError):
+    """A worker process crashed, or was killed."""
+
+
 class Pool(NamedTuple, Generic[T, R]):
     """Where `run_tasks` sends its tasks."""
 
@@ -85,7 +89,7 @@ def on_processes(function: Callable[[T], R], count: int) -> Iterator[Pool[T, R]]
     try:
         yield Pool(submit, 4 * count, share=share)
     except BrokenExecutor:
-        raise InputError("a worker died; if memory ran out, try fewer --workers") from None
+        raise WorkerDied("a worker died; if memory ran out, try fewer --workers") from None
     finally:
         executor.shutdown(kill_workers=True)
 
@@ -216,6 +220,7 @@ def run_tasks(
     workers: int | None = None,
     scheduler: str | None = None,
     advance: Callable[[T, float], None] = lambda task, share: None,
+    apart: bool = False,
 ) -> Generator[tuple[T, R], None, None]:
     """Each task with its result, as they finish. `tasks` may be endless.
 
@@ -223,10 +228,11 @@ def run_tasks(
     once, so bind large data to it with `functools.partial`. A task's exception is raised here.
     Closing the generator (`contextlib.closing`) stops the work at once. `advance` hears of each
     further share of a task that is done, as far as `function` reports it through a `progress.task`.
+    A single worker is this process itself, unless it must be `apart`.
     """
     require(workers is None or scheduler is None, "give --workers or --scheduler, not both")
     count = cores() if workers is None else whole_number(workers, "workers", 1, MAX_WORKERS)
-    if scheduler is None and count == 1:
+    if scheduler is None and count == 1 and not apart:
         for task in tasks:
             with progress.portion(partial(advance, task), 1):
                 result = function(task)

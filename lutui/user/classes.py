@@ -6,8 +6,8 @@ import pickle
 import sys
 import weakref
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
@@ -161,6 +161,16 @@ def in_shared_processes(work: Callable[[], T], confirm: Callable[[T], bool]) -> 
         if confirm(result):
             return result
     return work()
+
+
+@contextmanager
+def in_fresh_processes() -> Iterator[None]:
+    """Give each run a process of its own, even within `in_shared_processes`."""
+    token = _pool.set(None)
+    try:
+        yield
+    finally:
+        _pool.reset(token)
 
 
 def is_sharing() -> bool:

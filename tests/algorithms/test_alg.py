@@ -15,7 +15,7 @@ from lutui.engine.compiled import running
 from lutui.engine.moves import ACCESS, PRED_SWAP, list_of
 from lutui.runs.scenario import Scenario
 from lutui.traces import generate
-from tests.strategies import traces as any_trace
+from verifier.strategies import traces as any_trace
 
 FORMS = ["plain", "compiled"]
 

@@ -16,8 +16,8 @@ from lutui.engine.compiled import running
 from lutui.runs.expectation import Distribution, expected_cost
 from lutui.runs.scenario import Scenario
 from tests.algorithms.switching_references import HedgeReference, ThriftyReference
-from tests.strategies import traces
 from verifier.checks.claims import THOROUGH, check_claims
+from verifier.strategies import traces
 from verifier.subject import Subject
 
 BOTH = ["thrifty", "hedge"]

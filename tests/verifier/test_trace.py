@@ -14,13 +14,13 @@ from lutui.algorithms.alg import claims as lemmas
 from lutui.engine.compiled import running
 from lutui.runs.recording import recorded
 from lutui.runs.scenario import Scenario
-from tests.strategies import traces
 from verifier.api import check_trace
 from verifier.checks import QUICK
 from verifier.checks.claims import check_claims
 from verifier.checks.estimate import Estimate, Runs
 from verifier.checks.steps import CheckedSteps
 from verifier.formulas import bound_at
+from verifier.strategies import traces
 from verifier.subject import Subject
 
 

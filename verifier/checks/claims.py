@@ -6,7 +6,7 @@ each must wait for. A claim that rests on a failed check is *blocked*, and so `i
 
 from collections import Counter
 from collections.abc import Callable, Collection
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from lutui.runs.scenario import Scenario
 from lutui.support.errors import CrossedBracket, TooLarge
 from lutui.support.text import counted
 from lutui.support.threads import Part
+from lutui.user.classes import in_fresh_processes
 from lutui.user.policy import FailedAssertion
 from verifier.checks import THOROUGH, Effort, assertions, coins, supporting
 from verifier.checks.estimate import FALSE_ALARM
@@ -37,6 +38,7 @@ from verifier.report import Finding, Verdict
 from verifier.subject import Subject
 
 REFERENCE_REQUESTS = 20_000  # at most, where every move is checked against the log too
+FRESH_FROM = 5_000  # requests, beside which a new process for each run of a class costs little
 BLOCKED = "something that this rests on failed"
 
 
@@ -201,7 +203,8 @@ def check_claims(
 ) -> CheckedTrace:
     """Check the subject's claims and supporting checks, or `only` those with these ids."""
     checked = CheckedTrace(subject, scenario, effort, only)
-    run_checks(checked, _one_by_one)
+    with in_fresh_processes() if len(scenario.trace) >= FRESH_FROM else nullcontext():
+        run_checks(checked, _one_by_one)
     return checked
 
 

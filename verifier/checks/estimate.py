@@ -36,7 +36,7 @@ _CONFIDENCE = 0.9999  # of the interval, each time that it is looked at
 
 # A refutation is a test by betting: these shares of its wealth are staked on each run.
 _STAKES = np.array([[0.02], [0.05], [0.1], [0.25], [0.5], [0.75], [0.9], [0.999]])
-_REFUTING_WEALTH = math.log(len(_STAKES) / FALSE_ALARM)
+REFUTING_WEALTH = math.log(len(_STAKES) / FALSE_ALARM)
 
 
 @dataclass
@@ -159,9 +159,9 @@ class Estimate:
             interval = self._interval()
             if self.mean > fails_above:
                 wealth = self._log_wealth(float(fails_above), floor())
-                if wealth.max() > _REFUTING_WEALTH:
+                if wealth.max() > REFUTING_WEALTH:
                     return False
-                if wealth[:, -1].max() / runs * self.allowed.to_refute > _REFUTING_WEALTH / 2:
+                if wealth[:, -1].max() / runs * self.allowed.to_refute > REFUTING_WEALTH / 2:
                     most = self.allowed.to_refute
             elif not self.unseen_coin and interval.high <= holds_to:
                 return True

@@ -13,6 +13,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from lutui import opt
 from lutui.algorithms import DEFAULT_ALGORITHM, algorithm_named
 from lutui.algorithms.pred import Pred
 from lutui.engine.batch import single
@@ -38,6 +39,7 @@ USERS_COINS = Claim(
     "users-coins", "ours", "a class's coins have the chances asked for, and are independent"
 )
 
+EXACT_SECONDS = 0.05  # that exact OPT may take, to test the brackets that stand in for it
 BRUTE_ITEMS, BRUTE_REQUESTS = 4, 40  # the largest trace on which OPT is found by brute force
 COMPARED_SINGLY = 64  # Lists are compared after each of so many requests, then ever more rarely.
 SHOWN_ITEMS = 30  # of a list, in a message
@@ -200,8 +202,10 @@ def check_bracket(totals: Totals, thorough: bool) -> Result:
         ends = {"the bracket": [end - shift for end in totals.opt]}
         if thorough:
             ends["the bracket for long lists"] = list(bracket(trace, 0))
-        if thorough and trace.n <= BRUTE_ITEMS and len(trace) <= BRUTE_REQUESTS:
+        if thorough and opt.seconds_for(trace) <= EXACT_SECONDS:
+            ends["the bracket for the longest lists"] = list(bracket(trace, 0, most_pairs=0))
             ends["the exact method"] = list(bracket(trace, math.inf))
+        if thorough and trace.n <= BRUTE_ITEMS and len(trace) <= BRUTE_REQUESTS:
             ends["brute force"] = [_opt_by_brute_force(trace)] * 2
     except CrossedBracket as error:
         return Result(len(trace), error.args[0] if error.args else "the bracket's ends are crossed")

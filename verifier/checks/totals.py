@@ -20,7 +20,7 @@ from verifier.report import Finding, Verdict
 from verifier.subject import Subject
 
 MOST_RUNS = 8_192
-PLAIN_SLOWDOWN = 100  # of plain Python, against compiled code
+PLAIN_SLOWDOWN = 40  # of plain Python, against compiled code
 WITHIN_ROUNDING = "which is within the rounding of a float"
 
 _VERDICTS = {True: Verdict.HELD, False: Verdict.REFUTED, None: Verdict.INCONCLUSIVE}

@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from lutui.cli.console import console
+from lutui.engine.claims import digits_to_tell_apart, number
 from lutui.engine.trace import Scene
 from lutui.render.table import print_table
 from lutui.support.text import shell_command, visible
@@ -58,12 +59,20 @@ def as_json(report: Report, paths: list[str | None]) -> dict[str, object]:
             "erratum": finding.claim.erratum,
             "detail": finding.detail,
             "closest": finding.closest if (finding.closest or 0) < float("inf") else None,
+            "long_run": _long_run_json(finding),
             "replay": finding.replay,
             "reach": report.figures.get("reach", {}).get(finding.claim.id),
         }
         for finding, path in zip(report.findings, paths, strict=True)
     ]
     return {"claims": claims, **report.figures}
+
+
+def _long_run_json(finding: Finding) -> dict[str, object] | None:
+    """The worst long-run ratio found against a claim, if any. JSON has no infinity but as text."""
+    if (found := finding.long_run) is None:
+        return None
+    return found._asdict() | {"ratio": found.ratio if found.ratio < float("inf") else "inf"}
 
 
 def settings_line(report: Report) -> str:
@@ -135,7 +144,7 @@ def _print_summary(out: Console, findings: list[Finding]) -> None:
             groups[finding.group].append(finding)
     for finding in sorted(groups.pop("", []), key=lambda each: HEADLINES.index(each.claim.id)):
         is_proved = finding.verdict is Verdict.PROVED and finding.closest is not None
-        detail = "" if is_proved else finding.detail
+        detail = "" if is_proved or finding.long_run else finding.detail
         _print_finding(out, replace(finding, scope=finding.scope.partition("; ")[0], detail=detail))
     for name in sorted(groups, key=_LAST_GROUPS.count):
         _print_group(out, name, groups[name])
@@ -191,6 +200,7 @@ def _print_finding(out: Console, finding: Finding) -> None:
         Text.assemble((claim.id, "bold"), visible(f"  {claim.statement}  ({claim.source})")),
         Text(visible(finding.scope), "dim"),
         Text(visible(_closeness(finding) + finding.detail) if finding.detail else ""),
+        Text(_long_run_text(finding)),
     ]
     _print_beside(out, verdict_text(finding), paragraphs)
     if finding.replay:  # unwrapped, so that it can be copied
@@ -217,3 +227,12 @@ def _closeness(finding: Finding) -> str:
     if finding.closest is None or finding.verdict not in (Verdict.HELD, Verdict.PROVED):
         return ""
     return f"closest {finding.closest:.0%} of the bound: "
+
+
+def _long_run_text(finding: Finding) -> str:
+    """The worst long-run ratio found, beside the bound's factor; or an empty string."""
+    if (found := finding.long_run) is None:
+        return ""
+    digits = digits_to_tell_apart(found.ratio, found.factor)
+    ratio, factor = number(found.ratio, digits), number(found.factor, digits)
+    return f"in the long run the worst ratio found is {ratio}, against {factor} ({found.scope})"

@@ -15,13 +15,14 @@ from lutui.support.text import counted
 from verifier.checks import QUICK, Effort, supporting
 from verifier.checks.claims import CheckedTrace, check_claims
 from verifier.checks.totals import PaidRatios, why_vacuous
-from verifier.report import Finding, Json, Verdict
+from verifier.report import Finding, Json, LongRunRatio, Verdict
 from verifier.subject import Subject
 
 T = TypeVar("T")
 
 KS = range(2, 21)
 MAX_K = 1_000  # a list must be longer than k to exercise ALG
+CLEARLY_ABOVE = 1.005  # of a bound's factor: a measured long-run ratio can be a little off
 TIMED_REQUESTS = 60  # before a class is given a large trace
 _LEAST_TELLING_FIRST = [Verdict.NOT_APPLICABLE, Verdict.VACUOUS, Verdict.INCONCLUSIVE, Verdict.HELD]
 
@@ -36,6 +37,7 @@ class Plan(NamedTuple):
     paid: bool = True  # whether predictions may pay for swaps
     scale: float = 1  # under 1 when the budget is too small for the usual lengths
     timed: bool = False  # whether the budget is in seconds, so that slow work may be cut short
+    searching: float = 1  # of the searches' usual budgets
 
     @classmethod
     def default(cls, subject: Subject, seed: int) -> "Plan":
@@ -106,6 +108,8 @@ class Evidence:
         self.coverage = defaultdict[str, Coverage](Coverage)
         self.hard = defaultdict[str, Coverage](Coverage)  # where following PRED would have failed
         self.paid: list[tuple[int, PaidRatios]] = []
+        self.long_run: dict[str, LongRunRatio] = {}  # the worst found
+        self.solved: dict[str, tuple[Finding, Json]] = {}  # refuted by a game; and how it grows
 
     @property
     def refuted(self) -> list[str]:
@@ -152,6 +156,14 @@ class Evidence:
     def merge_closest(self, other: "Evidence") -> None:
         """Take only the other's refutations and closest cases, where they beat those here."""
         self.closest |= {id: found for id, found in other.closest.items() if self._is_closer(found)}
+        self.solved = other.solved | self.solved
+        for id, ratio in other.long_run.items():
+            self.add_long_run(id, ratio)
+
+    def add_long_run(self, id: str, found: LongRunRatio) -> None:
+        """Keep a long-run ratio, if it is the worst so far against this bound."""
+        if id not in self.long_run or found.share > self.long_run[id].share:
+            self.long_run[id] = found
 
     def _is_closer(self, finding: Finding) -> bool:
         """Whether the finding tells more about its claim than the one that is kept."""
@@ -169,6 +181,9 @@ class Evidence:
             return closest
         if suspect := self.suspected.get(claim.id):
             return suspect
+        if claim.id in self.long_run and self.long_run[claim.id].share > CLEARLY_ABOVE:
+            why = "its ratio seems too high, but a witness would take too long to check"
+            return Finding(claim, Verdict.INCONCLUSIVE, "not refuted", why)
         coverage = self.coverage.get(claim.id)
         with_eps = subject.depends_on_eps(claim)
         scope = coverage.text(with_eps) if coverage else "0 cases"

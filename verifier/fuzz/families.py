@@ -12,6 +12,9 @@ from lutui.engine.algorithm import Adversary, Algorithm
 from lutui.engine.batch import single
 from lutui.engine.claims import Base, Conformance, CostBound, FairCoin, Setting, StepBound
 from lutui.engine.coins import Coins
+from lutui.engine.compiled.chunks import LONG
+from lutui.engine.compiled.columns import MOST_IN_8_BITS, MOST_IN_16_BITS
+from lutui.engine.runner import WORTH_NARROWING
 from lutui.engine.trace import Trace, numbered
 from lutui.predictors import PREDICTORS
 from lutui.runs.expectation import Distribution
@@ -19,23 +22,17 @@ from lutui.support.errors import TooLarge
 from lutui.traces import GENERATORS, generate
 from verifier.checks import QUICK, supporting
 from verifier.fuzz.cases import KS, CaseGenerator, Plan
-from verifier.fuzz.search import (
+from verifier.fuzz.patterns import (
     CLAIRVOYANT,
     FRONT,
-    SMALL_LIST,
     Block,
     Pattern,
-    PatternSearch,
     classic_patterns,
     mutated,
 )
 
 LONGEST_LIST = 20_000
 LONGEST_PAID = 400  # items that a prediction may pay to reorder, which takes n² swaps
-CASES_PER_SEARCH = 2
-NEAR_A_BOUND = QUICK._replace(
-    requests=20 * QUICK.requests, requests_to_refute=20 * QUICK.requests_to_refute
-)
 STEP_KS = range(2, 101)  # the claims about steps are cheap enough to try at all of these
 
 
@@ -298,6 +295,26 @@ def bulk(cases: CaseGenerator) -> None:
     cases.check(trace, predictor, step_check_ids(plan), effort)
 
 
+# Lengths on both sides of each change in how the engine keeps a list, and one past any 16 bits.
+SIZES = (
+    *(most + more for most in (MOST_IN_8_BITS, LONG, MOST_IN_16_BITS) for more in (0, 1)),
+    70_000,
+)
+
+
+def sizes(cases: CaseGenerator) -> None:
+    """Check the claims about single steps on each of `SIZES`, with requests at both ends."""
+    n, rng = SIZES[cases.index % len(SIZES)], cases.rng
+    m = 2 * WORTH_NARROWING if n < LONG else 24
+    requests = rng.choice([0, 1, n // 2, n - 3, n - 2, n - 1], m).astype(np.int32)
+    to = rng.choice([0, 0, 1, n // 3, n - 2], m).astype(np.int32)
+    coins = (rng.random(m) < 0.3).astype(np.int8)
+    trace = Trace(numbered(n), requests, to, coins=coins, k=cases.plan.k or 3)
+    has_log = Conformance.ID in cases.subject.claims  # if not, only its reference can check it
+    effort = QUICK if has_log else QUICK._replace(reference_items=1e6)
+    cases.check(trace, only=step_check_ids(cases.plan), effort=effort)
+
+
 def coins(cases: CaseGenerator) -> None:
     """Test that the coins are fair, at each ε in turn."""
     k = cases.plan.k or KS[cases.index % len(KS)]
@@ -312,12 +329,19 @@ SWEPT = (50, 3_000, 100_001)  # items: each is bounded in another way
 
 
 def optimum(cases: CaseGenerator) -> None:
-    """Check OPT's bracket: on sweeps, where its ends meet, and then against brute force."""
+    """Check OPT's bracket: on sweeps, where its ends meet; then against brute force, or exact OPT.
+
+    The last have bursts, on which its upper end is nearly OPT and its lower end often is not.
+    """
     if cases.index < len(SWEPT):
         n = SWEPT[cases.index]
         trace = Pattern(n, 2, (Block(share=0, items=min(n, 3_000), at=0, backwards=True),)).trace()
+    elif cases.index % 3:
+        n, m = cases.pick(4, 5, 6), cases.between(20, 100)
+        bursts = np.repeat(cases.rng.integers(n, size=m), cases.rng.integers(1, 4, size=m))
+        trace = Trace(numbered(n), bursts[:m].astype(np.int32), np.zeros(m, np.int32), k=2)
     else:
-        trace = random_trace(cases, cases.between(2, 6), 2, cases.between(2, 16))
+        trace = random_trace(cases, cases.between(2, 4), 2, cases.between(2, 16))
     cases.check(trace, only=[supporting.OPT_BRACKET.id])
 
 
@@ -353,27 +377,6 @@ def _nudged(trace: Trace, other: Trace, rng: np.random.Generator) -> Trace:
         theirs = getattr(other, field) if rng.random() < 0.5 else np.roll(mine, rng.integers(1, 5))
         changed[field] = np.where(rng.random(len(trace)) < 1.5 / len(trace), theirs, mine)
     return replace(trace, **changed)
-
-
-def searching(id: str, cases: CaseGenerator) -> None:
-    """Search for patterns that come near the bound with this id, and check the best.
-
-    The first search is the longest, and starts at the ε where the bound is tightest.
-    """
-    plan, bound = cases.plan, cases.subject.claims[id]
-    first = cases.index == 0
-    assert isinstance(bound, CostBound)
-    ks = [plan.k] if plan.k else [cases.random_k(), *KS]
-    if first:
-        ks.sort(key=lambda k: bound.factor(Setting(plan.n or SMALL_LIST, k)))
-    budget = plan.scale * (1 if first else 0.3) * (0.4 if cases.subject.compiles else 1.5)
-    search = PatternSearch(cases.subject, bound, ks, cases.rng, budget, plan.n, plan.paid)
-    search.deadline = cases.deadline
-    start = SMALL_LIST if first else cases.between(4, 200)
-    if cases.is_unrefuted(id):
-        for pattern in search.best(start)[: cases.round.cases]:
-            cases.check(pattern.trace(), effort=NEAR_A_BOUND)
-    cases.made = cases.round.cases
 
 
 def last_item(algorithm: Algorithm, n: int, k: int, m: int, seed: int = 0, depth: int = 0) -> Trace:

@@ -1,186 +1,44 @@
 """Searching for the trace that comes nearest to a bound on the total, or goes furthest past it.
 
-A *pattern* describes a trace by a few repeated blocks, so that one description fits any size. The
-search hill-climbs on small patterns, by a cheap and noisy fitness, and then doubles the best of
-them for as long as that helps. What it finds is a candidate: only the checks give verdicts.
+The search ranks many small patterns by a cheap and noisy fitness, hill-climbs from the best, and
+then resizes them for as long as that helps. What it finds is a candidate: only the checks give
+verdicts.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cache
-from typing import NamedTuple, TypeVar, cast
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lutui.algorithms.classical import Mtf
 from lutui.algorithms.pred import Pred
+from lutui.engine.batch import Batch
 from lutui.engine.claims import Base, CostBound, Setting, on_the_total
-from lutui.engine.rule import Rule
-from lutui.engine.trace import Trace, numbered
-from lutui.predictors import predictor_named
+from lutui.engine.compiled.columns import Column
+from lutui.engine.rule import RuleRunner
+from lutui.engine.trace import Trace
 from lutui.predictors.clairvoyant import Lookahead
-from lutui.predictors.prediction import predict
 from lutui.support import progress
 from lutui.support.forks import processor_time
 from verifier.checks import QUICK
+from verifier.checks.estimate import REFUTING_WEALTH
 from verifier.checks.totals import Totals
+from verifier.fuzz.patterns import Pattern, classic_patterns, cycles_of_sweeps, mutated, resized
 from verifier.subject import Subject
 
-T = TypeVar("T")
-
-MOST_BLOCKS = 10
-FRONT = 0.0
-CLAIRVOYANT = ("lookahead", "hostile")  # the predictors that help and hurt most
-
-SMALL_LIST, LONGEST_LIST = 24, 4_096
+SWEPT_LIST, SMALL_LIST, LONGEST_LIST = 12, 24, 8_192
+LONGEST_TRACE = 2_000_000
 FINALISTS = 3
 CLIMBING_RUNS, FINAL_RUNS = 6, 24  # of a randomized algorithm, for one estimate
-
-
-@dataclass(frozen=True)
-class Block:
-    """Sweeps over a stretch of the starting list. Places on it are shares of its length."""
-
-    share: float = 1.0  # of the items
-    items: int = 1  # at least
-    at: float = 1.0  # 0 is the front, and 1 the back
-    backwards: bool = False
-    run: int = 1  # requests in a row for each item
-    sweeps: int = 1
-    to: float | None = None  # where PRED moves each requested item, if it does
-    reverses: bool = False  # PRED first pays to turn its list round
-
-    def width(self, n: int) -> int:
-        """How many items it sweeps over, on a list of n."""
-        return min(max(self.items, round(self.share * n)), n)
-
-    def requests(self, n: int, most: int) -> NDArray[np.int32]:
-        """Its requests on a list of n items, cut off after `most`."""
-        first = round(self.at * (n - self.width(n)))
-        stretch = np.arange(first, first + self.width(n), dtype=np.int32)
-        steps = np.arange(min(len(stretch) * self.run * self.sweeps, most)) // self.run
-        return stretch[:: -1 if self.backwards else 1][steps % len(stretch)]
-
-
-@dataclass(frozen=True)
-class Pattern:
-    """A trace on n items at ε = 1/k, as some opening blocks and then a cycle of blocks."""
-
-    n: int
-    k: int
-    blocks: tuple[Block, ...]
-    opening: int = 0  # so many blocks come once, and the others in cycles
-    cycles: int = 1
-    predictor: str | None = None  # makes PRED's free moves, in place of the blocks
-
-    @property
-    def length(self) -> int:
-        """The number of requests in its trace."""
-        sizes = [block.width(self.n) * block.run * block.sweeps for block in self.blocks]
-        return sum(sizes[: self.opening]) + sum(sizes[self.opening :]) * self.cycles
-
-    def trace(self, most: int = 10**7) -> Trace:
-        """The trace that it describes, cut off after `most` requests."""
-        n, order = self.n, np.arange(self.n, dtype=np.int32)
-        parts = {block: block.requests(n, most) for block in self.blocks}
-        start, used, orders = 0, [], {}
-        for block in self.blocks[: self.opening] + self.blocks[self.opening :] * self.cycles:
-            if start >= most:
-                break
-            if block.reverses and not self.predictor:
-                orders[start] = order = order[::-1].copy()
-            used.append(block)
-            start += len(parts[block])
-        targets = [0 if block.to is None else 1 + round(block.to * (n - 1)) for block in used]
-        to = np.repeat(np.array(targets, np.int32), [len(parts[block]) for block in used])
-        requests = np.concatenate([parts[block] for block in used])
-        trace = Trace(numbered(n), requests[:most], to[:most], orders, k=self.k)
-        if self.predictor is None:
-            return trace
-        rule = cast(Rule, predictor_named(self.predictor))
-        return replace(trace, to=predict(rule, trace).batch.to)
-
-    def with_doubled(self, attribute: str) -> "Pattern":
-        """The pattern with each block's `run` or `sweeps` doubled, unless that is only a few."""
-        blocks = list(self.blocks)
-        for at, block in enumerate(blocks):
-            if (value := getattr(block, attribute)) > 3:
-                blocks[at] = replace(block, **{attribute: 2 * value})
-        return replace(self, blocks=tuple(blocks))
-
-
-def classic_patterns(n: int, k: int) -> list[Pattern]:
-    """The literature's bad sequences. PRED never moves, unless that is said."""
-    up, down, tail = Block(), Block(backwards=True), Block(share=0, backwards=True)
-    every: list[tuple[Block, ...]] = [
-        (down,),  # MTF pays twice what staying put does
-        (replace(up, run=2),),  # so does TIMESTAMP against MTF, and COMB pays 1.6 times
-        (replace(up, run=3),),
-        (up, replace(up, run=2)),  # BIT pays 13/8 times
-        (up, up, replace(down, run=2)),
-        (replace(down, run=2), replace(up, run=2)),
-        (replace(up, run=n),),  # frequency count learns too late
-        (replace(tail, items=2, sweeps=4 * n),),  # transpose swaps the last two for ever
-        (replace(tail, run=8 * n),),  # following PRED never brings the item forward
-        (replace(tail, run=3 * k),),  # nor does waiting for heads, or for savings
-        (replace(down, share=0.5, run=3 * k),),
-        (replace(down, to=FRONT), replace(down, share=0.25, run=n)),  # PRED buries them first
-    ]
-    return [Pattern(n, k, blocks) for blocks in every]
-
-
-def doublings(pattern: Pattern) -> Iterator[Pattern]:
-    """The ways to make the pattern twice as large: in items, runs, sweeps or cycles."""
-    wider = replace(pattern, n=2 * pattern.n)
-    yield wider
-    for attribute in ("run", "sweeps"):
-        yield wider.with_doubled(attribute)
-        yield pattern.with_doubled(attribute)
-    yield replace(pattern, cycles=2 * pattern.cycles)
-
-
-def mutated(pattern: Pattern, rng: np.random.Generator, paid: bool) -> Pattern:
-    """The pattern with one random change, which leaves n and ε alone."""
-
-    def pick(*choices: T) -> T:
-        return choices[rng.integers(len(choices))]
-
-    def count(now: int) -> int:
-        """A random new value for a count: near what it is now, or a natural one."""
-        near = now + 1, now - 1, 2 * now, now // 2, round(now * rng.uniform(0.7, 1.4))
-        return int(max(1, pick(*near, 1, 2, 3, pattern.k, pattern.n)))
-
-    def changed(block: Block) -> Block:
-        """The block with one random change."""
-        return pick(
-            replace(block, share=pick(0, 0, 0.25, 0.5, 1)),
-            replace(block, share=0, items=pick(1, 1, 2, 3, pattern.k + 1), at=rng.random()),
-            replace(block, at=pick(0, 1, rng.random())),
-            replace(block, backwards=not block.backwards),
-            replace(block, run=count(block.run)),
-            replace(block, run=count(block.run)),
-            replace(block, sweeps=count(block.sweeps)),
-            replace(
-                block, to=pick(None, FRONT, rng.random()), reverses=paid and rng.random() < 0.3
-            ),
-        )
-
-    blocks = list(pattern.blocks)
-    at, draw = int(rng.integers(len(blocks))), rng.random()
-    if draw < 0.1:
-        return replace(pattern, cycles=count(pattern.cycles), opening=pick(0, at))
-    if draw < 0.15:
-        return replace(pattern, predictor=pick(None, None, *CLAIRVOYANT))
-    if draw < 0.25 and len(blocks) > 1:
-        del blocks[at]
-    elif draw < 0.5 and len(blocks) < MOST_BLOCKS:
-        blocks.insert(rng.integers(len(blocks) + 1), changed(pick(blocks[at], Block())))
-    else:
-        blocks[at] = changed(blocks[at])
-    return replace(pattern, blocks=tuple(blocks), opening=min(pattern.opening, len(blocks) - 1))
+STEADY_REQUESTS = 5_000  # with more than so many, the noise is low, and fewer runs will do
+CLIMBING_CYCLES, FINAL_CYCLES = 4, 12  # of which the first half is for warming up
+NEAR = 0.8  # of a bound's factor
+QUICK_WITNESS, SLOWEST = 0.5, 1e6  # seconds that a refutation takes
 
 
 class Speed(NamedTuple):
@@ -191,7 +49,119 @@ class Speed(NamedTuple):
     position: float
 
 
-COMPILED, PLAIN = Speed(1e-4, 1e-7, 3e-11), Speed(3e-4, 7e-6, 1e-8)
+COMPILED, USERS, MUTANT = Speed(1e-4, 1e-7, 6e-11), Speed(4e-4, 2e-6, 3e-9), Speed(3e-4, 7e-6, 1e-8)
+
+
+class PatternCosts:
+    """What a pattern has cost after its opening, and after each of its cycles.
+
+    Costs are in the subject's model. `runs` has a row for each run of the algorithm, or just one if
+    that is exact.
+    """
+
+    def __init__(self, subject: Subject, pattern: Pattern, runs: range, spare: int = 0) -> None:
+        """With `spare` more cycles to come, a schedule that sees the future cannot slacken."""
+        self.subject, self.pattern = subject, pattern
+        self._scenario = subject.scenario(replace(pattern, cycles=pattern.cycles + spare).trace())
+        opening, cycle = pattern.length_with(0), pattern.length_with(1) - pattern.length_with(0)
+        self._ends = opening + cycle * np.arange(pattern.cycles + 1)
+        self._batch = self._scenario.prediction.batch.part(0, pattern.length)
+        self.runs = np.array([*map(self._totals, self._each_run(runs))])
+
+    def _each_run(self, runs: range) -> Iterable[Column]:
+        """Each request's cost, in each run."""
+        scenario, algorithm = self._scenario, self.subject.tested
+        if (exact := scenario.start(algorithm).expected_costs(self._batch)) is not None:
+            yield exact
+            return
+        with progress.task("Runs", len(runs)) as advance:
+            for run in runs:
+                runner = scenario.start(algorithm)
+                yield runner.serve(self._batch, scenario.coins(run)).totals
+                advance(1)
+                if not runner.randomized:
+                    return
+
+    def _totals(self, costs: Column) -> Column:
+        """From each request's cost in the full model, the totals at the ends of the cycles."""
+        totals = np.concatenate([[0], np.cumsum(costs)])[self._ends]
+        return np.asarray(totals + self.subject.cost_model.convert(0, 1) * self._ends)
+
+    @cached_property
+    def _pred(self) -> Column:
+        """PRED's totals."""
+        runner = self._scenario.start(Pred())
+        return self._totals(runner.serve(self._batch, self._scenario.coins()).totals)
+
+    @cached_property
+    def _schedules(self) -> list[Column]:
+        """The totals of three schedules that are quick to find, each an upper bound on OPT."""
+        trace, found = self._scenario.trace, [self._pred]
+        requests = Batch(0, self._batch.items, self._batch.items[:0])
+        for rule in Lookahead(), Mtf():
+            runner = RuleRunner(rule, trace.n, 2, rule.memory_for(trace, 0))
+            found.append(self._totals(runner.serve(requests, self._scenario.coins()).totals))
+        return found
+
+    def setting(self, first: int | None = None, last: int = -1) -> Setting:
+        """What bounds depend on, from the end of one cycle, or the start, to the end of another."""
+
+        def paid(totals: Column) -> int:
+            return int(totals[last] - (0 if first is None else totals[first]))
+
+        about = self.pattern.n, self.pattern.k, self.subject.cost_model, paid(self._ends)
+        swaps = int(self._batch.pred_swaps().sum())
+        return Setting(
+            *about, swaps, lambda: paid(self._pred), lambda: min(map(paid, self._schedules))
+        )
+
+    def cost(self, first: int | None = None, last: int = -1, errors: float = 1) -> float:
+        """The mean cost of such a stretch, less so many standard errors, lest luck be rewarded."""
+        costs = self.runs[:, last] - (0 if first is None else self.runs[:, first])
+        error = np.std(costs, ddof=1) / math.sqrt(len(costs)) if len(costs) > 1 else 0
+        return float(np.mean(costs) - errors * error)
+
+    def ratio(self, base: Base, first: int | None, last: int = -1, errors: float = 1) -> float:
+        """That cost, divided by the base's on the same stretch."""
+        cost, paid = max(self.cost(first, last, errors), 0), self.setting(first, last).cost_of(base)
+        if paid:
+            return cost / paid
+        return math.inf if cost >= 1 else 0
+
+    def long_run_ratio(self, base: Base, errors: float = 1) -> float:
+        """The ratio to the base once half of the cycles are over.
+
+        Without coins to average over, a cost that comes only now and then could fall into that
+        half. So the ratio is also taken on its two parts, and the least of the three counts.
+        """
+        cycles = self.pattern.cycles
+        half, three_quarters = cycles // 2, 3 * cycles // 4
+        stretches = [(half, cycles)]
+        if len(self.runs) == 1 and cycles >= FINAL_CYCLES:
+            stretches += (half, three_quarters), (three_quarters, cycles)
+        return min(self.ratio(base, first, last, errors) for first, last in stretches)
+
+    def cheapest_witness(self, bound: CostBound) -> tuple[Pattern, float] | None:
+        """The pattern with the number of cycles that refutes the bound soonest, and its runs.
+
+        It takes the costs to go on as they did in the second half. None if no number is enough.
+        """
+        done, warm = self.pattern.cycles, self.pattern.cycles // 2
+        whole, steady = self.setting(), self.setting(warm)
+        cycles = np.unique(np.geomspace(warm, 10**6, 100).astype(int))
+        more = (cycles - done) / (done - warm)  # stretches like the second half
+        cost = self.cost() + more * self.cost(warm)
+        base = whole.cost_of(bound.base) + more * steady.cost_of(bound.base)
+        excess = cost - float(bound.factor(whole)) * base - float(bound.additive(whole))
+        if not (enough := excess > 0).any():
+            return None
+        if len(self.runs) == 1:  # twice as many leave room for an error in this estimate
+            return replace(self.pattern, cycles=2 * int(cycles[enough][0])), 1
+        # Each run multiplies the test's wealth by the cost's lead over OPT, against the limit's.
+        gains = np.log1p(excess[enough] / np.maximum(cost - excess - base, 1)[enough])
+        runs = 1 + REFUTING_WEALTH / gains
+        best = np.argmin(runs * cycles[enough])
+        return replace(self.pattern, cycles=int(cycles[enough][best])), float(runs[best])
 
 
 @dataclass
@@ -210,18 +180,24 @@ class PatternSearch:
     spent: float = 0
     _is_noisy: bool = field(default=True, init=False)  # whether the last fitness was sampled
 
-    def best(self, start_n: int = SMALL_LIST) -> list[Pattern]:
-        """Run the search, and return the patterns that it ends with, the fittest first."""
-        n = self.n or start_n
-        starts = classic_patterns(n, self.ks[0])
+    def __post_init__(self) -> None:
+        self._first_run = int(self.rng.integers(2**31))  # so that each search has its own coins
+
+    def best(self, start_n: int = SMALL_LIST, more: Iterable[Pattern] = ()) -> list[Pattern]:
+        """Run the search, and return the patterns that it ends with, the fittest first.
+
+        It starts from the classic patterns, and from any `more` that it can afford to rank.
+        """
+        classics = classic_patterns(self.n or start_n, self.ks[0])
         if self.bound.base is Base.PRED:
-            starts = [replace(start, predictor="lookahead") for start in starts]
-        starts.sort(key=lambda start: start.length)
+            classics = [replace(start, predictor="lookahead") for start in classics]
+        classics.sort(key=lambda start: start.length)
         fitnesses = {
             start: self._fitness(start, CLIMBING_RUNS)
-            for start in starts
-            if start is starts[0] or self._can_afford(start, CLIMBING_RUNS, 0.5)
+            for start in classics
+            if start is classics[0] or self._can_afford(start, CLIMBING_RUNS, 0.5)
         }
+        fitnesses |= self._best_of(more)
         starts = _fittest_first(fitnesses)[:FINALISTS]
         shares = (0.3, 0.5) if self.n is None else (0.4, 0.65, 0.9)
         climbs = [
@@ -233,9 +209,25 @@ class PatternSearch:
         for start in _fittest_first(fitnesses):
             grown, fitness = self._grow(start, fitnesses.pop(start))
             fitnesses[grown] = fitness
-            if fitness > self.enough:  # if that was luck, its double may still be past the bound
-                return [grown, self._best_doubling(grown)[0]]
+            if fitness > self.enough:  # if that was luck, a larger one may still be past the bound
+                return [grown, self._best_resizing(grown)[0]]
         return _fittest_first(fitnesses)
+
+    def _best_of(self, patterns: Iterable[Pattern]) -> dict[Pattern, float]:
+        """The fittest of many patterns. Each gets one run, and the better ones get more.
+
+        This has a budget of its own, twice that of the rest of the search.
+        """
+        before, fitnesses = self.spent, {}
+        for pattern in patterns:
+            if self.spent - before > 2 * self.budget or not self._has_time:
+                break
+            if self._can_afford(pattern, 1, 0.02):
+                fitnesses[pattern] = self._fitness(pattern, 1)
+        better = _fittest_first(fitnesses)[: len(fitnesses) // 20 + FINALISTS]
+        fitnesses = {pattern: self._fitness(pattern, CLIMBING_RUNS, 1) for pattern in better}
+        self.spent = before
+        return fitnesses
 
     def _climb(self, best: Pattern, fitness: float, share: float) -> Pattern:
         """Hill-climb until that share of the budget is spent, and return the best pattern."""
@@ -255,13 +247,13 @@ class PatternSearch:
         return best
 
     def _grow(self, best: Pattern, fitness: float) -> tuple[Pattern, float]:
-        """Double the pattern for as long as that helps. Returns the best, with its fitness.
-
-        It stops just past the bound: a sample of runs on a longer trace would take longer.
-        """
-        latest, until = best, min(self.spent + self.budget / 2, 2.5 * self.budget)
-        while 0 < fitness <= self.enough and self.spent < until:
-            other, its_fitness = self._best_doubling(latest)
+        """Resize the pattern for as long as that helps. Returns the best, with its fitness."""
+        latest, before = best, self.spent
+        while 0 < fitness <= self.enough:
+            allowed = self._allowance(fitness)
+            if self.spent > min(before + allowed * self.budget, (1.5 + allowed) * self.budget):
+                break
+            other, its_fitness = self._best_resizing(latest, allowed / 5)
             if its_fitness > fitness * 1.0005:
                 best, fitness = other, its_fitness
             elif latest is not best or not self._is_noisy:  # one setback may be noise
@@ -271,17 +263,28 @@ class PatternSearch:
             latest = other
         return best, fitness
 
-    def _best_doubling(self, pattern: Pattern) -> tuple[Pattern, float]:
-        """The fittest affordable doubling and its fitness; or the pattern itself and 0."""
+    def _allowance(self, fitness: float) -> float:
+        """The share of the budget that resizing may spend on a pattern of this fitness."""
+        return 1
+
+    def _best_resizing(self, pattern: Pattern, share: float = 0.2) -> tuple[Pattern, float]:
+        """The fittest resizing within that share of the budget; or the pattern itself and 0."""
         fitnesses = {
             other: self._fitness(other, CLIMBING_RUNS)
-            for other in dict.fromkeys(doublings(pattern))
-            if other != pattern and (other.n == self.n if self.n else other.n <= LONGEST_LIST)
-            if self._can_afford(other, CLIMBING_RUNS, 0.2)
+            for other in dict.fromkeys(map(self._as_measured, resized(pattern)))
+            if other != self._as_measured(pattern) and self._is_in_range(other, pattern)
+            if self._can_afford(other, CLIMBING_RUNS, share)
         }
         other = max(fitnesses, key=fitnesses.__getitem__, default=pattern)
         noisy = self._is_noisy and other is not pattern
         return other, self._final_fitness(other) if noisy else fitnesses.get(other, 0)
+
+    def _is_in_range(self, pattern: Pattern, before: Pattern) -> bool:
+        """Whether a resized pattern has an n and an ε that the search may try."""
+        fits = pattern.n == self.n if self.n else pattern.n <= LONGEST_LIST
+        if pattern.k == before.k:
+            return fits
+        return fits and pattern.k in self.ks and self.subject.depends_on_eps(self.bound)
 
     def _final_fitness(self, pattern: Pattern) -> float:
         """The pattern's fitness from more runs, with coins that no climb has used."""
@@ -292,58 +295,105 @@ class PatternSearch:
         """Whether the deadline, in processor time, is still ahead."""
         return processor_time() < self.deadline
 
-    def _seconds(self, pattern: Pattern, runs: int) -> float:
-        """About how long it takes to find the pattern's fitness from so many runs."""
-        bases = 6 * COMPILED.run + pattern.length * (COMPILED.request + pattern.n * 5e-10)
+    def seconds(self, pattern: Pattern, runs: float) -> float:
+        """About how long it takes to find the pattern's costs from so many runs."""
+        bases = 6 * COMPILED.run + pattern.length * (COMPILED.request + pattern.n * 2e-10)
         blocks = 2e-6 * len(pattern.blocks) * pattern.cycles
         swaps = sum(block.reverses for block in pattern.blocks) * pattern.cycles * pattern.n**2
-        speed = COMPILED if self.subject.compiles else PLAIN
-        once = speed.run + (pattern.length + swaps // 2) * (
-            speed.request + pattern.n * speed.position
-        )
-        return bases + blocks + once * (runs if self._is_noisy else 1)
+        speed = MUTANT if self.subject.mutant else COMPILED if self.subject.compiles else USERS
+        served = (pattern.length + swaps // 2) * (speed.request + pattern.n * speed.position)
+        return bases + blocks + (speed.run + served) * runs
 
     def _can_afford(self, pattern: Pattern, runs: int, share: float) -> bool:
         """Whether finding the pattern's fitness takes at most that share of the budget."""
-        return self._seconds(pattern, runs) <= max(share * self.budget, 0.003) and self._has_time
+        pattern = self._as_measured(pattern)
+        seconds = self.seconds(pattern, self.runs_for(pattern, runs) if self._is_noisy else 1)
+        return seconds <= max(share * self.budget, 0.003) and self._has_time
+
+    def _as_measured(self, pattern: Pattern) -> Pattern:
+        """The pattern as it is run, to find its fitness."""
+        return pattern
+
+    def runs_for(self, pattern: Pattern, runs: int) -> int:
+        """How many runs it gets in place of so many: fewer if it is long."""
+        return min(max(runs * STEADY_REQUESTS // pattern.length, runs // 3, 1), runs)
+
+    def _costs(self, pattern: Pattern, runs: int, first_run: int, spare: int = 0) -> PatternCosts:
+        """Run the pattern, and charge that to the budget."""
+        first_run += self._first_run
+        numbers = range(first_run, first_run + self.runs_for(pattern, runs))
+        costs = PatternCosts(self.subject, pattern, numbers, spare)
+        if len(numbers) > 1:
+            self._is_noisy = len(costs.runs) > 1
+        self.spent += self.seconds(pattern, len(costs.runs))
+        return costs
 
     def _fitness(self, pattern: Pattern, runs: int, first_run: int = 0) -> float:
-        """Run the pattern, and return the share of the bound that its cost uses.
-
-        OPT is taken as the best schedule that is quick to find. A noisy mean is marked down, or the
-        climb would go after luck.
-        """
-        trace, model = pattern.trace(), self.subject.cost_model
-        scenario, m = self.subject.scenario(trace), len(trace)
-        batch = scenario.prediction.batch
-
-        @cache
-        def pred() -> int:
-            """What PRED pays for the trace."""
-            cost = scenario.cost(Pred()) if batch.pays else scenario.prediction.raw_cost
-            return model.convert(cost.total, m)
-
-        @cache
-        def opt() -> int:
-            """An upper bound on OPT: the cheapest of three quick schedules."""
-            costs = (predict(rule, trace).raw_cost.total for rule in (Lookahead(), Mtf()))
-            return min(pred(), model.convert(min(costs), m))
-
-        setting = Setting(trace.n, pattern.k, model, m, int(batch.pred_swaps().sum()), pred, opt)
-        algorithm, costs = self.subject.tested, list[float]()
-        if (exact := scenario.start(algorithm).expected_costs(batch)) is not None:
-            costs = [float(np.sum(exact))]
-        else:
-            for run in range(first_run, first_run + runs):
-                runner = scenario.start(algorithm)
-                costs.append(scenario.cost(algorithm, run, runner).total)
-                if not (runner.randomized and self._has_time):
-                    break
-        self._is_noisy = len(costs) > 1
-        self.spent += self._seconds(pattern, len(costs))
+        """Run the pattern, and return the share of the bound that its cost uses."""
+        costs = self._costs(pattern, runs, first_run)
+        setting = costs.setting()
         limit = 0 if self.bound.not_applicable(setting) else float(self.bound.limit(setting))
-        cost = float(np.mean(costs) - np.std(costs) / math.sqrt(len(costs)))
-        return model.convert(cost, m) / limit if limit else 0
+        return costs.cost() / limit if limit else 0
+
+
+@dataclass
+class LongRunSearch(PatternSearch):
+    """The same search by the ratio in the steady state, which no start-up or additive term sways.
+
+    If it `seeks_witness`, a pattern past the bound's factor has a fitness above 1: `SLOWEST` over
+    the seconds that it would take to refute the bound.
+    """
+
+    enough: float = SLOWEST / QUICK_WITNESS
+    seeks_witness: bool = True
+
+    def _allowance(self, fitness: float) -> float:
+        """More where a refutation is near, and more still where it would take long as it is."""
+        if not self.seeks_witness or fitness < NEAR:
+            return 1
+        return 3 if fitness <= 1 else min(max(SLOWEST / fitness / 5 / self.budget, 1), 8)
+
+    def best(self, start_n: int = SMALL_LIST, more: Iterable[Pattern] = ()) -> list[Pattern]:
+        """The fittest patterns. From the usual start, it also tries every short cycle of sweeps."""
+        sweeps = cycles_of_sweeps(self.n or SWEPT_LIST, self.ks[0])
+        if self.bound.base is Base.PRED:
+            sweeps = (replace(each, predictor="lookahead") for each in sweeps)
+        return super().best(start_n, chain(more, sweeps if start_n == SMALL_LIST else ()))
+
+    def _as_measured(self, pattern: Pattern) -> Pattern:
+        """The pattern with enough cycles for its first half to be over the start-up.
+
+        In that half, OPT should pay about as much as it takes to fetch the items in use. And where
+        ε matters, each of those should be requested several times 1/ε.
+        """
+        used = max(block.width(pattern.n) for block in pattern.blocks[pattern.opening :])
+        length = pattern.length_with(1) - pattern.length_with(0)
+        half = max(used * pattern.n / (length + used**2), CLIMBING_CYCLES / 2)
+        if self.subject.depends_on_eps(self.bound):
+            half = max(half, 4 * pattern.k * used / length)
+        return replace(pattern, cycles=2 * math.ceil(half))
+
+    def at_length(self, pattern: Pattern) -> Pattern:
+        """The same with more cycles still, for a ratio that can be relied on."""
+        return replace(pattern, cycles=max(2 * self._as_measured(pattern).cycles, FINAL_CYCLES))
+
+    def _fitness(self, pattern: Pattern, runs: int, first_run: int = 0) -> float:
+        costs = self._costs(self._as_measured(pattern), runs, first_run, spare=1)
+        if (share := self.share_of(costs)) <= 1 or runs == 1:
+            return share
+        # A few cycles may only have been on their way to the steady state.
+        costs = self._costs(self.at_length(pattern), runs, first_run, spare=1)
+        if (share := self.share_of(costs)) <= 1 or not self.seeks_witness:
+            return share
+        witness = costs.cheapest_witness(self.bound)
+        return 1 + SLOWEST / self.seconds(*witness) if witness else 1
+
+    def share_of(self, costs: PatternCosts) -> float:
+        """The long-run ratio, as a share of the bound's factor."""
+        setting = costs.setting()
+        if self.bound.not_applicable(setting) or not (factor := self.bound.factor(setting)):
+            return 0
+        return min(costs.long_run_ratio(self.bound.base) / float(factor), 1e6)
 
 
 def _fittest_first(fitnesses: dict[Pattern, float]) -> list[Pattern]:
@@ -361,16 +411,24 @@ class Worst(NamedTuple):
 def worst_found(
     subject: Subject, base: Base, k: int, budget: float, n: int | None = None, seed: int = 0
 ) -> Worst:
-    """The highest ratio of expected cost to PRED or OPT that a search finds, on a fixed trace.
+    """The highest ratio of expected cost to PRED or OPT that two searches find, on a fixed trace.
 
     `budget` is in rough seconds. The arguments fix the result.
     """
     bound = on_the_total("ratio", "", "1", lambda _: 1, base)
-    rng = np.random.default_rng(seed)
-    search = PatternSearch(subject, bound, [k], rng, budget, n, enough=math.inf)
-    with progress.listening(progress.Portion(lambda _: None, 0)):
-        trace = search.best()[0].trace()
-        totals = Totals(subject, subject.scenario(trace, seed=seed + 1), QUICK)
+    settings = subject, bound, [k], np.random.default_rng(seed), budget, n
+    whole = PatternSearch(*settings, enough=math.inf)
+    steady = LongRunSearch(*settings, enough=math.inf, seeks_witness=False)
+
+    def checked(pattern: Pattern) -> Worst:
+        totals = Totals(subject, subject.scenario(pattern.trace(), seed=seed + 1), QUICK)
         totals.estimate.sample_fully()
         least = totals.opt.upper if base is Base.OPT else totals.pred
-        return Worst(totals.mean / max(least, 1), trace, totals.estimate.method)
+        return Worst(totals.mean / max(least, 1), totals.scenario.trace, totals.estimate.method)
+
+    with progress.listening(progress.Portion(lambda _: None, 0)):
+        cycle = replace(steady.best()[0], cycles=1)
+        # Its start-up is part of the trace, so it gets as many cycles as the budget allows.
+        cycles = min(budget / steady.seconds(cycle, 4), LONGEST_TRACE / cycle.length, 200)
+        longer = replace(cycle, cycles=max(int(cycles), 1))
+        return max(checked(whole.best()[0]), checked(longer), key=lambda worst: worst.ratio)

@@ -6,7 +6,7 @@ In a *pass*, each family has one turn. The first pass includes all the fixed cas
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -16,7 +16,8 @@ from typing import NamedTuple, Unpack
 import numpy as np
 
 from lutui.engine.claims import CostBound
-from lutui.engine.settings import Eps
+from lutui.engine.settings import DEFAULT_K, Eps
+from lutui.predictors import OWN_PREDICTION
 from lutui.support import progress
 from lutui.support.parallel import run_tasks
 from lutui.support.spec import Named, require
@@ -24,7 +25,8 @@ from lutui.user.classes import in_shared_processes
 from lutui.user.policy import FailedAssertion
 from verifier.checks import assertions, supporting
 from verifier.checks.claims import CheckedTrace, without_blocked
-from verifier.fuzz import families
+from verifier.crashes import Crash, run_guarded
+from verifier.fuzz import attacks, families
 from verifier.fuzz.cases import KS, MAX_K, CaseGenerator, Evidence, Plan, Round, witness_size
 from verifier.modes import concluded, k_of, require_in_range
 from verifier.modes.trace import add_lines, add_paid_ratios
@@ -34,6 +36,7 @@ from verifier.watchdog import watched
 from verifier.witnesses.shrink import fails_again, shrink
 
 DEFAULT_CASES = 1_000
+LONG_RUNS = "long runs against "  # begins a family's name
 FULL_SECONDS = 15  # a time budget below this gets shorter traces and searches
 FIRST_ROUND_SECONDS, LATER_ROUND_SECONDS = 10, 1.5  # at most, under a time budget
 
@@ -78,19 +81,27 @@ def run_plan(
     fuzzer = Fuzzer(plan, seconds, cases)
     yield fuzzer.report()
     work = partial(run_round, fuzzer.plan)
-    results = run_tasks(work, fuzzer.rounds(), workers=workers, scheduler=scheduler)
-    with closing(results), progress.task("Fuzzing", cases or seconds) as advance:
-        spent, clock = 0.0, time.monotonic()
-        for round in (round for result in results for round in fuzzer.add(*result)):
-            yield fuzzer.report()
-            elapsed = time.monotonic() - clock if round.number >= fuzzer.second_pass_from else 0
-            yield from fuzzer.shrink_new()
-            spent, clock = spent + elapsed, time.monotonic()
-            advance(round.cases if cases else elapsed)
-            if spent >= (seconds or np.inf) or fuzzer.has_refuted_everything:
-                break
-    fuzzer.shrink_again()
-    fuzzer.check_support_of_refutations()
+    if scheduler is None:
+        results = run_guarded(work, fuzzer.rounds(), workers)
+    else:
+        results = run_tasks(work, fuzzer.rounds(), workers=workers, scheduler=scheduler)
+    try:
+        with closing(results), progress.task("Fuzzing", cases or seconds) as advance:
+            spent, clock = 0.0, time.monotonic()
+            for round in (round for result in results for round in fuzzer.add(*result)):
+                yield fuzzer.report()
+                elapsed = time.monotonic() - clock if round.number >= fuzzer.second_pass_from else 0
+                yield from fuzzer.shrink_new()
+                spent, clock = spent + elapsed, time.monotonic()
+                advance(round.cases if cases else elapsed)
+                if spent >= (seconds or np.inf) or fuzzer.has_refuted_everything:
+                    break
+    except Crash as crash:
+        fuzzer.add_crash(crash)
+    else:
+        fuzzer.shrink_again()
+        yield fuzzer.report()
+        fuzzer.follow_up_refutations()
     yield fuzzer.report()
 
 
@@ -102,32 +113,39 @@ class Family(NamedTuple):
     later: int  # and in each of the others
     per_round: int = 1_000  # at most
     adapts: bool = False  # to how its cases go
+    shares: bool = True  # whether all the runs of a user's class may take turns in a process
 
 
 def families_for(plan: Plan) -> dict[str, Family]:
     """The families of inputs that suit the plan, by name, in the order of their turns."""
     algorithm = plan.subject.algorithm
-    totals = [bound.id for bound in plan.subject.claims_of(CostBound) if not bound.each_request]
+    totals = attacks.targets_of(plan)
     steps, any_eps = families.step_check_ids(plan), plan.k is None
 
-    chosen = {
-        "random": Family(families.random_free, 8, 8),
-        "bad prediction": Family(families.bad_prediction, 4, 4),
-    }
+    chosen = {}
+    if totals:
+        chosen["exact games"] = Family(attacks.short_lists, 1, 0, adapts=True, shares=False)
+    chosen["random"] = Family(families.random_free, 8, 8)
+    chosen["bad prediction"] = Family(families.bad_prediction, 4, 4)
     if plan.paid:
         chosen["random, paid"] = Family(families.random_paid, 8, 8)
     chosen["small"] = Family(families.small, 30, 60)
     for name, adversary in algorithm.verification.adversaries.items():
         chosen[name] = Family(partial(families.from_adversary, adversary), 6, 6)
-    for id in totals:
-        search, cases = partial(families.searching, id), families.CASES_PER_SEARCH
-        chosen[f"search against {id}"] = Family(search, cases, cases, per_round=cases, adapts=True)
+    for bound in totals:
+        search, cases = partial(attacks.whole_traces, bound), attacks.CASES_PER_SEARCH
+        chosen[f"search against {bound.id}"] = Family(search, cases, cases, cases, adapts=True)
+    for bound in totals:
+        search = partial(attacks.long_runs, bound)
+        chosen[LONG_RUNS + bound.id] = Family(search, 1, 1, adapts=True, shares=False)
     chosen["lower bounds"] = Family(families.lower_bounds, 6, 6)
     chosen["generators"] = Family(families.generated, 10, 10)
     if totals:
         chosen["far"] = Family(families.far, len(families.FAR) + 1, 1, per_round=1)
     if steps:
         chosen["bulk"] = Family(families.bulk, len(families.bulk_cases(plan)), 2, per_round=2)
+    if steps and plan.n is None:
+        chosen["sizes"] = Family(families.sizes, len(families.SIZES), 0)
     if totals and any_eps:
         chosen["every ε"] = Family(families.every_eps, 2 * len(KS), 0, per_round=14)
     if steps and any_eps and algorithm.uses_eps:
@@ -136,7 +154,7 @@ def families_for(plan: Plan) -> dict[str, Family]:
         cases = len(KS) if algorithm.uses_eps_coin and any_eps else 1
         chosen["coins"] = Family(families.coins, cases, 0)
     if totals:
-        chosen["OPT"] = Family(families.optimum, 12, 0)
+        chosen["OPT"] = Family(families.optimum, 30, 0)
     if families.per_request_ids(plan):
         cases = 100 if algorithm.compiles else 30
         chosen["climbing"] = Family(families.climbing, cases, cases, adapts=True)
@@ -150,10 +168,10 @@ def cases_in_first_pass(plan: Plan) -> int:
 
 def run_round(plan: Plan, round: Round) -> Evidence:
     """Make and check the round's cases, and return the evidence from them."""
-    subject = plan.subject
+    subject, family = plan.subject, families_for(plan)[round.family]
 
     def check_cases() -> Evidence:
-        cases, family = CaseGenerator(plan, round), families_for(plan)[round.family]
+        cases = CaseGenerator(plan, round)
         while cases.has_budget:
             try:
                 family.make(cases)
@@ -169,7 +187,7 @@ def run_round(plan: Plan, round: Round) -> Evidence:
     def all_fail_again(evidence: Evidence) -> bool:
         return all(fails_again(subject, evidence.closest[id]) for id in evidence.refuted)
 
-    if subject.runs_users_code:
+    if subject.runs_users_code and family.shares:
         return watched(partial(in_shared_processes, check_cases, all_fail_again), subject.name)
     return watched(check_cases, subject.name)
 
@@ -223,22 +241,45 @@ class Fuzzer:
             self.evidence.merge(evidence)
             yield round
 
+    def add_crash(self, crash: Crash) -> None:
+        """Refute conformance with the case that crashed a worker, unless it is refuted already."""
+        subject, claim = self.plan.subject, supporting.DEFINITION
+        claim = subject.claims.get(claim.id, claim)
+        detail = f"the compiled code crashed its process ({crash.how})"
+        finding = Finding(claim, Verdict.REFUTED, "before its first case", detail)
+        if crash.case is not None:
+            _, trace, predictor, seed = crash.case
+            witness = subject.witness(trace, claim.id, detail, seed)
+            if predictor != OWN_PREDICTION and witness.witness is not None:
+                witness = replace(witness, witness=replace(witness.witness, predictor=predictor))
+            scope = subject.setting_text(claim, trace.n, trace.k or DEFAULT_K)
+            finding = replace(finding, scope=scope, witness=witness)
+        if claim.id not in self.evidence.refuted:
+            self.evidence.closest[claim.id] = finding
+
     @property
     def has_refuted_everything(self) -> bool:
         return self.plan.subject.claims.keys() <= set(self.evidence.refuted)
 
-    def check_support_of_refutations(self) -> None:
-        """If a bound on costs is refuted, check the coins and OPT, unless they have had a turn."""
-        if set(self.plan.subject.ids_of(CostBound)) & set(self.evidence.refuted):
-            for name, family in families_for(self.plan).items():
-                if name in ("coins", "OPT") and not self.evidence.cases[name]:
-                    round = Round(0, name, cases=min(family.first, 6))
-                    self.evidence.merge_closest(run_round(self.plan, round))
+    def follow_up_refutations(self) -> None:
+        """Run what a refuted bound on costs still needs, if it has not had its turn.
+
+        That is the checks of the coins and of OPT, and the search for the bound's long-run ratio.
+        """
+        evidence = self.evidence
+        refuted = set(self.plan.subject.ids_of(CostBound)) & set(evidence.refuted)
+        needed = {"coins", "OPT"} if refuted else set()
+        needed |= {LONG_RUNS + id for id in refuted - evidence.long_run.keys()}
+        for name, family in families_for(self.plan).items():
+            if name in needed and not evidence.cases[name]:
+                round = Round(0, name, min(family.first, 6), refuted=refuted)
+                with progress.task("Following up the refutation"):
+                    evidence.merge_closest(run_round(self.plan, round))
 
     def shrink_new(self) -> Job:
         """Shrink the witness of each newly refuted claim, yielding the report after each."""
         for id, finding in self.evidence.closest.items():
-            if finding.witness is not None and id not in self._shrunk:
+            if finding.witness and id not in self._shrunk and id not in self.evidence.solved:
                 self._shrunk[id] = self._shrink(finding)
                 self._shrunk_from[id] = finding
                 yield self.report()
@@ -254,7 +295,10 @@ class Fuzzer:
         """The refutation with a shrunk witness, and with that witness's n and ε as its scope."""
         subject = self.plan.subject
         with progress.task("Shrinking the witness") as advance:
-            small = watched(partial(shrink, subject, finding), subject.name, partial(advance, 1))
+            if subject.compiles and not isinstance(subject.claims.get(finding.claim.id), CostBound):
+                small = _shrunk_apart(subject, finding)
+            else:
+                small = _shrunk(subject, finding, partial(advance, 1))
         assert small.witness is not None
         return replace(
             small, scope=subject.setting_text(small.claim, small.witness.n, small.witness.k or 0)
@@ -268,6 +312,9 @@ class Fuzzer:
             for id, claim in subject.claims.items()
         }
         findings |= {id: evidence.closest[id] for id in evidence.refuted} | self._shrunk
+        findings |= {id: finding for id, (finding, _) in evidence.solved.items()}
+        for id, ratio in evidence.long_run.items():
+            findings[id] = replace(findings[id], long_run=ratio)
         report = Report([*map(grouped, without_blocked(subject, findings).values())], brief=True)
         sizes = {n for n, _ in evidence.settings}
         report.figures = {
@@ -281,6 +328,8 @@ class Fuzzer:
             "families": dict(evidence.cases),
             "reach": {id: coverage.as_json() for id, coverage in evidence.coverage.items()},
         }
+        if growths := {id: growth for id, (_, growth) in evidence.solved.items() if growth}:
+            report.figures["repeated"] = growths
         rows = [(family, f"{cases:,}") for family, cases in evidence.cases.items()]
         report.tables.append(Table("Inputs", ("family", "cases"), rows))
         add_lines(report, subject, evidence.lines)
@@ -296,3 +345,17 @@ class Fuzzer:
             for id, check in supporting.of(self.plan.subject).items()
             if (coverage := self.evidence.coverage.get(id)) and id not in self.evidence.refuted
         ]
+
+
+def _shrunk(
+    subject: Subject, finding: Finding, on_tick: Callable[[], None] = lambda: None
+) -> Finding:
+    """The refutation with a shrunk witness, found under the watchdog."""
+    return watched(partial(shrink, subject, finding), subject.name, on_tick)
+
+
+def _shrunk_apart(subject: Subject, finding: Finding) -> Finding:
+    """The same in another process, since compiled code that is wrong may also crash."""
+    with suppress(Crash):
+        [(_, finding)] = run_guarded(partial(_shrunk, subject), [finding], workers=None)
+    return finding

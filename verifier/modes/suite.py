@@ -9,10 +9,10 @@ from typing import NamedTuple, Unpack
 
 from lutui.algorithms import ALGORITHMS
 from lutui.support import progress
-from lutui.support.parallel import run_tasks
 from lutui.support.spec import Named
 from verifier import advice
 from verifier.checks.supporting import COINS, LAZY_STEP, OPT_BRACKET, USERS_COINS
+from verifier.crashes import Crash, run_guarded
 from verifier.formulas import OWN_SOURCE
 from verifier.fuzz.cases import Evidence, Plan, Round
 from verifier.modes import concluded, last_report, require_in_range
@@ -27,6 +27,7 @@ from verifier.subject import Subject, Theorem
 from verifier.watchdog import watched
 
 CASES = 1_000  # for the subject. Each other built-in algorithm gets one pass of the families.
+BRIEF_SEARCH = 0.1  # of the searches' budgets, against bounds that have proofs
 _SELF_CHECKS = LAZY_STEP.id, OPT_BRACKET.id, COINS.id, USERS_COINS.id, DECLARED.id
 _STRONGEST_FIRST = [Verdict.REFUTED, Verdict.PROVED, Verdict.HELD, Verdict.INCONCLUSIVE]
 
@@ -67,9 +68,10 @@ def _run_suite(subject: Subject, seed: int, workers: int | None) -> Job:
     A job's report joins the others only once it is complete.
     """
     cases = CASES if subject.compiles else CASES // 2
-    fuzzers = {"fuzz": Fuzzer(Plan.default(subject, seed), cases=cases)}
-    jobs: dict[str, Callable[[], Job]] = {}
     is_default = subject == Subject.named()
+    plan = Plan.default(subject, seed)._replace(searching=BRIEF_SEARCH if is_default else 1)
+    fuzzers = {"fuzz": Fuzzer(plan, cases=cases)}
+    jobs: dict[str, Callable[[], Job]] = {}
     if is_default:
         fuzzers |= {name: _one_pass_fuzzer(name, seed) for name in _rivals(subject)}
         jobs = {
@@ -95,23 +97,34 @@ def _run_suite(subject: Subject, seed: int, workers: int | None) -> Job:
     tasks = rounds[:own] + whole + rounds[own:]
     parts = dict.fromkeys([*fuzzers, *jobs], Report()) | {"fuzz": fuzzers["fuzz"].report()}
     yield _joined(subject, seed, parts)
-    results = run_tasks(Task.run, tasks, workers=workers)
+    results = run_guarded(Task.run, tasks, workers)
     total = sum(task.weight for task in tasks)
-    with closing(results), progress.task("Verifying", total) as advance:
-        for task, result in results:
-            if isinstance(result, Evidence):
-                assert task.round is not None
-                fuzzer = fuzzers[task.part]
-                for _ in fuzzer.add(task.round, result):
-                    deque(fuzzer.shrink_new(), 0)
-                result = fuzzer.report()
-                result.findings += fuzzer.supporting_findings()
-            parts[task.part] = result
-            advance(task.weight)
-            yield _joined(subject, seed, parts)
+    try:
+        with closing(results), progress.task("Verifying", total) as advance:
+            for task, result in results:
+                if isinstance(result, Evidence):
+                    assert task.round is not None
+                    result = _with_round(fuzzers[task.part], task.round, result)
+                parts[task.part] = result
+                advance(task.weight)
+                yield _joined(subject, seed, parts)
+    except Crash as crash:
+        name = crash.case.algorithm if crash.case and crash.case.algorithm in fuzzers else "fuzz"
+        fuzzers[name].add_crash(crash)
+        yield _joined(subject, seed, parts | {name: fuzzers[name].report()})
+        return
     if not is_default and subject.mutant is None:
         parts["lower_bounds"] = last_report(measure(subject))
         yield _joined(subject, seed, parts)
+
+
+def _with_round(fuzzer: Fuzzer, round: Round, evidence: Evidence) -> Report:
+    """Add a finished round to the fuzzer, and return its report, supporting checks included."""
+    for _ in fuzzer.add(round, evidence):
+        deque(fuzzer.shrink_new(), 0)
+    report = fuzzer.report()
+    report.findings += fuzzer.supporting_findings()
+    return report
 
 
 def _rivals(subject: Subject) -> list[str]:
@@ -123,7 +136,7 @@ def _rivals(subject: Subject) -> list[str]:
 def _one_pass_fuzzer(name: str, seed: int) -> Fuzzer:
     """A fuzzer for a rival's own claims. It may well fail the paper's, which are about ALG."""
     plan = Plan.default(replace(Subject.named(name), tries_papers_bounds=False), seed)
-    return Fuzzer(plan, cases=cases_in_first_pass(plan))
+    return Fuzzer(plan._replace(searching=BRIEF_SEARCH), cases=cases_in_first_pass(plan))
 
 
 def _check_advice(seed: int) -> Job:
@@ -190,4 +203,5 @@ def _strongest(findings: list[Finding]) -> Finding:
     first, *others = sorted(findings, key=rank)
     also = "".join(f"; {other.verdict} in {other.scope}" for other in others)
     trace = next((each.closest_trace for each in (first, *others) if each.closest_trace), None)
-    return replace(first, scope=first.scope + also, closest_trace=trace)
+    long_run = next((each.long_run for each in findings if each.long_run), None)
+    return replace(first, scope=first.scope + also, closest_trace=trace, long_run=long_run)

@@ -2,9 +2,6 @@
 
 import math
 from dataclasses import replace
-from itertools import count
-
-import numpy as np
 
 from lutui.engine.claims import Base, Setting
 from lutui.engine.settings import DEFAULT_K, CostModel, Eps
@@ -19,13 +16,12 @@ from verifier.states.cost_bounds import worst_request
 from verifier.states.explore import Exploration, StateSpace
 from verifier.states.fixed_traces import Cycle, cycle_of, worst_fixed
 from verifier.states.graph import (
+    MOVES_MEANING,
     Graph,
     Ratio,
     Step,
     game_on,
-    pred_permutations,
     require_room,
-    spelled,
     trace_of,
 )
 from verifier.states.long_run import worst_long_run
@@ -105,7 +101,7 @@ def find_worst_case(
     cycle = None if graph.has_coins else cycle_of(game, worst)
     if graph.has_coins and base is Base.OPT:
         yield report
-        cycle, is_worst = worst_fixed(game, worst, base, model, seed)
+        cycle, is_worst = worst_fixed(game, worst, base, model, seed, space.limits)
         report.figures |= {"fixed_trace": str(cycle.ratio), "fixed_trace_is_worst": is_worst}
         steps = cycle.unrolled(EXAMPLE_LENGTH)
         report.examples["worst-fixed-trace"] = example(steps)
@@ -135,24 +131,13 @@ def _ratio_cells(ratio: Ratio) -> tuple[str, str]:
 
 
 def _add_cycle(report: Report, graph: Graph, cycle: Cycle, k: int) -> None:
-    """Add the requests of the worst fixed trace to the report: a lead-in, and then a cycle.
-
-    The cycle goes round until PRED's list is back where it was, so that the items repeat too.
-    """
-    moves, places = pred_permutations(graph.actions, graph.n), np.arange(graph.n)
-    for rounds in count(1):  # noqa: B007
-        for action, _ in cycle.steps:
-            places = places[moves[action]]
-        if (places == np.arange(graph.n)).all():
-            break
-    steps, start = cycle.lead_in + cycle.steps * rounds, len(cycle.lead_in)
-    trace = trace_of(steps, graph.actions, graph.n, k)
-    items = [trace.names[item] for item in trace.requests]
-    words = spelled(steps, graph.actions, graph.n)
+    """Add the requests of the worst fixed trace to the report: a lead-in, and then a cycle."""
+    trace = trace_of(cycle.lead_in + cycle.closed(graph).steps, graph.actions, graph.n, k)
+    items, start = [trace.names[item] for item in trace.requests], len(cycle.lead_in)
     report.figures |= {"lead_in": items[:start], "cycle": items[start:]}
-    parts = {"first": words[:start], "then again and again": words[start:]}
+    parts = dict(zip(("first", "then again and again"), cycle.words(graph), strict=True))
     title = f"The fixed trace, from the list {' '.join(trace.names)}"
-    if any("→" in word for word in words):
-        title += "; e→p is PRED's move of e to position p"
-    rows = [(when, f"request {' '.join(part)}") for when, part in parts.items() if part]
+    if any("→" in words for words in parts.values()):
+        title += f"; {MOVES_MEANING}"
+    rows = [(when, f"request {words}") for when, words in parts.items() if words]
     report.tables.append(Table(title, ("when", "what"), rows))

@@ -23,7 +23,6 @@ from lutui.engine.coins import Coins, Outcomes
 from lutui.engine.compiled.columns import LANES, Column
 from lutui.engine.moves import Log, LogFull
 from lutui.engine.runner import KernelRunner, Runner
-from lutui.engine.trace import Trace
 from lutui.opt import Bracket
 from lutui.runs.scenario import Scenario
 from lutui.support.errors import InputError
@@ -46,7 +45,7 @@ class Engine(NamedTuple):
 
     algorithms: Catalogue[Algorithm]
     scenario: type[Scenario]
-    bracket: Callable[[Trace, float], Bracket]
+    bracket: Callable[..., Bracket]
 
 
 def _engine_in(package: str) -> Engine:

@@ -14,9 +14,18 @@ from verifier.checks.claims import check_claims
 from verifier.checks.totals import WITHIN_ROUNDING, why_vacuous
 from verifier.report import Finding, Json, Verdict
 from verifier.states.explore import StateSpace
-from verifier.states.fixed_traces import CycleSearch, Weights, distributions
-from verifier.states.graph import Game, Graph, Ratio, Step, game_on, ratio_of, trace_of
-from verifier.states.long_run import Excess, worst_excess
+from verifier.states.fixed_traces import Cycle, CycleSearch, Weights, cycle_of, distributions
+from verifier.states.graph import (
+    MOVES_MEANING,
+    Game,
+    Graph,
+    Ratio,
+    Step,
+    game_on,
+    ratio_of,
+    trace_of,
+)
+from verifier.states.long_run import Excess, worst_excess, worst_long_run
 from verifier.subject import Subject
 from verifier.witnesses.shrink import shrink
 
@@ -53,11 +62,12 @@ class Judge:
         self.space, self.setting, self.scope = space, setting, scope
         self.subject = space.subject
         self.excesses: dict[str, Json] = {}  # of refuted bounds, where it is exact
+        self.ratios: dict[str, Ratio] = {}  # of the cycles that refute bounds
 
     @cached_property
     def distributions(self) -> tuple[Graph, list[Weights]]:
         """The graph for an adversary that cannot see coins, and the distribution in each state."""
-        return distributions(self.space.graph)
+        return distributions(self.space.graph, self.space.limits)
 
     def judge(self, bound: CostBound) -> Finding:
         """The finding on a bound, for all traces on this list."""
@@ -130,11 +140,9 @@ class Judge:
             return self._proved(bound, excess.amount, ", in expectation" if graph.has_coins else "")
         if self.space.too_large:
             return self._undecided(bound, self.space.too_large)
-        cycle = CycleSearch(graph, bound.base, model).run([], factor * 2, seed=0)
+        cycle = CycleSearch(graph, bound.base, model, self.space.limits).run([], factor * 2, seed=0)
         if cycle.ratio > factor:
-            shown = number(cycle.ratio, max(4, digits_to_tell_apart(cycle.ratio, factor)))
-            why = f"a cycle costs {shown} × {bound.base}, so no additive term helps"
-            self.excesses[bound.id] = {"excess": "grows"}
+            why = self._note_cycle(bound, graph, cycle)
             return self._witnessed(bound, why, lambda m: self._trace(graph, cycle.unrolled(m)))
         return self._undecided(
             bound,
@@ -152,11 +160,10 @@ class Judge:
     def _refuted(self, bound: CostBound, game: Game, excess: Excess) -> Finding:
         """The finding on a bound that a strategy breaks. It records whether the excess grows."""
         why = f"on {self.setting.n} items "
-        if excess.amount == math.inf or (
-            not game.graph.complete and self._finds_gaining_cycle(bound)
-        ):
-            why += "a cycle makes the excess grow for ever, so no additive term helps"
-            self.excesses[bound.id] = {"excess": "grows"}
+        if excess.amount == math.inf:
+            why = self._note_cycle(bound, game.graph, cycle_of(game, worst_long_run(game)))
+        elif not game.graph.complete and (cycle := self._gaining_cycle(bound)):
+            why = self._note_cycle(bound, self.space.against(bound.base), cycle)
         elif game.graph.complete:
             least = _number_text(excess.amount)
             why += f"it is a start-up effect, which an additive term of {least} just cures"
@@ -169,16 +176,30 @@ class Judge:
 
         return self._witnessed(bound, why, trace)
 
-    def _finds_gaining_cycle(self, bound: CostBound) -> bool:
-        """Whether a search finds a cycle whose ratio is above the bound's factor.
+    def _gaining_cycle(self, bound: CostBound) -> Cycle | None:
+        """A cycle whose ratio is above the bound's factor, if a search finds one.
 
         That is needed where the distributions have no end, so that no cycle closes among them.
         """
         graph, factor = self.space.against(bound.base), Fraction(bound.factor(self.setting))
         if not graph.complete:
-            return False
-        search = CycleSearch(graph, bound.base, self.setting.cost_model)
-        return search.run([], factor + Fraction(1, 10**4), seed=0).ratio > factor
+            return None
+        search = CycleSearch(graph, bound.base, self.setting.cost_model, self.space.limits)
+        cycle = search.run([], factor + Fraction(1, 10**4), seed=0)
+        return cycle if cycle.ratio > factor else None
+
+    def _note_cycle(self, bound: CostBound, graph: Graph, cycle: Cycle) -> str:
+        """Record that this cycle makes the excess over a bound grow, and say so in words."""
+        (lead_in, repeated), factor = cycle.words(graph), bound.factor(self.setting)
+        self.excesses[bound.id] = {"excess": "grows", "lead_in": lead_in, "cycle": repeated}
+        self.ratios[bound.id] = cycle.ratio
+        first = f"{lead_in} and then " if lead_in else ""
+        moves = f" ({MOVES_MEANING})" if "→" in lead_in + repeated else ""
+        ratio = _number_text(cycle.ratio, beside=factor)
+        return (
+            f"on {self.setting.n} items, requesting {first}{repeated} again and again{moves} costs "
+            f"{ratio} × {bound.base}, so no additive term helps"
+        )
 
     def _witnessed(
         self, bound: CostBound, why: str, trace_of_length: Callable[[int], Trace]
@@ -201,7 +222,7 @@ class Judge:
         return replace(finding, detail=f"{why}; a witness would be too long to check")
 
 
-def _number_text(value: Ratio) -> str:
-    """A simple fraction as it is, and anything else in decimals."""
+def _number_text(value: Ratio, beside: Ratio = 0) -> str:
+    """A simple fraction as it is, and anything else in enough decimals to differ from `beside`."""
     simple = isinstance(value, Fraction) and value.denominator < 1_000
-    return str(value) if simple else number(value, max(4, digits_to_tell_apart(value, 0)))
+    return str(value) if simple else number(value, max(4, digits_to_tell_apart(value, beside)))

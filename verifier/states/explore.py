@@ -24,8 +24,10 @@ from lutui.user.policy import CopiedState, CopiesDiffer, UserPolicy
 from verifier.checks.steps import ClosestSteps
 from verifier.states.graph import (
     MAX_EDGES,
+    THOROUGH_LIMITS,
     BreadthFirst,
     Graph,
+    Limits,
     Step,
     actions_on,
     actions_without_moves,
@@ -35,7 +37,6 @@ from verifier.states.packed import PackedSearch
 from verifier.states.packed_kernels import MAX_ITEMS
 from verifier.subject import Subject
 
-MAX_BRANCHES = 500_000
 MAX_DEPTH = 1_000  # requests that it may take to reach a state
 ENDLESS_BRANCHES = 10_000  # where only a refutation can come of it
 CHECKING_SLOWDOWN = 10  # times as long as only following a branch
@@ -93,9 +94,10 @@ class Exploration:
     """
 
     def __init__(
-        self, subject: Subject, n: int, k: int, actions: Batch, needs_pred: bool = False
+        self, subject: Subject, n: int, k: int, actions: Batch, needs_pred: bool, limits: Limits
     ) -> None:
         self.subject, self.n, self.k, self.all_actions = subject, n, k, actions
+        self.limits = limits
         self.closest = ClosestSteps(subject.claims.values())
         algorithm = subject.algorithm  # a user's class tells what it needs only when it runs
         reads_pred = algorithm.uses_pred and not isinstance(algorithm, UserPolicy)
@@ -172,7 +174,7 @@ class Exploration:
         It must when a user's class turns out to read PRED or the time.
         """
         followed = 0
-        most = MAX_BRANCHES // (CHECKING_SLOWDOWN if self.closest.claims else 1)
+        most = self.limits.branches // (CHECKING_SLOWDOWN if self.closest.claims else 1)
         if not self.subject.algorithm.verification.finite:
             most = min(most, ENDLESS_BRANCHES)
         with progress.task("Visiting states") as advance:
@@ -308,13 +310,19 @@ class StateSpace:
     """An algorithm's states on one short list, and the graphs that the games are played on."""
 
     def __init__(
-        self, subject: Subject, n: int, k: int, paid: bool, needs_pred: bool = False
+        self,
+        subject: Subject,
+        n: int,
+        k: int,
+        paid: bool,
+        needs_pred: bool = False,
+        limits: Limits = THOROUGH_LIMITS,
     ) -> None:
         require(
             n <= MAX_ITEMS, f"n must be at most {MAX_ITEMS}: there are n! states or more; try fuzz"
         )
         self.subject, self.n, self.k, self.needs_pred = subject, n, k, needs_pred
-        self.actions = actions_on(n, paid)
+        self.actions, self.limits = actions_on(n, paid), limits
         self.too_large: str | None = None  # why the search gave up
 
     @cached_property
@@ -328,7 +336,7 @@ class StateSpace:
             if not (packed.complete or packed.closest.broken):
                 self.too_large = f"too many states for a game at n={n}, ε=1/{k}; try a shorter list"
             return packed
-        exploration = Exploration(subject, n, k, self.actions, self.needs_pred)
+        exploration = Exploration(subject, n, k, self.actions, self.needs_pred, self.limits)
         try:
             exploration.run()
         except TooLarge as error:

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache
-from itertools import islice, product
+from itertools import count, islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +23,7 @@ from verifier.states.graph import (
     BreadthFirst,
     Game,
     Graph,
+    Limits,
     Ratio,
     Step,
     game_on,
@@ -30,11 +31,11 @@ from verifier.states.graph import (
     orders_of,
     pred_permutations,
     ratio_of,
+    spelled,
 )
 from verifier.states.long_run import Chain, LongRun, worst_long_run
 
-MAX_EDGES, MAX_WORK, MAX_SCALE = 100_000, 3_000_000, 10**9  # of the graph of distributions
-SEARCHED_STEPS = 400_000
+MAX_EDGES, MAX_SCALE = 100_000, 10**9  # of the graph of distributions
 POOL = 12  # of the best words so far
 
 Weights = tuple[tuple[int, int], ...]  # states, with whole numbers in proportion to their chances
@@ -52,6 +53,22 @@ class Cycle(NamedTuple):
         """The lead-in, and then whole rounds of the cycle for at least `length` steps."""
         return self.lead_in + self.steps * math.ceil(length / len(self.steps))
 
+    def closed(self, graph: Graph) -> "Cycle":
+        """The cycle, repeated until PRED's list is back where it was, so that the items repeat."""
+        moves, places = pred_permutations(graph.actions, graph.n), np.arange(graph.n)
+        for rounds in count(1):
+            for action, _ in self.steps:
+                places = places[moves[action]]
+            if (places == np.arange(graph.n)).all():
+                return self._replace(steps=self.steps * rounds)
+        raise AssertionError("a permutation has a finite order")
+
+    def words(self, graph: Graph) -> tuple[str, str]:
+        """The requests of the lead-in and of the closed cycle, as `spelled` gives them."""
+        steps, start = self.lead_in + self.closed(graph).steps, len(self.lead_in)
+        words = spelled(steps, graph.actions, graph.n)
+        return " ".join(words[:start]), " ".join(words[start:])
+
 
 def cycle_of(game: Game, worst: LongRun) -> Cycle:
     """The cycle that the worst strategy goes round, in a game without coins."""
@@ -63,10 +80,10 @@ def cycle_of(game: Game, worst: LongRun) -> Cycle:
     return Cycle(worst.ratio, game.path_to(worst.state), list(seen.values()))
 
 
-def distributions(graph: Graph) -> tuple[Graph, list[Weights]]:
+def distributions(graph: Graph, limits: Limits) -> tuple[Graph, list[Weights]]:
     """The graph whose states are distributions over this graph's, and those distributions.
 
-    It goes only as far as a budget allows.
+    It goes only as far as the limits allow.
     """
     start: Weights = ((0, 1),)
     search = BreadthFirst(start, start)
@@ -83,7 +100,8 @@ def distributions(graph: Graph) -> tuple[Graph, list[Weights]]:
         for weights in search.found:
             unit = sum(weight for _, weight in weights) * graph.scale
             work += len(weights) * graph.actions.size
-            if len(found) > MAX_EDGES or work > MAX_WORK or math.lcm(scale, unit) > MAX_SCALE:
+            too_large = len(found) > MAX_EDGES or math.lcm(scale, unit) > MAX_SCALE
+            if too_large or work > limits.distributions:
                 break
             scale = math.lcm(scale, unit)
             for action in range(graph.actions.size):
@@ -104,19 +122,19 @@ def distributions(graph: Graph) -> tuple[Graph, list[Weights]]:
 
 
 def worst_fixed(
-    game: Game, worst: LongRun, base: Base, model: CostModel, seed: int
+    game: Game, worst: LongRun, base: Base, model: CostModel, seed: int, limits: Limits
 ) -> tuple[Cycle, bool]:
     """The worst cycle found for a fixed trace, and whether no fixed trace is worse.
 
     `worst` is the solution for an adversary that sees the coins.
     """
-    averaged, _ = distributions(game.graph)
+    averaged, _ = distributions(game.graph, limits)
     with suppress(TooLarge):
         if averaged.complete:
             fixed = game_on(averaged, base, model)
             return cycle_of(fixed, worst_long_run(fixed)), True
     played = [action for _, (action, _) in islice(game.play(worst.strategy, worst.state), 200)]
-    cycle = CycleSearch(game.graph, base, model).run(played, worst.ratio, seed)
+    cycle = CycleSearch(game.graph, base, model, limits).run(played, worst.ratio, seed)
     return cycle, cycle.ratio == worst.ratio
 
 
@@ -126,8 +144,9 @@ class CycleSearch:
     It hill-climbs in floats, and computes the result exactly.
     """
 
-    def __init__(self, graph: Graph, base: Base, model: CostModel) -> None:
+    def __init__(self, graph: Graph, base: Base, model: CostModel, limits: Limits) -> None:
         self.graph, self.base, self.model = graph, base, model
+        self._most_steps = limits.cycles
         self._chance = np.ascontiguousarray(np.moveaxis(graph.chance / graph.scale, 0, -1))
         self._successor = np.moveaxis(graph.successor, 0, -1).reshape(graph.actions.size, -1)
         self._cost = np.ascontiguousarray(model.convert(graph.cost / graph.scale, 1).T)
@@ -145,9 +164,9 @@ class CycleSearch:
         rng, actions = np.random.default_rng(seed), range(self.graph.actions.size)
         starts = [tuple(played[at : at + size]) for size in range(1, 25) for at in (0, 50, 100)]
         starts += [*islice(product(actions, repeat=2), 300), (len(actions) - 1,)]
-        with progress.task("Searching for a fixed trace", SEARCHED_STEPS) as advance:
+        with progress.task("Searching for a fixed trace", self._most_steps) as advance:
             pool, done = self._best(filter(None, starts)), 0.0
-            while self._steps < SEARCHED_STEPS and self._rough_ratio(pool[0]) < ceiling - 1e-9:
+            while self._steps < self._most_steps and self._rough_ratio(pool[0]) < ceiling - 1e-9:
                 changed = [self._mutated(word, pool, rng) for word in pool for _ in range(3)]
                 pool = self._best(changed + pool)
                 self._steps += 100

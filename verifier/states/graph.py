@@ -27,12 +27,25 @@ from lutui.support.errors import TooLarge
 
 MAX_EDGES = 12_000_000  # pairs of state and action
 
+MOVES_MEANING = "e→p is PRED's move of e to position p"  # in what `spelled` gives
+
 STOP = -1  # in a strategy: play no further, for a value of 0
 
 T = TypeVar("T")
 Step = tuple[int, bool | None]  # an action, and the ε-coin if that is what decides the outcome
 Strategy = NDArray[np.int64]  # each state's action
 Ratio = Fraction | float  # the only float is infinity
+
+
+class Limits(NamedTuple):
+    """How much work the exact methods may do before they give up: by default, seconds."""
+
+    branches: int = 500_000  # followed, to find an algorithm's states
+    distributions: int = 3_000_000  # steps from single states, to find the distributions over them
+    cycles: int = 400_000  # steps, in the search for a bad cycle
+
+
+THOROUGH_LIMITS = Limits()
 
 
 def ratio_of(cost: Fraction | int, base: Fraction | int) -> Ratio:

@@ -15,7 +15,7 @@ from lutui.support import progress
 from lutui.support.errors import InputError
 from verifier.checks import QUICK
 from verifier.checks.totals import Totals
-from verifier.report import Finding, Report
+from verifier.report import Finding, LongRunRatio, Report
 from verifier.subject import Subject
 
 MOST_REQUESTS, MOST_POSITIONS = 6_000, 10**8
@@ -23,7 +23,7 @@ EFFORT = QUICK._replace(branches=3_000, requests=2e4, opt_timeout=0.5)
 _MEANINGS = {  # the worst first
     "grows": "it grows, so an additive term is no cure",
     "undecided": "that does not tell whether it goes on growing",
-    "start-up": "here that is only a start-up effect, so try again with --additive",
+    "start-up": "here that is only a start-up effect",
 }
 
 
@@ -68,10 +68,20 @@ def with_growth(subject: Subject, report: Report) -> Report:
     for finding in report.findings:
         if finding.claim.id not in growths and (growth := _growth(subject, finding)):
             growths[finding.claim.id] = growth._asdict()
-            finding = replace(finding, detail=f"{finding.detail}. {growth.text}")
+            advice = _advice(finding.long_run) if growth.excess == "start-up" else ""
+            finding = replace(finding, detail=f"{finding.detail}. {growth.text}{advice}")
         findings.append(finding)
     figures = report.figures | {"repeated": growths} if growths else report.figures
     return replace(report, findings=findings, figures=figures)
+
+
+def _advice(long_run: LongRunRatio | None) -> str:
+    """The end of the sentence on a start-up effect, given the worst long-run ratio found."""
+    if long_run is None:
+        return "; verify fuzz looks for traces on which it grows"
+    if long_run.share > 1:
+        return ", but on another trace it grows, so an additive term is no cure"
+    return ", and no trace was found on which it grows, so try again with --additive"
 
 
 def _growth(subject: Subject, finding: Finding) -> Growth | None:

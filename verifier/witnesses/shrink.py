@@ -16,7 +16,7 @@ from lutui.support.progress import Listener, listening, notice
 from lutui.support.text import counted
 from lutui.user.classes import in_shared_processes
 from verifier.checks import THOROUGH, Effort
-from verifier.checks.claims import check_claims
+from verifier.checks.claims import FRESH_FROM, check_claims
 from verifier.report import Finding
 from verifier.subject import Subject
 
@@ -39,13 +39,17 @@ def shrink(subject: Subject, finding: Finding, seconds: float = 10) -> Finding:
         return _cut_down(subject, finding, seconds)
 
     if subject.runs_users_code:
-        return in_shared_processes(cut, lambda small: fails_again(subject, small))
+        return in_shared_processes(
+            cut, lambda small: small is finding or fails_again(subject, small)
+        )
     return cut()
 
 
 def fails_again(subject: Subject, finding: Finding) -> bool:
     """Whether a refutation's witness refutes its claim, as it must when it is replayed."""
     witness, claim = finding.witness, finding.claim.id
+    if witness is not None and len(witness) >= FRESH_FROM:
+        return True  # it was checked just as a replay would, and that may have taken a minute
     quietly = progress.Portion(lambda amount: None, 0)
     return witness is not None and bool(_refutation(subject, witness, claim, quietly, CONFIRMING))
 

@@ -16,7 +16,7 @@ from lutui.algorithms.alg.reference import AlgReference
 from lutui.engine.algorithm import ALGORITHMS, Algorithm, Display, Uses, Verification
 from lutui.engine.batch import Batch, request_at
 from lutui.engine.coins import Coins, Outcomes
-from lutui.engine.compiled.columns import jitable
+from lutui.engine.compiled.columns import MOST_IN_8_BITS, jitable
 from lutui.engine.log_checker import catch_up
 from lutui.engine.moves import Log
 from lutui.engine.runner import LoggingRunner, Runner, eps_coin
@@ -32,7 +32,7 @@ class AlgRunner(LoggingRunner):
 
     def __init__(self, n: int, k: int) -> None:
         super().__init__(n, starting_lists(n, k), eps_coin(k))
-        self.fits_bytes = n < 256
+        self.fits_bytes = n <= MOST_IN_8_BITS
 
     @staticmethod
     @jitable

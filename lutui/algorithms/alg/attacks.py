@@ -171,6 +171,10 @@ MUTANTS = {
     "doubled-opt": Mutant(
         "OPT's lower bound is doubled", "opt",
         "m + pairs_bound(trace)", "m + 2 * pairs_bound(trace)"),
+    "low-upper-opt": Mutant(
+        "OPT's upper bound is 5% too low, but not below the lower", "opt",
+        "return Bracket(m + pairs_bound(trace), upper)",
+        "return Bracket(low := m + pairs_bound(trace), max(low, int(0.95 * upper)))"),
     "cheap-opt": Mutant(
         "exact OPT pays nothing for the last request", "opt",
         "return sum(rises(trace))", "return sum(list(rises(trace))[:-1])"),

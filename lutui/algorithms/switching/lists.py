@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from lutui.engine.algorithm import Line
 from lutui.engine.batch import Batch, request_at
 from lutui.engine.compiled.columns import (
+    MOST_IN_8_BITS,
     Column,
     blocks,
     column,
@@ -213,7 +214,7 @@ class SwitchingRunner(LoggingRunner):
 
     def __init__(self, lists: TwoLists, chances: Sequence[Fraction] = (Fraction(1),)) -> None:
         super().__init__(lists.n, lists, chances)
-        self.fits_bytes = lists.n < 256
+        self.fits_bytes = lists.n <= MOST_IN_8_BITS
 
     def order(self) -> NDArray[Any]:
         return self.orders()[0]

@@ -21,6 +21,9 @@ Block = NDArray[Any]
 LANES = 32
 CACHE_LINE = 64
 
+# The longest lists whose columns, with their fillers and padding, can be so narrow.
+MOST_IN_8_BITS, MOST_IN_16_BITS = 2**8 - 1, 2**16 - LANES - 1
+
 
 class Chunked(Protocol):
     """A long list that is not one flat column. `chunks.Chunks` is one."""
@@ -54,7 +57,8 @@ def column(values: ArrayLike, filler: int = 0, dtype: type | None = None) -> Col
     """
     values = np.asarray(values)
     size = (len(values) // LANES + 1) * LANES
-    result = _aligned(size, np.dtype(dtype or (np.uint16 if size < 2**16 else np.uint32)))
+    narrowest = np.uint16 if len(values) <= MOST_IN_16_BITS else np.uint32
+    result = _aligned(size, np.dtype(dtype or narrowest))
     result[:] = np.array(filler).astype(result.dtype)
     result[1 : len(values) + 1] = values
     return result
@@ -80,7 +84,7 @@ def clone(state: State) -> State:
 
 @contextmanager
 def narrowed(state: Any, n: int) -> Iterator[Any]:
-    """Lend a named tuple with its columns as bytes, for under 256 items. Changes are kept."""
+    """Lend a named tuple with its columns as bytes, up to `MOST_IN_8_BITS`. Changes are kept."""
     arrays = {name: part for name, part in state._asdict().items() if isinstance(part, np.ndarray)}
     wide = {name: array for name, array in arrays.items() if array.dtype == np.uint16}
     narrow = {name: column.astype(np.uint8) for name, column in wide.items()}
