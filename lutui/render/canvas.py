@@ -1,6 +1,6 @@
 """A grid of styled cells, to draw on with or without the app."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
@@ -81,13 +81,25 @@ def stretches(cells: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
         yield "".join(map(itemgetter(0), same)), style
 
 
+def graphemes(text: str) -> Sequence[str]:
+    """Split text into what is drawn as one sign: a letter with its accents, or joined emoji."""
+    if text.isascii():
+        return text
+    signs: list[str] = []
+    for character in text:
+        if signs and (not cell_len(character) or _joins(signs[-1], character)):
+            signs[-1] += character
+        elif cell_len(character):
+            signs.append(character)
+    return signs
+
+
+def _joins(sign: str, character: str) -> bool:
+    """Whether the character takes no room after the sign, as after a zero-width joiner."""
+    return cell_len(sign + character) == cell_len(sign)
+
+
 @lru_cache(4096)
 def _cells(text: str) -> tuple[str, ...]:
-    """Split text into cells. An accent shares its letter's, and '' follows a wide character."""
-    clusters: list[str] = []
-    for character in text:
-        if cell_len(character):
-            clusters.append(character)
-        elif clusters:
-            clusters[-1] += character
-    return tuple(cell for cluster in clusters for cell in (cluster, "")[: cell_len(cluster)])
+    """Split text into cells: one for each grapheme, and then '' if that is a wide one."""
+    return tuple(cell for sign in graphemes(text) for cell in (sign, "")[: cell_len(sign)])
