@@ -6,11 +6,30 @@ from fractions import Fraction
 import numpy as np
 
 from lutui.algorithms import classical_checks as checks
-from lutui.engine.algorithm import ALGORITHMS, Display, Uses, Verification
+from lutui.engine.algorithm import ALGORITHMS, FREE_LINES, Display, Line, Uses, Verification
 from lutui.engine.claims import PAPERS_BOUNDS, competitive
 from lutui.engine.compiled.columns import Column, Order, get, jitable, put
+from lutui.engine.moves import ACCESS, FIRST_OWN_LINE, FREE_MOVE
 from lutui.engine.rule import Memory, Rule, past_lighter
 from lutui.predictors.learning import Frequency
+
+REMEMBER, SET_UP = FIRST_OWN_LINE, FIRST_OWN_LINE + 1
+
+
+def _pseudocode(move: str, remember: str = "", set_up: str = "") -> dict[int, Line]:
+    """A rule's lines: any setting up, the access, any update of its memory, and its move."""
+    lines = {
+        SET_UP: Line("0", set_up, logged=False),
+        ACCESS: FREE_LINES[ACCESS],
+        REMEMBER: Line("2", remember, logged=False),
+        FREE_MOVE: Line("3" if remember else "2", move),
+    }
+    return {number: line for number, line in lines.items() if line.code}
+
+
+def _explainer(name: str) -> str:
+    """Where the app finds a rule's explainer."""
+    return f"lutui.replay.rule_explainer:{name}Explainer"
 
 
 @ALGORITHMS.add("mtf-eps")
@@ -18,6 +37,7 @@ from lutui.predictors.learning import Frequency
 class MtfEps(Rule):
     """Moves the item to the front with probability ε, on the same coin as ALG."""
 
+    lines = _pseudocode("with chance ε: move e to the front")
     display = Display("MTF_ε", "move-to-front, but only on heads")
     uses = Uses.EPS_COIN
     verification = Verification(reference=checks.MtfEpsReference)
@@ -33,7 +53,8 @@ class MtfEps(Rule):
 class Mtf(Rule):
     """Moves the item to the front."""
 
-    display = Display("MTF", "move-to-front")
+    lines = _pseudocode("move e to the front")
+    display = Display("MTF", "move-to-front", _explainer("Mtf"))
     claims = (*PAPERS_BOUNDS, competitive("2", "Sleator and Tarjan"))
     verification = Verification(reference=checks.MtfReference, mutants=checks.MTF_MUTANTS)
 
@@ -60,7 +81,10 @@ def _timestamp(
 class Timestamp(Rule):
     """Passes the items that were requested at most once since the item's last request."""
 
-    display = Display("TIMESTAMP", "passes items seen at most once since")
+    lines = _pseudocode(
+        "e passes the items requested at most once since t", "t ← e's previous request, if any"
+    )
+    display = Display("TIMESTAMP", "passes items seen at most once since", _explainer("Timestamp"))
     claims = (*PAPERS_BOUNDS, competitive("2", "Albers"))
     verification = Verification(
         reference=checks.TimestampReference, mutants=checks.TIMESTAMP_MUTANTS
@@ -97,7 +121,10 @@ def _bit(bits: Column, item: int, position: int, random_bit: int) -> int:
 class Bit(Rule):
     """Flips the item's random bit, and moves it to the front when that becomes 1."""
 
-    display = Display("BIT", "to the front on every second request")
+    lines = _pseudocode(
+        "if it is 1: move e to the front", "flip e's bit", "at first: a random bit for each item"
+    )
+    display = Display("BIT", "to the front on every second request", _explainer("Bit"))
     claims = (*PAPERS_BOUNDS, competitive("1.75", "Reingold, Westbrook and Sleator"))
     verification = Verification(reference=checks.BitReference)
     chances = (Fraction(1, 2), Fraction(1, 2))
@@ -116,7 +143,12 @@ class Bit(Rule):
 class Comb(Rule):
     """Picks once: BIT with probability 4/5, else TIMESTAMP."""
 
-    display = Display("COMB", "BIT or TIMESTAMP, by one toss")
+    lines = _pseudocode(
+        "move e as that rule does",
+        "flip e's bit, or note the time",
+        "pick once: BIT (4/5) or TIMESTAMP",
+    )
+    display = Display("COMB", "BIT or TIMESTAMP, by one toss", _explainer("Comb"))
     claims = (*PAPERS_BOUNDS, competitive("1.6", "Albers, von Stengel and Werchner"))
     verification = Verification(reference=checks.CombReference, mutants=checks.COMB_MUTANTS)
     chances = (Fraction(2, 5), Fraction(2, 5), Fraction(1, 10), Fraction(1, 10))  # BIT on 0 and 1
@@ -143,6 +175,7 @@ class Comb(Rule):
 class Transpose(Rule):
     """Moves the item one place forward."""
 
+    lines = _pseudocode("move e one place forward")
     verification = Verification(reference=checks.TransposeReference)
 
     @staticmethod
@@ -156,5 +189,7 @@ class Transpose(Rule):
 class FrequencyCount(Frequency):
     """Orders the items by how often they were requested."""
 
+    lines = _pseudocode("e passes the items with lower counts", "add 1 to e's count")
+    display = Display(explainer=_explainer("Frequency"))
     # It has no end of states, for one count can lead another by any amount.
     verification = Verification(reference=checks.FrequencyReference, finite=False)

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from lutui.engine import lazy
-from lutui.engine.algorithm import ALGORITHMS, Algorithm, Display, Uses
+from lutui.engine.algorithm import ALGORITHMS, PAID_LINES, Algorithm, Display, Line, Uses
 from lutui.engine.batch import Batch, Charges, request_at
 from lutui.engine.coins import Outcomes
 from lutui.engine.compiled import fast, work_of
 from lutui.engine.compiled.chunks import Chunks, starting_order
 from lutui.engine.compiled.columns import Order, column, put
+from lutui.engine.moves import FREE_MOVE, PAID_MOVE
 from lutui.engine.runner import KernelRunner, Runner
 
 
@@ -46,6 +47,10 @@ class PredRunner(KernelRunner):
 class Pred(Algorithm):
     """Follows the prediction blindly, postponing its paid swaps until they matter."""
 
+    lines = PAID_LINES | {
+        PAID_MOVE: Line("0", "pay for the swaps that e needs"),
+        FREE_MOVE: Line("2", "move e as far as the predictor did"),
+    }
     display = Display("PRED", "follows the predictor")
     uses = Uses.PRED
     scans = False

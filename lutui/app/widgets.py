@@ -122,6 +122,11 @@ class PlaybackScreen(ClosesOnce[None]):
         """Whether it is playing or paused, and how fast, in words."""
         return f"{'▶ playing' if self.playing else '‖ paused'} {self.speed:g}×"
 
+    @property
+    def pace(self) -> float:
+        """The steps that play takes in a second, from the one that is shown."""
+        return self.speed
+
     def on_mount(self) -> None:
         """Set up the timer that drives play."""
         self._steps_due, self._last_tick = 0.0, time.monotonic()
@@ -150,7 +155,7 @@ class PlaybackScreen(ClosesOnce[None]):
         """Take the steps that have come due since the last tick, and pause at the end."""
         now = time.monotonic()
         # A slow frame slows the play down; catching up would make the next one slower still.
-        self._steps_due += min(now - self._last_tick, 2 / FRAME_RATE) * self.speed
+        self._steps_due += min(now - self._last_tick, 2 / FRAME_RATE) * self.pace
         self._last_tick = now
         steps = int(self._steps_due)
         self._steps_due -= steps

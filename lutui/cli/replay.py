@@ -34,7 +34,11 @@ def setup_options(command: Callable[..., T]) -> Callable[..., T]:
         "[default: the trace's own, else alg]",
     )
     rivals = click.option(
-        "--rival", "rivals", metavar="SPEC", multiple=True, help="Also show this one; repeatable."
+        "--rival",
+        "rivals",
+        metavar="SPEC",
+        multiple=True,
+        help="Also show this one, or opt for the optimum; repeatable.",
     )
     for option in options.cost_model, options.seed, options.eps, options.predictor, rivals, primary:
         command = option(command)

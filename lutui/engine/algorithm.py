@@ -77,7 +77,7 @@ class Display(NamedTuple):
 
     label: str = ""  # what screens call it, if not by its name
     role: str = ""  # a few words beside its label
-    explainer: str = ""  # the "module:Name" of a `Story`, if its lines do not explain enough
+    explainer: str = ""  # the "module:Name" of an `Explainer`, if its lines do not explain enough
 
 
 class Verification(NamedTuple):

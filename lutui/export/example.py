@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from lutui.engine.moves import Move
 from lutui.predictors import OWN_PREDICTION
-from lutui.replay.explainer import QUOTE, CodeLine, Mark, shorten
+from lutui.render.names import shorten
+from lutui.replay.explainer import QUOTE, CodeLine, Mark
 from lutui.replay.frames import PRED, Cursor
 from lutui.replay.run import Run
 from lutui.support import progress
@@ -231,7 +232,7 @@ def _shown_step(run: Run, cursor: Cursor, code: list[CodeLine]) -> ShownStep:
             cursor.costs[spec].total,
             cursor.move_in(spec),
             [glyph(explainer.item_mark(cursor, spec, item, None, False)) for item in items],
-            [glyph(explainer.position_mark(cursor, spec, at, False)) for at in positions],
+            [""] * len(positions),
             visible(run.role(cursor, spec)),
         )
 

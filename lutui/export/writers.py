@@ -15,7 +15,7 @@ from textwrap import wrap
 from rich.cells import cell_len
 
 from lutui.export.example import ShownRequest, WorkedExample, with_new_captions
-from lutui.replay.explainer import shorten
+from lutui.render.names import shorten
 from lutui.support import progress
 
 # The web page

@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from lutui.algorithms.alg.claims import PER_REQUEST, inequality_i, inequality_ii
+from lutui.algorithms.alg.claims import PER_REQUEST
 from lutui.algorithms.alg.lists import (
     FOLLOW,
     LINES,
@@ -37,6 +37,7 @@ from lutui.engine.moves import (
 )
 from lutui.engine.runner import State
 from lutui.replay.explainer import (
+    Blocks,
     Explainer,
     Gauge,
     ItemDetail,
@@ -44,53 +45,45 @@ from lutui.replay.explainer import (
     Tone,
     from_to,
     loop_frames,
-    shorten,
 )
 from lutui.replay.frames import PRED, Cursor, Frame, ListOrders, RequestFrames
 from lutui.support.text import counted
 
 MTF = "mtf-eps"
-ON_RED = {REPAIR_II, SWAP_QJ, ORDER_JQP, ORDER_JPQ}  # the lines that red positions explain
 MOST_NAMED = 8  # items of an INV set; a larger one is only counted
 
 
 class ItemInvariant(NamedTuple):
-    """One item's numbers in ALG's invariant: its three positions, and the size of its INV set."""
+    """One item's numbers in ALG's invariant, which is |INV| < block ≤ z.
 
-    k: int
-    x: int
-    y: int
+    Its left half is the paper's inequality (I), and its right half is (II).
+    """
+
+    block: int
     z: int
     inv: int
 
     @property
-    def slack_i(self) -> int:
-        """How far inequality (I) is from breaking; negative while it is broken."""
-        left, right = inequality_i(self.k, self.inv, self.x)
-        return right - left
-
-    @property
-    def slack_ii(self) -> int:
-        """How far inequality (II) is from breaking; negative while it is broken."""
-        left, right = inequality_ii(self.k, self.x, self.z)
-        return right - left
+    def allowed(self) -> range:
+        """The blocks that the item may be in."""
+        return range(self.inv + 1, self.z + 1)
 
     @property
     def i_in_numbers(self) -> str:
         """Inequality (I) in numbers, with the sign that is true of them."""
-        return f"{self.k}·{self.inv} {'≥' if self.slack_i < 0 else '<'} {self.x}"
+        return f"{self.inv:,} {'<' if self.inv < self.block else '≥'} {self.block:,}"
 
     @property
     def ii_in_numbers(self) -> str:
         """Inequality (II) in numbers, with the sign that is true of them."""
-        return f"{self.x} {'>' if self.slack_ii < 0 else '≤'} {self.k}·{self.z}"
+        return f"{self.block:,} {'≤' if self.block <= self.z else '>'} {self.z:,}"
 
     @property
     def broken(self) -> str:
         """The name of an inequality that the item breaks, "(II)" before "(I)"; else empty."""
-        if self.slack_ii < 0:
+        if self.block > self.z:
             return "(II)"
-        return "(I)" if self.slack_i < 0 else ""
+        return "(I)" if self.inv >= self.block else ""
 
 
 class AlgExplainer(Explainer):
@@ -104,20 +97,25 @@ class AlgExplainer(Explainer):
         RESCUE: " if x > 1/ε: move e to 1/ε",
         REPAIR_I: " while (I) breaks: swap the nearest",
         TEST_I: "if j breaks (I); ALG has p q j:",
-        SWAP_QJ: " if q is not on red: p j q",
-        ORDER_JQP: " if q has no slack in (II): j q p",
+        SWAP_QJ: " if q is in j's block: p j q",
+        ORDER_JQP: " else if (II) stops q: j q p",
         ORDER_JPQ: " else: j p q",
     }
     paid_lines: ClassVar = {
         **dict.fromkeys([PRED_MOVE, FOLLOW, MTF_MOVE, RESCUE], False),
-        **dict.fromkeys([PRED_SWAP, REPAIR_I, *ON_RED], True),
+        **dict.fromkeys([PRED_SWAP, REPAIR_I, REPAIR_II, SWAP_QJ, ORDER_JQP, ORDER_JPQ], True),
     }
     coin_line = TOSS
 
     def invariant(self, lists: ListOrders, item: int) -> ItemInvariant:
         """The invariant's numbers for one item in these lists."""
-        x, y, z = (lists.position(spec, item) for spec in (self.primary, PRED, MTF))
-        return ItemInvariant(self.k, x, y, z, len(lists.inverted(self.primary, PRED, item)))
+        block = self.block_of(lists.position(self.primary, item))
+        inv = len(lists.inverted(self.primary, PRED, item))
+        return ItemInvariant(block, lists.position(MTF, item), inv)
+
+    def block_of(self, position: int) -> int:
+        """The number of the block that holds this position of ALG's list."""
+        return (position - 1) // self.k + 1
 
     def frames(self, log: Sequence[Move], heads: bool) -> Iterator[Frame]:
         """Cut a request's log into frames, with one even for a line that finds nothing to do."""
@@ -162,7 +160,7 @@ class AlgExplainer(Explainer):
             REPAIR_II: f"No item is over {k} times as deep as in MTF_ε, so nothing needs repair.",
             TOSS: f"Tails (chance {k - 1}/{k}): nothing more moves.",
             MTF_MOVE: f"MTF_ε has {e} at its front already.",
-            RESCUE: f"ALG has {e} at position {x:,}, within the first 1/ε = {k:,}: no rescue.",
+            RESCUE: f"ALG has {e} at position {x:,}, in block 1 already: no rescue.",
             REPAIR_I: "ALG's order is still near enough to PRED's, so nothing needs repair.",
         }[line]
 
@@ -174,23 +172,27 @@ class AlgExplainer(Explainer):
         if move.line == FOLLOW:
             items = counted(move.source - move.target, "item")
             return f"ALG moves {e} {way}, for free, past {items} that PRED has behind it."
+        block = self.block_of(move.target)
         if move.line == RESCUE:
-            return f"The rescue: whatever PRED says, ALG moves {e} {way}, which is 1/ε, for free."
-        if move.line in (REPAIR_I, REPAIR_II):
-            which = "(I)" if move.line == REPAIR_I else "(II)"
-            return f"To repair {which}, ALG pays 1 to move {e} {way}, past {passed}."
+            return (
+                f"The rescue: whatever PRED says, ALG moves {e} {way}, the end of block 1, for "
+                "free."
+            )
+        if move.line == REPAIR_II or _restores_q(move):
+            return f"To repair (II), ALG pays 1 to move {e} {way}, back into block {block:,}."
+        if move.line in (REPAIR_I, SWAP_QJ):
+            return f"To repair (I), ALG pays 1 to move {e} {way}, past {passed}."
         if move.line == PRED_SWAP:
             ignored = (
                 "" if self._next_repair(cursor) else " That breaks nothing, so ALG ignores it."
             )
             return f"PRED pays 1 to move {e} {way}, past {passed}.{ignored}"
-        if move.line == SWAP_QJ:
-            return f"{passed} was not on a red position: ALG pays 1 to move {e} {way}, past it."
-        if move.line == ORDER_JQP and move.paid == 1:
-            return f"ALG pays 1 to move {e} {way}, back on its red position."
         if move.line in (ORDER_JQP, ORDER_JPQ):
-            spare = f" (II) lets {passed} stay back." if move.line == ORDER_JPQ else ""
-            return f"ALG pays 2 to move {e} {way}, for {passed} was on a red position.{spare}"
+            spare = f" (II) lets {passed} go a block back." if move.line == ORDER_JPQ else ""
+            return (
+                f"ALG pays 2 to move {e} {way}: block {block:,} allows one item fewer wrongly "
+                f"ahead, so one swap would not do.{spare}"
+            )
         return self.describe_move(move)
 
     def _next_repair(self, cursor: Cursor) -> Move | None:
@@ -203,11 +205,14 @@ class AlgExplainer(Explainer):
         if (move := self._next_repair(cursor)) is None:
             return ""
         now = self.invariant(cursor.lists, move.item)
-        text = f" Now {self.name(move.item)}, at position {now.x:,} in ALG, breaks"
-        if move.line == REPAIR_II or (move.line == ORDER_JQP and move.paid == 1):
-            return f"{text} (II): that is over {self.k} times its position {now.z:,} in MTF_ε."
-        ahead = f"{counted(now.inv, 'item')} ahead of it {'is' if now.inv == 1 else 'are'}"
-        return f"{text} (I): {ahead} behind it in PRED, too many ({now.i_in_numbers})."
+        text = f" Now {self.name(move.item)}, in block {now.block:,}, breaks"
+        if move.line == REPAIR_II or _restores_q(move):
+            limit = f"it may go no deeper than block {now.z:,}"
+            return f"{text} (II): at position {now.z:,} in MTF_ε, {limit}."
+        return (
+            f"{text} (I): it has {counted(now.inv, 'item')} wrongly ahead of it, and that block "
+            f"allows {now.block - 1:,}."
+        )
 
     def help_sections(self) -> list[tuple[str, str]]:
         return [
@@ -219,26 +224,27 @@ class AlgExplainer(Explainer):
             ),
             (
                 "The invariant",
-                "An item is at x in ALG, y in PRED and z in MTF_ε. Its INV set is the items before "
-                "it in ALG but after it in PRED. ALG keeps, for every item:\n"
-                "  (I)   |INV| < ε·x   so it pays little more than PRED\n"
-                "  (II)  ε·x ≤ z       so it is safe if PRED is wrong\n"
-                "An item's slack is how far it is from breaking one. A red position is a multiple "
-                "of 1/ε.\nOn average over the coin, ALG pays at most 1+6ε times PRED and 3/ε² "
-                "times OPT, if PRED makes only free moves. One unlucky run may pay more.",
+                "ALG's list is cut into blocks of 1/ε positions. An item is at x in ALG, y in PRED "
+                "and z in MTF_ε. Its INV set is the items that are wrongly ahead of it: before it "
+                "in ALG but after it in PRED. ALG keeps, for every item:\n"
+                "  (I)   |INV| < its block   so it pays little more than PRED\n"
+                "  (II)  its block ≤ z       so it is safe if PRED is wrong\n"
+                "The paper writes these as |INV| < ε·x and ε·x ≤ z, and calls the last position of "
+                "each block red.\nOn average over the coin, ALG pays at most 1+6ε times PRED and "
+                "3/ε² times OPT, if PRED makes only free moves. One unlucky run may pay more.",
             ),
         ]
 
-    def position_mark(
-        self, cursor: Cursor, spec: str, position: int, detailed: bool
-    ) -> Mark | None:
-        """Marks ALG's red positions, when in detail or when the lines at hand are about them."""
-        if spec != self.primary or position % self.k:
+    def blocks(self, cursor: Cursor, spec: str, marked: int | None) -> Blocks | None:
+        """ALG's blocks, with the range of the marked item, or else of the one under repair."""
+        if spec != self.primary:
             return None
-        due = self._next_repair(cursor)
-        next_is_on_red = due is not None and due.line in ON_RED
-        wanted = detailed or cursor.frame.line in ON_RED or next_is_on_red
-        return Mark("◆", "red position", Tone.BAD) if wanted else None
+        repair = self._next_repair(cursor) or (cursor.move if cursor.frame.pays else None)
+        item = repair.item if marked is None and repair is not None else marked
+        if item is None:
+            return Blocks(self.k)
+        now, name = self.invariant(cursor.lists, item), self.lineup.short_name(item, 8)
+        return Blocks(self.k, now.allowed, f"for {name}: {now.inv:,} < block ≤ {now.z:,}")
 
     def item_mark(
         self, cursor: Cursor, spec: str, item: int, inspected: int | None, detailed: bool
@@ -257,28 +263,27 @@ class AlgExplainer(Explainer):
         behind_in_pred = lists.position(PRED, item) > lists.position(PRED, inspected)
         if not (ahead_in_alg and behind_in_pred):
             return None
-        name = shorten(self.lineup.names[inspected], 8)
+        name = self.lineup.short_name(inspected, 8)
         return Mark("~", f"wrongly ahead of {name}", Tone.WARNING)
 
     def item_details(self, cursor: Cursor, item: int) -> list[ItemDetail]:
-        """An item's three positions, its INV set, and its slack in (I) and (II)."""
+        """An item's three positions, its INV set, and how it stands with (I) and (II)."""
         now = self.invariant(cursor.lists, item)
         details = [
             detail._replace(label=f"{letter}, its {detail.label}")
             for letter, detail in zip("xyz", super().item_details(cursor, item), strict=True)
         ]
         members = cursor.lists.inverted(self.primary, PRED, item)[:MOST_NAMED].tolist()
-        names = " ".join(shorten(self.lineup.names[member], 12) for member in members)
+        names = " ".join(self.lineup.short_name(member, 12) for member in members)
         fits = len(names) <= 16 and now.inv <= MOST_NAMED
         inv = f"{{{names}}}" if fits else counted(now.inv, "item")
         details.append(ItemDetail("INV, wrongly ahead", inv))
-        for name, rule, numbers, slack in (
-            ("(I)", " |INV|/ε < x", now.i_in_numbers, now.slack_i),
-            ("(II)", "x ≤ z/ε", now.ii_in_numbers, now.slack_ii),
+        for name, rule, numbers, holds in (
+            ("(I)", " |INV| < block", now.i_in_numbers, now.inv < now.block),
+            ("(II)", "block ≤ z", now.ii_in_numbers, now.block <= now.z),
         ):
-            verdict, tone = ("broken", Tone.BAD) if slack < 0 else (f"slack {slack:,}", Tone.GOOD)
-            value = f"{numbers}, {verdict}"
-            details.append(ItemDetail(f"{name} {rule}", value, f"{name} {verdict}", tone))
+            value, tone = (numbers, Tone.GOOD) if holds else (f"{numbers}, broken", Tone.BAD)
+            details.append(ItemDetail(f"{name} {rule}", value, f"{name} {numbers}", tone))
         return details
 
     def quick_metrics(self, log: Log, batch: Batch) -> Metrics:
@@ -334,3 +339,8 @@ class AlgExplainer(Explainer):
             Tone.GOOD if held else Tone.BAD,
             f"{start} {number(factor)} × PRED's {paid:,}",
         )
+
+
+def _restores_q(move: Move) -> bool:
+    """Whether this is the last swap of Algorithm 2's dearest case, which brings q back."""
+    return move.line == ORDER_JQP and move.paid == 1

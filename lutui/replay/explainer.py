@@ -1,21 +1,37 @@
 """Explaining any algorithm from its declaration: its frames, sentences, marks and pseudocode."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
-from functools import lru_cache
 from itertools import groupby
 from typing import ClassVar, NamedTuple
 
-from rich.cells import cell_len
-
 from lutui.engine.batch import Batch
-from lutui.engine.claims import Metrics
+from lutui.engine.claims import Metrics, number
 from lutui.engine.moves import ACCESS, FREE_MOVE, NOTE, PAID_MOVE, PRED_MOVE, PRED_SWAP, Log, Move
-from lutui.replay.frames import PRED, RAW, Cursor, Frame, FrameKind, Lineup, RequestFrames
+from lutui.render.names import shorten
+from lutui.replay.frames import (
+    OPT,
+    PRED,
+    RAW,
+    Cursor,
+    Frame,
+    FrameKind,
+    Lineup,
+    ListOrders,
+    RequestFrames,
+)
 from lutui.support.text import counted, visible
 
 QUOTE = "\0"  # stands on both sides of each item's name, where it can be no part of the name
+MOST_LISTED = 12  # items of a list that a sentence spells out
+
+PROBLEM = (
+    "The problem",
+    "Serving an item costs its position in a list. It may then move forward for free; any other "
+    "swap of neighbours costs 1. PRED is the list that follows a predictor, MTF is move-to-front, "
+    "and OPT is the least that any algorithm could pay if it knew every request in advance.",
+)
 
 
 class Tone(Enum):
@@ -45,11 +61,26 @@ class Listing(NamedTuple):
 
 
 class Mark(NamedTuple):
-    """A sign beside an item or a position."""
+    """A sign beside an item."""
 
     glyph: str  # one cell
     meaning: str  # in a few words, for the legend
     tone: Tone
+
+
+class Blocks(NamedTuple):
+    """How a list is cut into blocks, numbered from 1, and which of them one item may be in."""
+
+    size: int  # positions
+    allowed: range = range(0)
+    meaning: str = ""  # of `allowed`, for the legend; empty if no item is looked at
+
+
+class ItemStates(NamedTuple):
+    """What an algorithm remembers of each item, to show under it."""
+
+    meaning: str  # in a few words, for the legend
+    of: Callable[[int], str]
 
 
 class ItemDetail(NamedTuple):
@@ -80,6 +111,7 @@ class Explainer:
 
     brief_code: ClassVar[Mapping[int, str]] = {}  # shorter code, for some lines
     paid_lines: ClassVar[Mapping[int, bool]] = {PAID_MOVE: True, FREE_MOVE: False}
+    potential_proves: ClassVar[int | None] = None  # c, where cost + ΔΦ ≤ c × OPT's cost
 
     def __init__(self, lineup: Lineup) -> None:
         self.lineup = lineup
@@ -108,7 +140,7 @@ class Explainer:
 
     def name(self, item: int) -> str:
         """An item's name as a sentence has it: shortened, and between two of `QUOTE`."""
-        return QUOTE + shorten(self.lineup.names[item], 14) + QUOTE
+        return QUOTE + self.lineup.short_name(item, 14) + QUOTE
 
     def requested_name(self, cursor: Cursor) -> str:
         """The requested item's name, as a sentence has it."""
@@ -130,6 +162,9 @@ class Explainer:
         elif frame.line is FrameKind.RIVALS:
             rivals = self._describe_others(cursor, cursor.request.rivals)
             text = f"For {self.requested_name(cursor)}, {rivals}."
+            if cursor.request.potentials is not None:
+                after = number(cursor.request.potentials[1])
+                text += f" Φ is now {after}, so {self.potential_gauge(cursor).statement}."
         elif frame.line == ACCESS:
             text = self._describe_access(cursor)
         else:
@@ -211,7 +246,10 @@ class Explainer:
             cost = cursor.request_costs[spec]
             paid = cost.total if spec in cursor.serving else cost.access
             part = f"{shorten(self.lineup.labels[spec], 20)} pays {paid:,}"
-            if len(specs) <= 2 and (move := cursor.move_in(spec)):
+            if spec in cursor.serving and cost.paid_swaps:
+                position = self.requested_position(cursor, spec)
+                part += f" ({cost.paid_swaps:,} for swaps) and leaves it at position {position:,}"
+            elif len(specs) <= 2 and (move := cursor.move_in(spec)):
                 part += f" and moves it {from_to(move)}"
             parts.append(part)
         return ", ".join(parts)
@@ -225,6 +263,30 @@ class Explainer:
             f"{self.name(move.item)} passes {passed}, {'for 1' if move.paid else 'for free'}."
         )
 
+    def given(self, end: Cursor) -> list[str]:
+        """Sentences on what decides a request, beside the lists before it: PRED's move and coins.
+
+        `end` is the cursor at the request's end.
+        """
+        pred = [self._given_prediction(end)] if self.algorithm.uses_pred else []
+        return pred + self.given_coins(end)
+
+    def _given_prediction(self, end: Cursor) -> str:
+        """A sentence on what PRED does on a request."""
+        source = end.request.lists_before.position(PRED, end.request.item or 0)
+        target = self.requested_position(end, PRED)
+        if end.request_costs[PRED].paid_swaps:
+            front = end.lists.orders[PRED][:MOST_LISTED].tolist()
+            more = " and so on" if len(self.lineup.names) > MOST_LISTED else ""
+            return f"PRED pays for swaps, and ends as {' '.join(map(self.name, front))}{more}."
+        return f"PRED moves it to {target:,}." if target < source else "PRED does not move it."
+
+    def given_coins(self, end: Cursor) -> list[str]:
+        """Sentences on how the algorithm's coins fall on a request."""
+        if end.coin is not None:
+            return [f"The coin falls {'heads' if end.coin else 'tails'}."]
+        return ["Its coins are hidden, so guess."] if end.request.randomized else []
+
     def help_sections(self) -> list[tuple[str, str]]:
         """The help's paragraphs on this algorithm, each after its heading."""
         claims = "\n".join(f"{claim.id}: {claim.statement}" for claim in self.algorithm.own_claims)
@@ -237,12 +299,19 @@ class Explainer:
 
     def role(self, cursor: Cursor, spec: str) -> str | None:
         """A few words to show beside a list's name, or None for its algorithm's declared ones."""
+        if spec == OPT and cursor.request.potentials is not None:
+            before, after = cursor.request.potentials
+            now = after if cursor.ends_request else self.potential(cursor.lists)
+            value = f"was {number(before)}" if now is None else f"is {number(now)}"
+            return f"optimal for the whole trace · potential Φ {value}"
         return "the predictor's own list" if spec == RAW else None
 
-    def position_mark(
-        self, cursor: Cursor, spec: str, position: int, detailed: bool
-    ) -> Mark | None:
-        """The sign to draw beside a position's number in one list, if any."""
+    def blocks(self, cursor: Cursor, spec: str, marked: int | None) -> Blocks | None:
+        """The blocks of one list, if it has any, with those that the `marked` item may be in."""
+        return None
+
+    def item_states(self, cursor: Cursor, spec: str) -> ItemStates | None:
+        """What the algorithm of one list remembers of each item, if that is to be shown."""
         return None
 
     def item_mark(
@@ -269,7 +338,32 @@ class Explainer:
             label = self.lineup.labels[spec]
             position = f"{cursor.lists.position(spec, item):,}"
             details.append(ItemDetail(f"position in {label}", position, f"{position} in {label}"))
+        if states := self.item_states(cursor, self.primary):
+            details.append(ItemDetail(states.meaning, states.of(item)))
         return details
+
+    # The potential Φ, which is shown when OPT is a rival
+
+    def potential(self, lists: ListOrders) -> int | None:
+        """Φ of the algorithm's list and OPT's, if it has one that depends on these alone."""
+        return None
+
+    def potential_gauge(self, cursor: Cursor) -> Gauge:
+        """The gauge of a request's cost plus the change in Φ, against OPT's cost."""
+        assert cursor.request.potentials is not None
+        (before, after), ratio = cursor.request.potentials, self.potential_proves
+        title = "Amortized cost, against OPT's"
+        if not (cursor.number and cursor.ends_request):
+            return Gauge(title, "cost + ΔΦ: once OPT has paid")
+        cost, opt = (cursor.request_costs[spec].total for spec in (self.primary, OPT))
+        amortized = cost + after - before
+        change = f"{'−' if after < before else '+'} {number(abs(after - before))}"
+        left = f"cost + ΔΦ = {cost:,} {change} = {number(amortized).replace('-', '−')}"
+        if ratio is None:
+            return Gauge(title, f"{left}, against OPT's {opt:,}")
+        sign, tone = ("≤", Tone.GOOD) if amortized <= ratio * opt else (">", Tone.BAD)
+        share = float(amortized / (ratio * opt)) if opt else 0
+        return Gauge(title, f"{left} {sign} {ratio} × OPT's {opt:,}", "", (share, share), tone)
 
     # Gauges. Where these give None, the declared claims and the log checker are used.
 
@@ -300,20 +394,3 @@ def loop_frames(line: int, rows: Sequence[Move]) -> list[Frame]:
 def from_to(move: Move) -> str:
     """A move's positions in words: "from 6 to 2"."""
     return f"from {move.source:,} to {move.target:,}"
-
-
-@lru_cache(4096)
-def shorten(name: str, cells: int) -> str:
-    """A name made safe and no wider than `cells`. Keys often differ at the end, so that stays."""
-    text = visible(name) if name.strip() else visible(f'"{name}"')
-    if cell_len(text) <= cells:
-        return text
-    if cells < 1:
-        return ""
-    head_cells = (cells - 1) // 3
-    head, tail = text[:head_cells], text[-cells:]
-    while cell_len(head) > head_cells:
-        head = head[:-1]
-    while tail and cell_len(f"{head}…{tail}") > cells:
-        tail = tail[1:]
-    return f"{head}…{tail}"

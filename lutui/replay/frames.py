@@ -6,6 +6,7 @@ A list goes by the SPEC of the algorithm that keeps it. Positions count from 1.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,8 +19,10 @@ from lutui.engine.compiled.columns import Column
 from lutui.engine.moves import ACCESS, NOTE, OWN, Move, list_of
 from lutui.engine.runner import Rewindable
 from lutui.engine.settings import CostModel
+from lutui.render.names import ShortNames
 
 PRED = "pred"
+OPT = "opt"
 RAW = "predictor"  # the predictor's own list, which lazy PRED trails
 
 # Stepping by line shows only the first iterations of a longer loop, and its last.
@@ -96,6 +99,11 @@ class Lineup:
     k: int
     cost_model: CostModel
 
+    @cached_property
+    def short_name(self) -> ShortNames:
+        """Gives an item's name in so many cells, unlike any other item's."""
+        return ShortNames(self.names)
+
     def moved_by(self, line: int) -> str:
         """The SPEC of the list that a line of the pseudocode moves."""
         which = list_of(line)
@@ -165,12 +173,13 @@ class RequestFrames:
     lists_before: ListOrders
     costs_before: Mapping[str, Cost]
     runner_before: Rewindable  # the primary's; never to be served: only its copies are
-    randomized: bool  # whether the primary's costs, with this request's, can depend on the seed
+    runner_after: Rewindable
     frames: list[Frame]
     batch: Batch | None = None  # of this one request
     heads: bool = False
     coin_line: int | None = None  # at which the coin shows
     final_states: Mapping[str, FinalState] = field(default_factory=dict)
+    potentials: tuple[Fraction, Fraction] | None = None  # Φ before and after it, if Φ is shown
 
     def __post_init__(self) -> None:
         self.item = None if self.batch is None else int(self.batch.items[0])
@@ -183,6 +192,11 @@ class RequestFrames:
             self.frames.append(Frame(FrameKind.RIVALS))
         self.access_index = self.index_of(ACCESS)
         self.coin_index = self.index_of(self.coin_line)
+
+    @property
+    def randomized(self) -> bool:
+        """Whether the primary algorithm's costs, with this request's, can depend on the seed."""
+        return self.runner_after.randomized
 
     def index_of(self, line: int | FrameKind | None) -> int:
         """The index of a line's first frame, or the number of frames if it has none."""
@@ -264,10 +278,15 @@ class Cursor:
         """What the request has cost in one list so far, given all of its moves so far."""
         request = self.request
         if spec in request.final_states:
-            served = request.serving_index(spec) <= self.index
-            return request.final_states[spec].cost if served else Cost()
+            return request.final_states[spec].cost if self.has_paid(spec) else Cost()
         access = request.access_costs[spec] if self.accessed else 0
         return Cost(access, sum(move.paid for moved, move in moves if moved == spec))
+
+    def has_paid(self, spec: str) -> bool:
+        """Whether a list has paid for this request's access. Only such lists' costs compare."""
+        if spec in self.request.final_states:
+            return self.request.serving_index(spec) <= self.index
+        return self.accessed or not self.number
 
     def move_in(self, spec: str) -> Move | None:
         """The one move that this frame shows in a list, if there is one."""

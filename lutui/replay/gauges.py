@@ -111,6 +111,8 @@ def gauges(
     by_claim = run.explainer.step_gauges(cursor, metrics)
     if by_claim is None:
         by_claim = {claim.id: _step_gauge(cursor, claim, metrics) for claim in run.step_bounds}
+    if cursor.request.potentials is not None:
+        by_claim = {"potential": run.explainer.potential_gauge(cursor), **by_claim}
     for claim in run.algorithm.own_claims:
         if isinstance(claim, CostBound):
             by_claim[claim.id] = _cost_gauge(cursor, claim, best)
@@ -163,7 +165,9 @@ def _cost_gauge(cursor: Cursor, claim: CostBound, best: Optimum | None) -> Gauge
     elif claim.base is Base.OPT:
         served, least, most, cost = best or Optimum(0, 0, 0, 0)
         span = f"{least:,}" if least == most else f"{abbreviate(least)}–{abbreviate(most)}"
-        note = f"OPT {span} to request {abbreviate(served)}"
+        note = f"OPT {span} for the first {abbreviate(served)}"
+    elif not (cursor.has_paid(primary) and cursor.has_paid(PRED)):
+        return Gauge(title, f"{name}: once both have paid")
     else:
         cost = cursor.costs[primary].total
         least = most = cursor.costs[PRED].total if claim.base is Base.PRED else cursor.number

@@ -5,7 +5,8 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import pairwise
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -20,7 +21,8 @@ from lutui.engine.settings import CostModel, parse_eps
 from lutui.engine.trace import UNSET, Cue, Scene, Trace, Witness
 from lutui.predictors import OWN_PREDICTION
 from lutui.replay.checkpoints import CachedPrediction, CheckpointedRun, RawPredictor, form_for
-from lutui.replay.frames import PRED, RAW
+from lutui.replay.frames import OPT, PRED, RAW
+from lutui.replay.optimum import Opt
 from lutui.replay.stepping import Replay
 from lutui.runs.recording import with_moves
 from lutui.runs.scenario import Scenario
@@ -47,6 +49,7 @@ class Setup:
     rivals: tuple[str, ...] = ()
     path: str | None = None  # of the file that it reads
     whole: bool = False  # whether it reads all of that file, as it is
+    previous: "Setup | None" = None  # of the scene that led here
 
     @classmethod
     def of(cls, path: str, **settings: Any) -> "Setup":
@@ -124,6 +127,7 @@ class Run(Replay):
     scene: Scene  # the trace's, with the user's own captions
     written_for: tuple[str, ...]  # the settings that the captions are true of
     unsaved: Unsaved = Unsaved()
+    own_captions: frozenset[int] = frozenset()  # the requests at which the user wrote one
     played: bool = False  # whether PRED's moves are the adversary's
 
     # The scene
@@ -174,8 +178,17 @@ class Run(Replay):
         from_sample = path is None or (path in traces.samples() and not os.path.isfile(path))
         beside = os.path.join(os.path.dirname(path or "") or os.curdir, name)
         if name in traces.samples() and (from_sample or not os.path.isfile(beside)):
-            return Setup.of(str(traces.samples()[name]))
-        return Setup.of(beside)
+            beside = str(traces.samples()[name])
+        return Setup.of(beside, previous=self.setup)
+
+    def previous_scene(self) -> Setup | None:
+        """The setup of the scene that led here, or else of the one before it in the course."""
+        if self.setup.previous is not None or not self.scene.title:
+            return self.setup.previous
+        for (name, _), (_, following) in pairwise(course().items()):
+            if following == self.scene.title:
+                return Setup.of(str(traces.samples()[name]))
+        return None
 
     # The witness
 
@@ -258,6 +271,7 @@ class Run(Replay):
     def _started(self, reusable: Mapping[str, CheckpointedRun] | None = None) -> "Run":
         """A copy with a `CheckpointedRun` for each list: one of `reusable`, or else a new one."""
         require(self.primary != RAW, "the predictor's own list can only be a rival")
+        require(self.primary != OPT, "OPT has no steps to explain, so it can only be a rival")
         scenario, known = self.scenario, dict(reusable or {})
         short_trace = form_for(self.trace) == "plain"
 
@@ -265,7 +279,9 @@ class Run(Replay):
             """Add the list's run to `known`, unless it is there or cannot be shown."""
             if spec in known:
                 return
-            if spec != RAW:
+            if spec == OPT:
+                known[spec] = CheckpointedRun(Opt(self.trace), scenario, self.prediction)
+            elif spec != RAW:
                 known[spec] = CheckpointedRun(algorithm_named(spec), scenario, self.prediction)
             elif isinstance(scenario.predictor, Rule) and short_trace and not self.played:
                 raw = RawPredictor(scenario.predictor, scenario)
@@ -321,6 +337,7 @@ class Run(Replay):
             scene=replace(self.scene, cues=cues),
             written_for=_describe_settings(self.scenario, self.primary, self.cost_model),
             unsaved=replace(self.unsaved, captions=self.unsaved.captions | {number}),
+            own_captions=self.own_captions | {number},
         )
 
     def with_request(self, served: int, request: AdversaryRequest) -> "Run":
@@ -336,11 +353,14 @@ class Run(Replay):
             branched = {
                 spec: each.branch(scenario, prediction, served)
                 for spec, each in self.checkpointed.items()
-                if spec != RAW
+                if spec not in (RAW, OPT)
             }
 
         scene = self.scene.prefix(served)
-        caption_ends = {served + 1: Cue(note="")} if self.caption(served) else {}
+        # The scene's own caption was about other requests, but the user's is about these.
+        latest = max((at for at, cue in scene.cues.items() if cue.note is not None), default=0)
+        outdated = self.caption(served) and latest not in self.own_captions
+        caption_ends = {served + 1: Cue(note="")} if outdated else {}
         unsaved = self.unsaved.within(range(served + 1))
         return replace(
             self,
@@ -350,6 +370,7 @@ class Run(Replay):
             rivals=(*_without(self.rivals, [RAW]), PRED),
             scene=replace(scene, next=None, cues={**scene.cues, **caption_ends}),
             unsaved=replace(unsaved, requests=unsaved.requests | {served + 1}),
+            own_captions=frozenset(at for at in self.own_captions if at <= served),
             played=True,
         )._started(branched)
 
@@ -364,6 +385,7 @@ def announce_read(trace: Trace, report: ReadReport) -> Trace:
     return trace
 
 
+@cache
 def course() -> dict[str, str]:
     """The title of each bundled scene by its sample's name, in the order of the course."""
     titles = {}
@@ -377,7 +399,7 @@ def course() -> dict[str, str]:
 
 def _built_in(spec: str) -> str | None:
     """The canonical SPEC of a built-in algorithm, or None for any other: a trace loads no code."""
-    return canonical(spec) if canonical(spec) in (*ALGORITHMS.entries, RAW) else None
+    return canonical(spec) if canonical(spec) in (*ALGORITHMS.entries, RAW, OPT) else None
 
 
 def _own_algorithms(trace: Trace) -> tuple[str, list[str]]:

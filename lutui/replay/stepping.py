@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from functools import cached_property
 from pkgutil import resolve_name
 
@@ -16,9 +17,11 @@ from lutui.engine.claims import StepBound
 from lutui.engine.moves import NOTE
 from lutui.engine.settings import CostModel
 from lutui.engine.trace import Trace
+from lutui.render.names import shorten
 from lutui.replay.checkpoints import CachedPrediction, Checkpoint, CheckpointedRun
-from lutui.replay.explainer import Explainer, shorten
+from lutui.replay.explainer import Explainer
 from lutui.replay.frames import (
+    OPT,
     PRED,
     RAW,
     Cursor,
@@ -29,11 +32,13 @@ from lutui.replay.frames import (
     ListOrders,
     RequestFrames,
 )
+from lutui.replay.optimum import ClassPotential
 from lutui.runs.scenario import Scenario
 from lutui.support import progress
 from lutui.support.errors import InputError
 from lutui.support.spec import Spec
 from lutui.support.text import visible
+from lutui.user.policy import UserPolicy
 
 WIDEST_NAME = 30  # cells
 
@@ -132,14 +137,20 @@ class Replay:
             except InputError:  # a rival that has failed is left out; its `failure` tells why
                 if spec not in self.rivals or spec == PRED:
                     raise
+        lists_before, lists_after = (
+            ListOrders({spec: point.runner.order() for spec, point in points.items()})
+            for points in (before, after)
+        )
+        first, last = self._potential(served, lists_before), self._potential(number, lists_after)
         start = RequestFrames(
             self.lineup,
             0,
-            ListOrders({spec: point.runner.order() for spec, point in before.items()}),
+            lists_before,
             {spec: self._cost_since(Cost(), point.cost, served) for spec, point in before.items()},
             before[self.primary].runner,
-            after[self.primary].runner.randomized,
+            after[self.primary].runner,
             [Frame(FrameKind.START)],
+            potentials=None if first is None or last is None else (first, last),
         )
         if not number:
             return start
@@ -151,7 +162,9 @@ class Replay:
             log = start.runner_before.copy().step(batch, coins)
         logged = {self.lineup.moved_by(row.line) for row in log if row.item != NOTE}
         final_states = {
-            spec: FinalState(end.runner.order(), self._cost_since(before[spec].cost, end.cost, 1))
+            spec: FinalState(
+                lists_after.orders[spec], self._cost_since(before[spec].cost, end.cost, 1)
+            )
             for spec, end in after.items()
             if spec != self.primary and spec not in logged
         }
@@ -164,6 +177,23 @@ class Replay:
             coin_line=self.explainer.coin_line,
             final_states=final_states,
         )
+
+    def _potential(self, served: int, lists: ListOrders) -> Fraction | None:
+        """Φ after that many requests, if OPT is a rival and the primary algorithm has a Φ."""
+        if OPT not in self.rivals:
+            return None
+        if self._class_potential is not None:
+            return self._class_potential.after(served, lists)
+        potential = self.explainer.potential(lists)
+        return None if potential is None else Fraction(potential)
+
+    @cached_property
+    def _class_potential(self) -> ClassPotential | None:
+        """The primary algorithm's potential, if it is a user's class that gives one."""
+        policy = self.algorithm
+        if isinstance(policy, UserPolicy) and policy.user.traits.potential_parameters is not None:
+            return ClassPotential(self.primary, policy, self.scenario, self.prediction)
+        return None
 
     def _cost_since(self, earlier: Cost, later: Cost, requests: int) -> Cost:
         """The cost of the requests between two full-model totals, in this run's cost model."""

@@ -107,7 +107,7 @@ class ThriftyExplainer(SwitchingExplainer):
 
     def amount(self, times_k: int) -> str:
         """An amount that is kept multiplied by 1/ε, as a decimal number."""
-        return number(times_k / self.k, 2 if self.k <= 100 else 6)
+        return number(times_k / self.k, 2 if self.k <= 100 else 6).replace("-", "−")
 
     def describe_start(self) -> str:
         """The sentence before the first request, which introduces thrifty."""
@@ -121,10 +121,7 @@ class ThriftyExplainer(SwitchingExplainer):
         now = self.variables(cursor)
         savings, d = self.amount(now["savings"]), now["d"]
         if line == thrifty.WEIGH_STAYING:
-            return (
-                "While away, thrifty has a margin: how much ground it will lose to PRED before it "
-                f"goes home. With this request, the margin becomes {self.amount(now['margin'])}."
-            )
+            return self._describe_margin(cursor)
         if line == thrifty.GO_HOME:
             change = self.describe_change(cursor)
             return f"The margin is spent, so {change}. Its savings are now {savings}."
@@ -144,12 +141,26 @@ class ThriftyExplainer(SwitchingExplainer):
             return f"{change}. Its savings are now {savings}, enough for the way home."
         return super().describe_line(cursor, line)
 
+    def _describe_margin(self, cursor: Cursor) -> str:
+        """The sentence for line 1, which looks ahead to the end of the request."""
+        now, end = self.variables(cursor), Cursor(cursor.request)
+        before = int(_state_before(cursor).numbers[thrifty.MARGIN])
+        pred, mtf = (end.request_costs[spec].total for spec in (PRED, MTF))
+        way = _change(f"{now['d']:,}", f"{self.variables(end)['d']:,}")
+        margin = _change(self.amount(before), self.amount(now["margin"]))
+        full = ", the most that it can be" if now["margin"] == now["stake"] else ""
+        return (
+            f"On this request PRED will pay {pred:,} and MTF {mtf:,}, and the price of the way "
+            f"home {way}. So thrifty's margin {margin}{full}."
+        )
+
     def role(self, cursor: Cursor, spec: str) -> str | None:
-        """The words beside a list's name: for thrifty's own, where it is and its savings."""
+        """The words beside a list's name: for thrifty's own, where it is and its amounts."""
         if spec != self.primary:
             return super().role(cursor, spec)
-        savings = self.amount(self.variables(cursor)["savings"])
-        return f"{self.describe_place(cursor)} · savings {savings}"
+        now = self.variables(cursor)
+        other = f"margin {self.amount(now['margin'])}" if now["away"] else f"lead {now['lead']:,}"
+        return f"{self.describe_place(cursor)} · savings {self.amount(now['savings'])} · {other}"
 
     def step_gauges(self, cursor: Cursor, metrics: Sequence[Metrics]) -> dict[str, Gauge]:
         """One gauge: its savings or funds, against the price of changing lists."""
@@ -241,6 +252,12 @@ class HedgeExplainer(SwitchingExplainer):
             )
         return super().describe_line(cursor, line)
 
+    def given_coins(self, end: Cursor) -> list[str]:
+        """What its coin says, if it tosses one."""
+        if not end.request.has_line(hedge.TOSS):
+            return []
+        return [f"The coin says {'change' if end.request.has_line(hedge.CHANGE) else 'stay'}."]
+
     def role(self, cursor: Cursor, spec: str) -> str | None:
         """The words beside a list's name: for hedge's own, where it is and its chance q."""
         if spec != self.primary:
@@ -270,6 +287,11 @@ def _state_before(cursor: Cursor) -> TwoLists:
     runner = cursor.request.runner_before
     assert isinstance(runner, SwitchingRunner)
     return runner.state
+
+
+def _change(old: str, new: str) -> str:
+    """Words for how an amount changes, as "goes from 9 to 2"."""
+    return f"stays at {new}" if old == new else f"goes from {old} to {new}"
 
 
 def _percent(chance: float) -> str:

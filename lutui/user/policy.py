@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lutui.engine.algorithm import FREE_LINES, PAID_LINE, Algorithm, Line
+from lutui.engine.algorithm import FREE_LINES, PAID_LINE, Algorithm, Display, Line
 from lutui.engine.batch import Batch, Charges, batch_of, request_at
 from lutui.engine.coins import Coins
 from lutui.engine.compiled.columns import item_column
@@ -36,6 +36,7 @@ class UserPolicy(Algorithm):
         PAID_MOVE: PAID_LINE._replace(label="", code="request.swap(…), request.reorder(…)"),
     }
     steers_by = ("pred",)
+    display = Display(explainer="lutui.replay.rule_explainer:SourceExplainer")
     summary = "It is your own class."
     compiles = False
 

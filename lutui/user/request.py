@@ -1,5 +1,6 @@
 """What a user's class is handed for each request: the present, its moves, and coins."""
 
+import inspect
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
@@ -10,12 +11,17 @@ from typing import Any
 import numpy as np
 
 from lutui.engine.compiled.columns import Column, column, exchange, find, rotate
-from lutui.engine.moves import ACCESS, FREE_MOVE, PAID_MOVE, Move
+from lutui.engine.moves import ACCESS, FIRST_OWN_LINE, FREE_MOVE, PAID_MOVE, Move
 from lutui.support.spec import as_fraction
 
 Toss = Callable[[Fraction | None], bool]  # None asks for the ε-coin
 
 MAX_COINS = 10_000
+
+
+def source_line(number: int) -> int:
+    """The line under which a move is logged, if this line of the user's file made it."""
+    return FIRST_OWN_LINE + number
 
 
 class IllegalMove(Exception):
@@ -66,6 +72,7 @@ class Request:
         self._access: int | None = None
         self._swaps = self._coins = self._position = 0
         self._moves: list[Move] | None = None  # kept if this is a list
+        self._file = ""  # the user's, whose lines the kept moves name
 
     @property
     def number(self) -> int:
@@ -98,7 +105,7 @@ class Request:
         if target < source:
             rotate(self._order, source, target)
             if self._moves is not None:
-                self._moves.append(Move(FREE_MOVE, self._item, source, target, 0))
+                self._moves.append(Move(self._line(FREE_MOVE), self._item, source, target, 0))
 
     def swap(self, position: int) -> None:
         """Swap the item at `position` with its predecessor. Costs 1."""
@@ -108,7 +115,7 @@ class Request:
         self._swaps += 1
         if self._moves is not None:
             passer = int(self._order[position - 1])
-            self._moves.append(Move(PAID_MOVE, passer, position, position - 1, 1))
+            self._moves.append(Move(self._line(PAID_MOVE), passer, position, position - 1, 1))
 
     def reorder(self, order: Iterable[str]) -> None:
         """Rearrange the whole list. Costs 1 for each pair of items that changes order."""
@@ -128,7 +135,8 @@ class Request:
                 del waiting[passed := bisect_left(waiting, source)]
                 self._swaps += passed
                 if passed and self._moves is not None:
-                    move = Move(PAID_MOVE, items[slot - 1], slot + passed, slot, passed)
+                    line = self._line(PAID_MOVE)
+                    move = Move(line, items[slot - 1], slot + passed, slot, passed)
                     self._moves.append(move)
             current[:] = items
 
@@ -141,6 +149,13 @@ class Request:
             raise IllegalMove(f"more than {MAX_COINS:,} coins in one request")
         exact = _exact_chance(chance)
         return exact == 1 if exact.denominator == 1 else self._toss(exact)
+
+    def _line(self, otherwise: int) -> int:
+        """The `source_line` that is making a move, or `otherwise` if it is not in the file."""
+        frame = inspect.currentframe()
+        while frame is not None and frame.f_code.co_filename != self._file:
+            frame = frame.f_back
+        return otherwise if frame is None else source_line(frame.f_lineno)
 
     def _moving_freely(self) -> None:
         """Get ready for a free move, or raise if none is allowed now."""

@@ -178,7 +178,7 @@ class PolicyRun:
         y, pred_swaps = lazy.follow(self.pred, item, dropped, to)
         about = self._index + 1, item, self.list, self.names, self._toss
         request = PolicyRequest(*about, k=self.coins.k, pred=self.pred, pred_cost=y + pred_swaps)
-        request._moves = moves
+        request._moves, request._file = moves, self.program.path
         try:
             if hasattr(self.policy, "prepare"):
                 nothing_returned(self.policy.prepare(request), "prepare")
@@ -191,6 +191,16 @@ class PolicyRun:
         self.asked_pred |= request._asked_pred
         self.asked_number |= request._asked_number
         return access, request._swaps
+
+    def potential(
+        self, order: list[str], adversary: list[str], more: dict[str, object]
+    ) -> Fraction | float:
+        """The policy's potential as it is now, for these two lists."""
+        with self.program.blame():
+            value: Fraction | float = self.policy.potential(order, adversary, **more)
+            if not (isinstance(value, Real) and abs(float(value)) < 1e100):
+                raise ValueError(f"potential must return a finite number, not {value!r}")
+        return value
 
     def _toss(self, chance: Fraction | None) -> bool:
         """Toss a coin of its own with this chance, or with None the request's ε-coin."""
@@ -292,12 +302,7 @@ class CopyingRun(PolicyRun):
     ) -> list[Fraction | float]:
         """The policy's potential in this state, for each of the adversary's lists."""
         self._restore(snapshot)
-        with self.program.blame():
-            values = [self.policy.potential(order.copy(), each, **more) for each in others]
-            for value in values:
-                if not (isinstance(value, Real) and abs(float(value)) < 1e100):
-                    raise ValueError(f"potential must return a finite number, not {value!r}")
-        return values
+        return [self.potential(order.copy(), each, more) for each in others]
 
     def _snapshot(self) -> Snapshot:
         """A snapshot of the policy and the lists as they are now."""

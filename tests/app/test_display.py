@@ -12,7 +12,7 @@ from lutui.app.advice import AdviceScreen
 from lutui.app.dialogs import Help
 from lutui.app.replay.lists import ListsView
 from lutui.app.widgets import Canvas
-from lutui.replay.explainer import shorten
+from lutui.render.names import shorten
 from lutui.replay.run import Setup, course
 
 SIZES = [(80, 24), (200, 50)]

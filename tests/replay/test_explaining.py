@@ -1,5 +1,6 @@
 """Frames, sentences and gauges without the app, against `lutui run` and against the definitions."""
 
+import math
 import random
 import re
 from bisect import bisect
@@ -127,9 +128,12 @@ class SentenceChecker:
         alg, pred, name = self.order("ALG"), self.order("PRED"), name.strip(QUOTE)
         return set(alg[: alg.index(name)]) & set(pred[pred.index(name) :])
 
-    def distance(self):
-        pred, mtf = self.order("PRED"), self.order("MTF")
-        return sum(mtf.index(a) > mtf.index(b) for a, b in combinations(pred, 2))
+    def block(self, name):
+        return math.ceil(self.at("ALG", name) / self.run.k)
+
+    def distance(self, label="PRED", lists=None):
+        other, mtf = self.order(label, lists), self.order("MTF", lists)
+        return sum(mtf.index(a) > mtf.index(b) for a, b in combinations(other, 2))
 
     def savings(self):
         pred, own = (self.cursor.costs[spec].total for spec in (PRED, "thrifty"))
@@ -165,17 +169,27 @@ class SentenceChecker:
             rf"{who} has {name} at its front": lambda w, e: self.at(w, e) == 1,
             rf"{who} pays {n}(?=[,.;])": lambda w, c: self.charged(w) == c,
             rf"in {who}, {name} passes {name}": lambda w, e, f: self.at(w, e) + 1 == self.at(w, f),
-            rf"{name}, at position {n} in ALG, breaks \(II\)\D+{n} times its position {n}": (
-                lambda e, x, times, z: (
-                    (self.at("ALG", e), times, self.at("MTF_ε", e)) == (x, k, z) and x > k * z
-                )
+            rf"{name}, in block {n}, breaks \(II\): at position {n}\D+{n}": lambda e, b, z, most: (
+                self.block(e) == b > most == z == self.at("MTF_ε", e)
             ),
-            rf"{name}, at position {n} in ALG, breaks \(I\)\D+{n}\D+{n}·{n} ≥ {n}": (
-                lambda e, x, inv, *numbers: (
-                    (self.at("ALG", e), len(self.wrongly_ahead(e))) == (x, inv)
-                    and numbers == (k, inv, x)
-                    and k * inv >= x
-                )
+            rf"{name}, in block {n}, breaks \(I\)\D+{n}\D+{n}": lambda e, b, inv, most: (
+                self.block(e) == b and len(self.wrongly_ahead(e)) == inv > most == b - 1
+            ),
+            rf"move {name} from \d+ to \d+, back into block {n}": lambda e, b: self.block(e) == b,
+            rf"{who} pays {n} \({n} for swaps\) and leaves it at position {n}": lambda w, c, s, x: (
+                (self.charged(w), self.at(w, "it")) == (c, x)
+                and self.cursor.request_costs[self.specs[w]].paid_swaps == s
+            ),
+            rf"Φ gains {n} and loses {n}": lambda gain, loss: (
+                self.distance("OPT") - self.distance("OPT", before) == gain - loss
+            ),
+            rf"Φ is now {n}": lambda value: value == self.distance("OPT"),
+            rf"way home goes from {n} to {n}": lambda d, later: (
+                (d, later)
+                == (self.distance(), self.distance(lists=Cursor(self.cursor.request).lists))
+            ),
+            rf"margin goes from {n} to": lambda was: (
+                f"margin {was}" in self.run.role(self.earlier, "thrifty")
             ),
             r"No item is over \d+ times as deep": lambda: all(
                 x <= k * self.at("MTF_ε", e) for x, e in enumerate(self.order("ALG"), 1)
@@ -377,9 +391,12 @@ def test_the_switching_scenes_do_what_their_captions_say():
     assert [tips("hedge", "1/100"), tips(MTF, "1/100"), tips("hedge", "1/1000")] == [15, 69, 20]
     run = scene("three")
     assert run.trace.requests.tolist() == scene("thrifty").trace.requests.tolist()
-    assert [run.at(11).lists.position(spec, 7) for spec in run.drawn] == [8, 2, 1, 1]
+    assert run.primary == ALG and paying_lines(run.frames_of(7)) == [REPAIR_I]
+    assert [run.at(number).lists.position(ALG, 7) for number in (6, 7)] == [8, 2]
+    assert [run.at(9).lists.position(spec, 7) for spec in run.rivals] == [8, 8]
+    assert [run.at(10).lists.position(spec, 7) for spec in run.rivals] == [1, 1]
     assert run.at(16).lists.position(ALG, 7) == 1
-    assert sum(paid(run, ALG)) == min(sum(paid(run, spec)) for spec in run.drawn)
+    assert sum(paid(run, ALG)) < min(sum(paid(run, spec)) for spec in (PRED, *run.rivals))
 
 
 def test_the_deterministic_adversary_requests_the_last_item():

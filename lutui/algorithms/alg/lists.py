@@ -43,8 +43,8 @@ LINES = {
     REPAIR_I: _first("3.3", "  while an item breaks (I): swap the nearest forward"),
     PRED_SWAP: _second("1", "PRED pays for j to pass i"),
     TEST_I: _second("2", "if j now breaks (I), where ALG has p, q, j:", logged=False),
-    SWAP_QJ: _second("2.1", "  if q is not on a red position: make it p, j, q"),
-    ORDER_JQP: _second("2.2.1", "  else if q has no slack in (II): make it j, q, p"),
+    SWAP_QJ: _second("2.1", "  if q is in j's block: make it p, j, q"),
+    ORDER_JQP: _second("2.2.1", "  else if (II) keeps q in its block: make it j, q, p"),
     ORDER_JPQ: _second("2.2.2", "  else: make it j, p, q"),
 }
 

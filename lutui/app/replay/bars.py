@@ -1,7 +1,9 @@
-"""The bars across the screen: title, caption, requests, adversary, sentence and timeline."""
+"""The bars across the screen: title, caption, requests, adversary, sentence, quiz and timeline."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import cycle
+from string import digits
 from typing import ClassVar
 
 import numpy as np
@@ -14,16 +16,21 @@ from textual.widget import Widget
 
 from lutui.app.replay.view import FREE, PRIMARY, RED, View, ViewWidget
 from lutui.app.widgets import FAINT, MUTED, Canvas
+from lutui.app.worker import Worker
 from lutui.engine.settings import CostModel
 from lutui.predictors import OWN_PREDICTION
-from lutui.replay.explainer import QUOTE, shorten
+from lutui.render.names import shorten
+from lutui.replay.explainer import QUOTE
 from lutui.replay.frames import PRED, Cursor
-from lutui.replay.run import AdversaryRequest
+from lutui.replay.quiz import Question, questions
+from lutui.replay.run import AdversaryRequest, Run
 from lutui.support.text import counted, visible
 
 COINS = {True: ("● heads", f"bold {FREE}"), False: ("○ tails", "")}
 COIN_CHOICES = {None: "toss it", True: "● heads", False: "○ tails"}
 COIN_WIDTH, TRANSPORT_WIDTH = 14, 15  # columns
+QUESTION_TIMEOUT = 0.05  # seconds: questions that are ready by then need no frame of their own
+LONGEST_ANSWER = 12  # digits
 SAME_COST = 0.02  # the timeline takes costs within this share of each other as level
 
 
@@ -41,7 +48,8 @@ class TitleBar(ViewWidget):
         settings = [counted(run.trace.n, "item")]
         if any(each.algorithm.uses_eps for each in run.checkpointed.values()):
             settings.append(f"ε = 1/{run.k}")
-        if scenario.predictor_name != OWN_PREDICTION:
+        in_sight = any(run.checkpointed[spec].algorithm.uses_pred for spec in run.drawn)
+        if scenario.predictor_name != OWN_PREDICTION and (in_sight or not run.scene.cues):
             predictor = shorten(scenario.predictor_name, canvas.width // 4)
             settings.append(f"{predictor} (sees the future)" if scenario.sees_future else predictor)
         if not run.scene.cues or scenario.seed != 0:
@@ -94,7 +102,7 @@ class SentenceBar(TextBar):
         cursor = view.cursor
         parts = view.run.explainer.sentence(cursor).split(QUOTE)  # every other one is a name
         text = Content.assemble(*zip(parts, cycle(["", f"bold {PRIMARY}"])))
-        hint = "" if cursor.number else self.keys or "→ steps, space plays, ? explains."
+        hint = "" if cursor.number else self.keys or "→ steps, space plays, y quizzes, ? explains."
         if view.run.ends_at(cursor) and view.run.scene.next and not self.keys:
             hint = "→ opens the next scene."
         self.set_text(Content.assemble(text, " ", (hint, "bold $text-warning")))
@@ -112,6 +120,108 @@ class CaptionBar(TextBar):
         text = Content.assemble(caption, (aside, "italic"))
         self.set_class(alarms.startswith("×"), "-alarm")
         self.set_text(Content("\n").join(line for line in (Content(alarms), text) if line))
+
+
+class QuizBar(TextBar, can_focus=True):
+    """Asks about each request while the lists are as the one before left them, and keeps the score.
+
+    Stepping on skips a question. While one is open, digits are its answer.
+    """
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "answer", "Answer", key_display="enter"),
+        Binding("backspace", "erase", "Erase", show=False),
+        Binding("right", "screen.step(1)", "Step", key_display="→"),
+        Binding("right_square_bracket", "screen.request(1)", "Whole request", key_display="]"),
+        Binding("escape", "screen.quiz", "End the quiz"),
+    ]
+
+    class Changed(Message):
+        """Its text is due to change."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.worker = Worker(self)
+        self._about: tuple[Run, int] | None = None  # the request that the questions are on
+        self._questions: list[Question] = []
+        self._answers: list[int] = []
+        self._typed = ""
+        self._in_time = False  # whether nothing of that request is shown yet
+        self._score: list[bool] = []
+
+    def switch(self) -> None:
+        """Start a new quiz, or stop this one."""
+        self.display = not self.display
+        self._about, self._in_time, self._score = None, False, []
+        self._questions, self._answers = [], []
+
+    @property
+    def waiting(self) -> bool:
+        """Whether a question is open."""
+        return self._in_time and len(self._answers) < len(self._questions)
+
+    def show(self, view: View) -> None:
+        """Between requests, ask about the next. During one, show how its questions went."""
+        run, cursor = view.run, view.cursor
+        if not self.display:
+            self.set_text(Content())
+            return
+        self._in_time = cursor.ends_request and not run.ends_at(cursor)
+        number = cursor.number + 1 if self._in_time else cursor.number
+        if self._about != (run, number):
+            self._about = run, number
+            self._questions, self._answers, self._typed = [], [], ""
+            self.worker.cancel()
+            if self._in_time:
+                self.worker.start(
+                    "Asking",
+                    lambda: questions(run, run.frames_of(number)),
+                    self._ask,
+                    timeout=QUESTION_TIMEOUT,
+                )
+        self.set_text(Content(" ").join([*self._verdicts(), self._prompt(run.ends_at(cursor))]))
+
+    def _ask(self, asked: list[Question]) -> None:
+        """Take the next request's questions."""
+        self._questions = asked
+        self.post_message(self.Changed())
+
+    def _verdicts(self) -> Iterator[Content]:
+        """Whether each answer about this request was right, with the solution."""
+        for question, answer in zip(self._questions, self._answers, strict=False):
+            right = answer == question.answer
+            verdict = ("✓ Right.", f"bold {FREE}") if right else (f"× Not {answer}.", f"bold {RED}")
+            yield Content.assemble(verdict, f" {question.solution}")
+
+    def _prompt(self, over: bool) -> Content:
+        """The open question with what is typed, or else the score."""
+        if self.waiting:
+            question = self._questions[len(self._answers)]
+            typed = (f"\N{NO-BREAK SPACE}{self._typed}_\N{NO-BREAK SPACE}", "bold reverse")
+            return Content.assemble(f"{question.given} ", (question.text, "bold"), " ", typed)
+        score = f"Score: {sum(self._score):,} of {len(self._score):,}."
+        hint = "→ shows why." if self._in_time else "The next question follows this request."
+        return Content.assemble(score, " ", ("" if over else hint, "bold $text-warning"))
+
+    def on_key(self, event: events.Key) -> None:
+        """Add a digit to the answer."""
+        if self.waiting and event.key in set(digits):
+            event.stop()
+            self._typed = (self._typed + event.key)[:LONGEST_ANSWER]
+            self.post_message(self.Changed())
+
+    def action_erase(self) -> None:
+        """Take back the last digit."""
+        self._typed = self._typed[:-1]
+        self.post_message(self.Changed())
+
+    def action_answer(self) -> None:
+        """Mark what is typed as the answer to the open question."""
+        if self.waiting and self._typed:
+            answer, self._typed = int(self._typed), ""
+            self._score.append(answer == self._questions[len(self._answers)].answer)
+            self._answers.append(answer)
+            self.post_message(self.Changed())
 
 
 class RequestBar(ViewWidget):

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -13,14 +13,18 @@ from textual.message import Message
 
 from lutui.app.replay.view import FREE, PAID, TONES, View, ViewWidget
 from lutui.app.widgets import FAINT, MUTED, Canvas
-from lutui.replay.explainer import Mark, Tone
+from lutui.render.names import shorten
+from lutui.replay.explainer import Blocks, ItemStates, Mark, Tone
 from lutui.replay.frames import Cursor, ListOrders
+from lutui.replay.gauges import abbreviate
 from lutui.support.text import visible
 
 # A list takes a ruler and its items; with more room, a title above them; with more still, boxes.
 BARE, TITLED, BOXED = 2, 3, 5  # rows
 THIN, THICK, DOUBLE = "╭─╮│╰╯", "┏━┓┃┗┛", "╔═╗║╚╝"  # the boxes
-PAID_SWAP = "paid swaps"
+PAID_SWAP, COST = "paid swaps", "cost so far"
+PLAINEST = "requested", "selected", "watched", "in sight", "free move", COST  # in the legend
+ALLOWED = f"bold {TONES[Tone.GOOD]}"  # the blocks that an item may be in
 FRAME_RATE = 40  # a second, while items slide
 
 Legend = dict[str, tuple[str, str]]  # for each meaning, its glyph and style
@@ -35,6 +39,7 @@ class Grid(NamedTuple):
     rows: int  # of each list
     tops: dict[str, int]  # each list's first row, from the top down
     gap: int  # rows between lists
+    under_primary: int  # rows, for its blocks or its items' states
 
     def column(self, slot: float) -> int:
         """Where the cell starts that is `slot` places after the first one in sight."""
@@ -50,6 +55,8 @@ def grid_for(view: View, width: int, height: int) -> Grid:
     run, n = view.run, view.run.trace.n
     specs = [spec for spec in run.drawn if spec in view.cursor.lists.orders]
     specs = specs[: max(height // BARE, specs.index(run.primary) + 1)]
+    under_primary = view.rows_under_primary if height > BARE * len(specs) else 0
+    height -= under_primary
     boxes_width = min(n, 12) * (min(run.name_width, 3) + 5)
     if (height + 1) // len(specs) > BOXED and width >= boxes_width:
         rows = BOXED
@@ -60,7 +67,10 @@ def grid_for(view: View, width: int, height: int) -> Grid:
     if spare > 2 * len(specs):
         gap = 2
     top = (spare - gap * (len(specs) - 1) + 1) // 2
-    tops = {spec: top + index * (rows + gap) for index, spec in enumerate(specs)}
+    tops = {}
+    for spec in specs:
+        tops[spec] = top
+        top += rows + gap + (under_primary if spec == run.primary else 0)
 
     longest = max(len(run.labels[spec]) for spec in specs)
     left = 2 if rows > BARE else max(8, min(longest + 2, 12))
@@ -69,7 +79,7 @@ def grid_for(view: View, width: int, height: int) -> Grid:
     fitting = min(max(run.name_width + trim, 14 if rows == BOXED else 10), room // n)
     readable = min(run.name_width, 8 if width < 120 else 12) + trim
     pitch = max(fitting, readable, len(str(n)) + 3, 5)
-    return Grid(left, pitch, max(1, min(n, room // pitch)), rows, tops, gap)
+    return Grid(left, pitch, max(1, min(n, room // pitch)), rows, tops, gap, under_primary)
 
 
 def scroll_to_item(
@@ -123,6 +133,7 @@ class ListPainter:
         top = self.grid.tops[self.spec]
         self.ruler = top if self.grid.rows == BARE else top + 1  # the row of the positions
         self.row = self.ruler + 2 if self.boxed else self.ruler + 1  # of the items' names
+        self.under = top + self.grid.rows  # the row under the list
         self.positions = range(self.first, self.first + self.grid.cells)
         moves = (m for m in self.cursor.moves if self.cursor.lineup.moved_by(m.line) == self.spec)
         self.paid_for = {move.item for move in moves if move.paid}
@@ -134,6 +145,11 @@ class ListPainter:
             self._draw_title()
         self._draw_arrow()
         self._draw_ruler()
+        if self.spec == self.view.run.primary and self.grid.under_primary:
+            if blocks := self.view.blocks:
+                self._draw_blocks(blocks)
+            elif states := self.view.item_states:
+                self._draw_states(states)
         sliding = progress < 1 and self.spec in origin.orders
         slides = []
         for position in self.positions:
@@ -197,26 +213,54 @@ class ListPainter:
             canvas.put(at, y, "▸", f"{style} reverse" if at in window else style)
 
     def _draw_margins(self) -> None:
-        """Draw arrows where the list goes on out of sight, and its label if it has no title."""
+        """Draw arrows where the list goes on out of sight; with no title, its label and cost."""
         canvas, left = self.canvas, self.grid.left
         if self.grid.rows == BARE:
-            room = left - 2 if self.first > 1 else left - 1
-            label = visible(self.view.run.labels[self.spec], room)
-            canvas.put(1, self.row, label, f"bold {self.colour}")
+            label = visible(self.view.run.labels[self.spec], left - 1)
+            canvas.put(1, self.ruler, label, f"bold {self.colour}")
+            x = canvas.put(1, self.row, *self._add_to_legend("Σ", MUTED, COST))
+            cost = abbreviate(self.cursor.costs[self.spec].total)
+            canvas.put(x + (len(cost) < 5), self.row, cost, f"bold {self.colour}")
         if self.first > 1:
             canvas.put(left - 1, self.row, "‹", MUTED)
         if self.positions[-1] < self.n:
             canvas.put(self.grid.column(self.grid.cells) - 1, self.row, "›", MUTED)
 
     def _draw_ruler(self) -> None:
-        """Draw the number of each position in sight, with its mark."""
-        explainer = self.view.run.explainer
+        """Draw the number of each position in sight."""
         for slot, position in enumerate(self.positions):
-            text, style = str(position), f"{self.colour} 75%"
-            if mark := explainer.position_mark(self.cursor, self.spec, position, self.detailed):
-                glyph, style = self._use_mark(mark)
-                text = glyph + text
-            self.canvas.put(self._number_column(slot) - len(text) + 1, self.ruler, text, style)
+            stop = self._number_column(slot) + 1
+            self.canvas.put_right(stop, self.ruler, str(position), f"{self.colour} 75%")
+
+    def _draw_blocks(self, blocks: Blocks) -> None:
+        """Draw a bracket under each block in sight: a heavy one if the marked item may be there."""
+        canvas, grid, size = self.canvas, self.grid, blocks.size
+        if blocks.meaning:
+            self._add_to_legend("┗┛", ALLOWED, blocks.meaning)
+        for block, positions in groupby(self.positions, lambda at: (at - 1) // size + 1):
+            in_sight = list(positions)
+            low, high = in_sight[0], in_sight[-1]
+            start, stop = grid.column(low - self.first), grid.column(high + 1 - self.first) - 1
+            (left, line, right), style = (
+                ("┗━┛", ALLOWED) if block in blocks.allowed else ("╰─╯", MUTED)
+            )
+            names = f" block {block:,} ", f" {block:,} "
+            name = next((name for name in names if len(name) + 2 <= stop - start), "")
+            canvas.put(start, self.under, name.center(stop - start, line), style)
+            if (low - 1) % size == 0:
+                canvas.put(start, self.under, left, style)
+            if high % size == 0 or high == self.n:
+                canvas.put(stop - 1, self.under, right, style)
+
+    def _draw_states(self, states: ItemStates) -> None:
+        """Draw under each item in sight what the algorithm remembers of it."""
+        grid = self.grid
+        self.canvas.put(grid.left - 1, self.under, *self._add_to_legend("↳", MUTED, states.meaning))
+        for slot, position in enumerate(self.positions):
+            item = self.lists.item(self.spec, position)
+            text = shorten(states.of(item), grid.pitch - 1)
+            style = f"bold {self.colour}" if item == self.cursor.request.item else MUTED
+            self.canvas.label(grid.middle(slot), self.under, text, style)
 
     def _number_column(self, slot: int) -> int:
         """The column in which a position's number ends."""
@@ -380,7 +424,7 @@ class ListsView(ViewWidget):
             if not (0 <= slots[upper] < grid.cells and 0 <= slots[lower] < grid.cells):
                 continue
             a, b = grid.middle(slots[upper]), grid.middle(slots[lower])
-            y, span = grid.tops[upper] + grid.rows, "─" * (abs(a - b) - 1)
+            y, span = grid.tops[lower] - grid.gap, "─" * (abs(a - b) - 1)
             bend = f"╰{span}╮" if a < b else f"╭{span}╯"
             canvas.put(min(a, b), y, "│" if a == b else bend, FAINT)
             for row in range(y + 1, grid.tops[lower]):
@@ -417,10 +461,15 @@ def _draw_item_summary(canvas: Canvas, y: int, view: View, item: int) -> None:
 
 def _draw_legend(canvas: Canvas, legend: Legend) -> None:
     """Draw each glyph with its meaning, on the canvas's last row."""
-    width = sum(cell_len(f"{glyph} {meaning}") for meaning, (glyph, _) in legend.items())
-    if width + len(legend) > canvas.width:  # the plainest marks give way
-        legend = {k: v for k, v in legend.items() if k not in ("requested", "selected", "in sight")}
-    gap = 3 if width + 3 * len(legend) <= canvas.width else 1
+
+    def width() -> int:
+        """The cells that the legend's entries take, without gaps."""
+        return sum(cell_len(f"{glyph} {meaning}") for meaning, (glyph, _) in legend.items())
+
+    for meaning in PLAINEST:  # these give way in turn
+        if width() + 2 * len(legend) > canvas.width:
+            legend.pop(meaning, None)
+    gap = 3 if width() + 3 * len(legend) <= canvas.width else 2
     x = 1
     for meaning, (glyph, style) in legend.items():
         x = canvas.put(x, canvas.height - 1, glyph, style)

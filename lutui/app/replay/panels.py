@@ -11,9 +11,10 @@ from lutui.app.widgets import FAINT, MUTED, Canvas
 from lutui.app.worker import Worker
 from lutui.engine.claims import Metrics
 from lutui.render.chart import Axis, Curve, draw_plot
+from lutui.render.names import shorten
 from lutui.replay import gauges
-from lutui.replay.explainer import Gauge, Listing, shorten
-from lutui.replay.frames import PRED
+from lutui.replay.explainer import Gauge, Listing
+from lutui.replay.frames import PRED, Cursor
 from lutui.replay.run import Run
 from lutui.support.text import visible
 
@@ -71,8 +72,7 @@ def _paint_listing(canvas: Canvas, view: View, top: int, listing: Listing) -> No
 def paint_costs(canvas: Canvas, view: View) -> None:
     """Draw the table of each list's access cost, paid swaps, total, and ratio to PRED."""
     labels, costs = view.run.labels, view.cursor.costs
-    base = costs[PRED].total
-    ratios = [f"{cost.total / base:.2f}" if base else "–" for cost in costs.values()]
+    ratios = [_ratio_to_pred(view.cursor, spec) for spec in costs]
     numbers = [(*cost, cost.total) for cost in costs.values()]
     # As long as they fit, the counters are exact.
     formats = ("{:,}".format, True), (str, True), (str, False), (gauges.abbreviate, True)
@@ -97,6 +97,13 @@ def paint_costs(canvas: Canvas, view: View) -> None:
         if spec is not None:
             label = shorten(labels[spec], max(x, NARROWEST_LABEL))
             canvas.put(0, y, label, f"bold {view.colour(spec)}")
+
+
+def _ratio_to_pred(cursor: Cursor, spec: str) -> str:
+    """A list's cost over PRED's, or a dash until both have paid for the same requests."""
+    base = cursor.costs[PRED].total
+    comparable = base and cursor.has_paid(spec) and cursor.has_paid(PRED)
+    return f"{cursor.costs[spec].total / base:.2f}" if comparable else "–"
 
 
 def paint_gauges(canvas: Canvas, view: View, every: list[Gauge]) -> None:

@@ -21,7 +21,9 @@ from lutui.replay.run import Run, Setup
 Motion = Callable[[Run, Cursor], Cursor]  # from one cursor to another
 Place = tuple[Run, Cursor]
 
-BY_REQUEST = 10  # from this speed on, play counts requests instead of lines
+READING_SPEEDS = 0.5, 1, 2, 4, 8, 16  # times the pace of reading, line by line
+REQUEST_SPEEDS = 3, 10, 30, 100, 1000, 10_000  # requests a second
+SECONDS_A_WORD, SHORTEST_READING = 0.3, 1.5
 SEEK_TIMEOUT = 0.05  # seconds that a key waits for its cursor, before the screen carries on
 LOAD_TIMEOUT = 0.15  # seconds: a quick load then needs no frame of its own
 ROOMY_WIDTH, ROOMY_HEIGHT = 110, 32  # a smaller terminal starts with no panels
@@ -38,7 +40,7 @@ class Player(PlaybackScreen):
     DEFAULT_CSS = Path(__file__).with_name("replay.tcss").read_text(encoding="utf-8")
     AUTO_FOCUS = ""
     VERTICAL_BREAKPOINTS = [(0, "-short"), (TALL, "-tall")]  # noqa: RUF012
-    speeds = (0.25, 0.5, 1, 2, 4, 8, 10, 30, 100, 1000, 10_000)
+    speeds = (*READING_SPEEDS, *REQUEST_SPEEDS)
 
     def __init__(self) -> None:
         super().__init__()
@@ -48,6 +50,8 @@ class Player(PlaybackScreen):
         self._lists_view = ListsView()
         self._panel_area = PanelArea()
         self._timeline = bars.Timeline()
+        self._sentence_bar = bars.SentenceBar()
+        self.quiz = bars.QuizBar()
         self._pending: list[Motion] = []  # asked for while the seeker was busy
         self.chosen_panels: tuple[str, ...] | None = None  # until the scene asks for others
         self._cued_panels: tuple[str, ...] | None = None
@@ -58,14 +62,15 @@ class Player(PlaybackScreen):
         yield bars.RequestBar()
         yield self._lists_view
         yield bars.AdversaryBar()
-        yield bars.SentenceBar()
+        yield self._sentence_bar
+        yield self.quiz
         yield self._panel_area
         yield self._timeline
         yield Footer(compact=True, show_command_palette=False)
 
     def on_mount(self) -> None:
         """Find the widgets that show a view, and start showing the workers' status."""
-        self._text_bars = self.query_one(bars.CaptionBar), self.query_one(bars.SentenceBar)
+        self._text_bars = self.query_one(bars.CaptionBar), self._sentence_bar, self.quiz
         self._drawings = list(self.query(ViewWidget))
         self.set_interval(0.2, self._show_status)
         self.show_transport()
@@ -82,7 +87,7 @@ class Player(PlaybackScreen):
     @property
     def _workers(self) -> tuple[Worker, ...]:
         """All of the screen's background workers."""
-        return self._loader, self._seeker, self._indexer, self._panel_area.worker
+        return self._loader, self._seeker, self._indexer, self._panel_area.worker, self.quiz.worker
 
     @property
     def busy(self) -> bool:
@@ -100,10 +105,19 @@ class Player(PlaybackScreen):
 
     @property
     def transport(self) -> str:
-        """The sign for playing or paused, with the speed in lines or requests a second."""
-        lines = "line" if self.speed <= 1 else "lines"
-        unit = "req" if self.speed >= BY_REQUEST else lines
-        return f"{'▶' if self.playing else '‖'} {self.speed:,g} {unit}/s"
+        """The sign for playing or paused, with the speed."""
+        unit = " req/s" if self.speed in REQUEST_SPEEDS else "× reading"
+        return f"{'▶' if self.playing else '‖'} {self.speed:,g}{unit}"
+
+    @property
+    def pace(self) -> float:
+        """Steps a second. By line, play waits for the sentence and any new caption to be read."""
+        if self.view is None or self.speed in REQUEST_SPEEDS:
+            return self.speed
+        run, cursor, text = self.view.run, self.view.cursor, self._sentence_bar.text.plain
+        if cursor.index == 0 and cursor.number in run.scene.cues:
+            text += f" {run.scene.cues[cursor.number].note or ''}"
+        return self.speed / max(SECONDS_A_WORD * len(text.split()), SHORTEST_READING)
 
     def show_transport(self) -> None:
         """Put the speed on the timeline, and let the panels catch up if play has paused."""
@@ -147,6 +161,7 @@ class Player(PlaybackScreen):
             free -= MARGIN_ROWS
         if self.query_one(bars.AdversaryBar).display:
             free -= 1
+        free -= view.rows_under_primary
         lists = len(view.run.drawn)
         overview = 1 if view.run.trace.n > 12 else 0
         # The panels get more than usual only if every list keeps its title. To get their usual
@@ -197,13 +212,14 @@ class Player(PlaybackScreen):
         """What leaving this run would lose, in words; empty if nothing."""
         return self.view.run.unsaved.describe() if self.view else ""
 
-    def open(self, setup: Callable[[], Setup]) -> None:
-        """Load a new run, and show its start or its witness's request. It asks nothing first."""
+    def open(self, setup: Callable[[], Setup], at_end: bool = False) -> None:
+        """Load a new run, and show its start, its end or its witness's request. It asks nothing."""
 
         def opened() -> Place:
             """Open the run, and find the cursor to start at."""
             run = setup().open()
-            return run, run.at(run.witness.request if run.witness else 0)
+            start = run.witness.request if run.witness else 0
+            return run, run.at(len(run.trace) if at_end else start)
 
         self.load(opened)
 
@@ -318,7 +334,12 @@ class Player(PlaybackScreen):
     @property
     def _playing_by_request(self) -> bool:
         """Whether it is playing so fast that it steps by request, and not by line."""
-        return self.playing and self.speed >= BY_REQUEST
+        return self.playing and self.speed in REQUEST_SPEEDS
+
+    @property
+    def at_start(self) -> bool:
+        """Whether the cursor is before the first request, with no seek under way."""
+        return self.view is not None and not self.view.cursor.number and not self._seeker.status
 
     @property
     def at_end(self) -> bool:
@@ -327,8 +348,11 @@ class Player(PlaybackScreen):
         return view is not None and view.run.ends_at(view.cursor) and not self._seeker.status
 
     def advance(self, steps: int) -> bool:
-        """Go that many lines on or back, or requests in fast play. False if it is at the end."""
-        if self.view is None or (steps > 0 and self.at_end):
+        """Go that many lines on or back, or requests in fast play.
+
+        Returns False at the end, and where play has to stop for a question.
+        """
+        if self.view is None or (steps > 0 and self.at_end) or (self.playing and self.quiz.waiting):
             return False
         if not (self.playing and self._seeker.status):  # play never runs ahead of the screen
             step = Run.step_requests if self._playing_by_request else Run.step_lines

@@ -21,7 +21,7 @@ from lutui.app.replay.player import Player
 from lutui.app.worker import tell
 from lutui.engine.trace import UNSET, Cue
 from lutui.predictors import OWN_PREDICTION, PREDICTORS
-from lutui.replay.frames import RAW
+from lutui.replay.frames import OPT, RAW
 from lutui.replay.run import Run, Setup, Unsaved, announce_read, course
 from lutui.support import progress
 from lutui.support.errors import InputError
@@ -176,10 +176,13 @@ def ask_rivals(screen: Player, run: Run) -> None:
     """Ask which rivals to show or hide, and do that."""
     always_drawn = run.primary, *run.algorithm.steers_by
     built_in = {spec: about for spec, about in ALGORITHMS.describe() if spec not in always_drawn}
-    raw = {RAW: "The predictor's own list, which lazy PRED trails."}
+    only_rivals = {
+        OPT: "The optimum, on short lists; with MTF, the potential too.",
+        RAW: "The predictor's own list, which lazy PRED trails.",
+    }
     shown = dict.fromkeys(run.rivals, "Shown: choose it to hide it.")
     choices = [
-        *(built_in | raw | shown).items(),
+        *(built_in | only_rivals | shown).items(),
         ("all", "Show all the algorithms."),
         ("none", "Hide them all."),
     ]
@@ -251,9 +254,9 @@ def ask_to_save(screen: Player, run: Run, then: Callable[[], object] = lambda: N
     ask_where_to_save(screen, what, "scene.jsonl", start)
 
 
-def open_safely(screen: Player, setup: Callable[[], Setup]) -> None:
+def open_safely(screen: Player, setup: Callable[[], Setup], at_end: bool = False) -> None:
     """Open another run, once any unsaved work is saved or given up."""
-    confirm_losing(screen, screen.unsaved_work, lambda: screen.open(setup))
+    confirm_losing(screen, screen.unsaved_work, lambda: screen.open(setup, at_end))
 
 
 def confirm_losing(screen: Player, work: str, then: Callable[[], object]) -> None:

@@ -11,18 +11,20 @@ from textual.widgets import Footer
 
 from lutui.app.dialogs import Help
 from lutui.app.replay import prompts
-from lutui.app.replay.bars import AdversaryBar, SentenceBar
+from lutui.app.replay.bars import AdversaryBar, QuizBar, SentenceBar
 from lutui.app.replay.lists import ListsView
 from lutui.app.replay.player import Place, Player
 from lutui.app.worker import tell
 from lutui.engine.trace import Trace
+from lutui.replay.explainer import PROBLEM
 from lutui.replay.frames import Cursor
 from lutui.replay.run import Run, Setup
 
 _FOOTER_KEYS = {  # the keys that it lists, from each width on
     0: ("right", "tab", "s", "a", "V", "l", "question_mark", "q", "escape"),
-    90: ("space",),
-    115: ("o", "A"),
+    90: ("y",),
+    100: ("space",),
+    125: ("o", "A"),
     190: ("right_square_bracket", "plus", "r", "k", "w"),
 }
 
@@ -43,7 +45,9 @@ KEY_GROUPS = {
     "Navigate": [
         _key("space", "play", "Play", "Play or pause"),
         _key("right", "step(1)", "Step", "One line of the pseudocode on", "→"),
-        _key("left", "step(-1)", "Step back", "One line back"),
+        _key(
+            "left", "step(-1)", "Step back", "One line back; at a scene's start, the scene before"
+        ),
         _key("full_stop,shift+right", "swap(1)", "Next swap", "One swap on", "."),
         _key("comma,shift+left", "swap(-1)", "Previous swap", "One swap back", ","),
         _key("right_square_bracket,pagedown", "request(1)", "Next request", "One request on", "]"),
@@ -73,6 +77,7 @@ KEY_GROUPS = {
         _key("down", "select(1)", "Select next item", "Select the next item"),
         _key("up", "select(-1)", "Select previous item", "Select the previous item"),
         _key("slash", "prompt('ask_item')", "Find item", "Select an item by its name", "/"),
+        _key("y", "quiz", "Quiz", "Ask what each request will do, before it is shown"),
         _key("V", "verify", "Verify", "Check the algorithm's claims on this trace"),
         _key("x", "deselect", "Deselect", "Follow the action again"),
     ],
@@ -94,12 +99,6 @@ KEY_GROUPS = {
 }
 
 
-PROBLEM_HELP = (
-    "The problem",
-    "Serving an item costs its position in a list. It may then move forward for free; any other "
-    "swap of neighbours costs 1. PRED is the list that follows a predictor, MTF is move-to-front, "
-    "and OPT is the least that any algorithm could pay if it knew every request in advance.",
-)
 MARKS_HELP = (
     "Marks",
     "The line under the lists explains each mark in sight. On the timeline, ▴ and ▾ are where the "
@@ -138,8 +137,8 @@ class ReplayScreen(Player, inherit_bindings=False):
         self.before_leaving(self.dismiss)
 
     def action_step(self, steps: int) -> None:
-        """Step; or at the end of a scene, open the next."""
-        if steps < 0 or not self._open_next_scene():
+        """Step; or past either end of a scene, open its neighbour."""
+        if not (self._open_next_scene() if steps > 0 else self._open_previous_scene()):
             super().action_step(steps)
 
     def action_play(self) -> None:
@@ -153,6 +152,27 @@ class ReplayScreen(Player, inherit_bindings=False):
             return False
         prompts.open_safely(self, self.view.run.next_scene)
         return True
+
+    def _open_previous_scene(self) -> bool:
+        """Open the previous scene at its end, from the start of one. Returns whether it does."""
+        if self.view is None or not self.at_start:
+            return False
+        if (previous := self.view.run.previous_scene()) is not None:
+            prompts.open_safely(self, lambda: previous, at_end=True)
+        return previous is not None
+
+    def action_quiz(self) -> None:
+        """Start or stop the quiz."""
+        if self.query_one(AdversaryBar).display:
+            self.action_adversary()
+        self.playing = False
+        self.quiz.switch()
+        self.set_focus(self.quiz if self.quiz.display else None)
+        self.update()
+
+    def on_quiz_bar_changed(self, event: QuizBar.Changed) -> None:
+        """Make room for the quiz's new text."""
+        self.update()
 
     def on_lists_view_item_clicked(self, event: ListsView.ItemClicked) -> None:
         """Select the item that was clicked; a click on none deselects."""
@@ -168,6 +188,8 @@ class ReplayScreen(Player, inherit_bindings=False):
 
     def action_adversary(self) -> None:
         """Start or stop playing the adversary."""
+        if self.quiz.display:
+            self.action_quiz()
         adversary = self.query_one(AdversaryBar)
         adversary.display = not adversary.display
         self.query_one(SentenceBar).keys = AdversaryBar.KEYS if adversary.display else None
@@ -220,7 +242,7 @@ class ReplayScreen(Player, inherit_bindings=False):
     def action_help(self) -> None:
         """Open the help: the problem, the algorithm, the marks and the keys."""
         on_the_algorithm = self.view.run.explainer.help_sections() if self.view else []
-        paragraphs = PROBLEM_HELP, *on_the_algorithm, MARKS_HELP
+        paragraphs = PROBLEM, *on_the_algorithm, MARKS_HELP
         parts = (Content.assemble((title, "bold"), f"\n{text}\n") for title, text in paragraphs)
         self.app.push_screen(Help(Content("\n").join(parts), KEY_GROUPS))
 
@@ -231,7 +253,7 @@ class ReplayScreen(Player, inherit_bindings=False):
 
     @property
     def active_bindings(self) -> dict[str, ActiveBinding]:
-        """The bindings, marked for the footer: more if it is wide, or only the adversary's own."""
+        """The bindings, marked for the footer: more if it is wide, or only a focused bar's."""
         active, listed = super().active_bindings, footer_keys(self.size.width)
         for key, entry in active.items():
             if self.focused is None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from lutui.app.widgets import Canvas, Drawing
-from lutui.replay.explainer import Tone, shorten
+from lutui.replay.explainer import Blocks, ItemStates, Tone
 from lutui.replay.frames import PRED, Cursor
 from lutui.replay.run import Run
 
@@ -37,9 +37,25 @@ class View:
         """The item whose details are shown: the marked one, or else the frame's own."""
         return self.cursor.subject if self.marked is None else self.marked
 
+    @property
+    def blocks(self) -> Blocks | None:
+        """The primary list's blocks, if it has more than one."""
+        blocks = self.run.explainer.blocks(self.cursor, self.run.primary, self.marked)
+        return blocks if blocks and blocks.size < self.run.trace.n else None
+
+    @property
+    def item_states(self) -> ItemStates | None:
+        """What the primary algorithm remembers of each item."""
+        return self.run.explainer.item_states(self.cursor, self.run.primary)
+
+    @property
+    def rows_under_primary(self) -> int:
+        """The rows that the primary list's blocks, or its items' states, take."""
+        return 1 if self.blocks or self.item_states else 0
+
     def name(self, item: int, cells: int) -> str:
         """An item's name, shortened to that many cells."""
-        return shorten(self.run.trace.names[item], cells)
+        return self.run.lineup.short_name(item, cells)
 
     def colour(self, spec: str) -> str:
         """The colour in which a list is drawn."""
