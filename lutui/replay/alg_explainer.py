@@ -69,14 +69,11 @@ class ItemInvariant(NamedTuple):
         return range(self.inv + 1, self.z + 1)
 
     @property
-    def i_in_numbers(self) -> str:
-        """Inequality (I) in numbers, with the sign that is true of them."""
-        return f"{self.inv:,} {'<' if self.inv < self.block else '≥'} {self.block:,}"
-
-    @property
-    def ii_in_numbers(self) -> str:
-        """Inequality (II) in numbers, with the sign that is true of them."""
-        return f"{self.block:,} {'≤' if self.block <= self.z else '>'} {self.z:,}"
+    def in_numbers(self) -> str:
+        """The invariant in numbers, with the signs that are true of them."""
+        first = "<" if self.inv < self.block else "≥"
+        second = "≤" if self.block <= self.z else ">"
+        return f"|INV|={self.inv:,} {first} block {self.block:,} {second} z={self.z:,}"
 
     @property
     def broken(self) -> str:
@@ -267,7 +264,7 @@ class AlgExplainer(Explainer):
         return Mark("~", f"wrongly ahead of {name}", Tone.WARNING)
 
     def item_details(self, cursor: Cursor, item: int) -> list[ItemDetail]:
-        """An item's three positions, its INV set, and how it stands with (I) and (II)."""
+        """An item's three positions, its INV set, and the invariant in its numbers."""
         now = self.invariant(cursor.lists, item)
         details = [
             detail._replace(label=f"{letter}, its {detail.label}")
@@ -278,12 +275,8 @@ class AlgExplainer(Explainer):
         fits = len(names) <= 16 and now.inv <= MOST_NAMED
         inv = f"{{{names}}}" if fits else counted(now.inv, "item")
         details.append(ItemDetail("INV, wrongly ahead", inv))
-        for name, rule, numbers, holds in (
-            ("(I)", " |INV| < block", now.i_in_numbers, now.inv < now.block),
-            ("(II)", "block ≤ z", now.ii_in_numbers, now.block <= now.z),
-        ):
-            value, tone = (numbers, Tone.GOOD) if holds else (f"{numbers}, broken", Tone.BAD)
-            details.append(ItemDetail(f"{name} {rule}", value, f"{name} {numbers}", tone))
+        verdict, tone = (f"breaks {now.broken}", Tone.BAD) if now.broken else ("holds", Tone.GOOD)
+        details.append(ItemDetail(now.in_numbers, verdict, now.in_numbers, tone))
         return details
 
     def quick_metrics(self, log: Log, batch: Batch) -> Metrics:

@@ -352,18 +352,22 @@ class Explainer:
         """The gauge of a request's cost plus the change in Φ, against OPT's cost."""
         assert cursor.request.potentials is not None
         (before, after), ratio = cursor.request.potentials, self.potential_proves
-        title = "Amortized cost, against OPT's"
+        title = "This request's cost + ΔΦ"
         if not (cursor.number and cursor.ends_request):
             return Gauge(title, "cost + ΔΦ: once OPT has paid")
         cost, opt = (cursor.request_costs[spec].total for spec in (self.primary, OPT))
         amortized = cost + after - before
         change = f"{'−' if after < before else '+'} {number(abs(after - before))}"
-        left = f"cost + ΔΦ = {cost:,} {change} = {number(amortized).replace('-', '−')}"
+        brief = f"{cost:,} {change} = {number(amortized).replace('-', '−')}"
+        shares, tone = None, Tone.GOOD
         if ratio is None:
-            return Gauge(title, f"{left}, against OPT's {opt:,}")
-        sign, tone = ("≤", Tone.GOOD) if amortized <= ratio * opt else (">", Tone.BAD)
-        share = float(amortized / (ratio * opt)) if opt else 0
-        return Gauge(title, f"{left} {sign} {ratio} × OPT's {opt:,}", "", (share, share), tone)
+            brief += f", against OPT's {opt:,}"
+        else:
+            sign, tone = ("≤", Tone.GOOD) if amortized <= ratio * opt else (">", Tone.BAD)
+            brief += f" {sign} {ratio} × OPT's {opt:,}"
+            share = float(amortized / max(ratio * opt, 1))
+            shares = share, share
+        return Gauge(title, f"cost + ΔΦ = {brief}", "", shares, tone, brief)
 
     # Gauges. Where these give None, the declared claims and the log checker are used.
 

@@ -31,6 +31,16 @@ class MtfExplainer(Explainer):
         front = own[: displaced.max(initial=0) + 1].tolist()  # the two agree on all behind these
         return sum(len(lists.inverted(self.primary, OPT, item)) for item in front)
 
+    def help_sections(self) -> list[tuple[str, str]]:
+        """The help's paragraphs on MTF; beside OPT, one on the potential too."""
+        potential = (
+            "The potential",
+            "Φ is the number of pairs of items that MTF and OPT order differently, and ΔΦ its "
+            "change on a request. Each request has MTF's cost + ΔΦ ≤ 2 × OPT's cost. Φ starts at 0 "
+            "and is never negative, so in all MTF pays at most twice OPT.",
+        )
+        return [*super().help_sections(), *([potential] if OPT in self.lineup.rivals else [])]
+
     def describe_line(self, cursor: Cursor, line: int) -> str:
         """The sentence for its move; beside OPT, with what that does to the potential."""
         text, move = super().describe_line(cursor, line), cursor.move

@@ -247,8 +247,8 @@ class HedgeExplainer(SwitchingExplainer):
             return f"{self.describe_change(cursor)}."
         if line == hedge.REMEMBER:
             return (
-                f"PRED and MTF now order {counted(now['d'], 'pair')} differently. The record is "
-                f"{now['D']:,}, and the larger that is, the more slowly q changes."
+                f"PRED and MTF now order {counted(now['d'], 'pair')} differently. The most so far "
+                f"is {now['D']:,}, and the larger that is, the more slowly q changes."
             )
         return super().describe_line(cursor, line)
 

@@ -1,5 +1,6 @@
 """What the screen shows."""
 
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -26,9 +27,9 @@ def test_a_violation_shows_until_its_repair_and_moves_look_different(drive):
         await user.answer("g", 6)
         await user.press("right", "right", "right")
         assert "2◀╌╌" in user.text
-        assert "◆3" in user.text
+        assert "┗━━━ block 1 ━━━┛ ┗━━━ block 2 ━━━┛ ╰─── block 3 ───╯" in user.text
         assert ["!koi" in user.text, "!owl" in user.text] == [True, True]
-        assert "◀╌ free move   ◆ red position   ! breaks (II)" in user.text
+        assert "◀╌ free move   ┗┛ for owl: 0 < block ≤ 2   ! breaks (II)" in user.text
         await user.press("right")
         assert "◀$═" in user.text
         assert ["!koi" in user.text, "!owl" in user.text] == [True, False]
@@ -42,7 +43,7 @@ def test_a_small_screen_opens_in_the_lecture_view_and_a_large_one_with_panels(dr
         await user.press("right")
         assert "Requests  ▸fox  hen owl koi" in user.text
         assert user.text.count("cost so far 6") == 3
-        assert not any(symbol in user.text for symbol in ["◆", "~", "INV", "Algorithm 1"])
+        assert not any(symbol in user.text for symbol in ["┗", "~", "INV", "Algorithm 1"])
         assert "a Adversary" in user.rows[-1] and "l Lecture notes" in user.rows[-1]
         await user.pilot.resize_terminal(120, 35)
         await user.until(lambda: "Algorithm 1" in user.text)
@@ -62,7 +63,8 @@ def test_selecting_by_key_name_and_mouse(drive):
         await user.answer("g", 3)
         await user.press("right")
         await user.answer("slash", "BE")
-        assert "bee  5 in ALG  4 in PRED  3 in MTF_ε  (I) slack 1  (II) slack 4" in user.text
+        assert "bee  5 in ALG  4 in PRED  3 in MTF_ε  |INV|=1 < block 2 ≤ z=3" in user.text
+        assert "╰─── block 1 ───╯ ┗━━━ block 2 ━━━┛ ┗━━━ block 3 ━━━┛ ╰─── block 4" in user.text
         await user.press("5")
         await user.until(lambda: "{owl}" in user.text)
         assert "~owl" in user.text
@@ -81,7 +83,12 @@ def test_every_panel_can_be_seen_on_a_small_screen(drive):
     @drive()
     async def _(user):
         await user.answer("g", 6)
-        for shown in "access  swaps", "ALG/OPT 1.16 ≤ 27", "Cost so far ÷ PRED's", "|INV|/ε < x":
+        for shown in (
+            "access  swaps",
+            "ALG/OPT 1.16 ≤ 27",
+            "Cost so far ÷ PRED's",
+            "< block 2 ≤ z=8",
+        ):
             assert shown not in user.text
             await user.press("tab")
             await user.until(lambda shown=shown: shown in user.text)
@@ -90,6 +97,24 @@ def test_every_panel_can_be_seen_on_a_small_screen(drive):
         await user.press("v")
         assert "Cost so far ──" in user.text
         assert any("⠁" <= character <= "⣿" for character in user.text)
+
+
+def test_no_ratio_is_shown_until_both_lists_have_paid(drive):
+    @drive("scene-lower-deterministic")
+    async def _(user):
+        await user.press("2", "pagedown", "right")
+        assert re.search(r"MTF +16 +0 +16 +–", user.text)
+        await user.press("pagedown")
+        assert re.search(r"MTF +16 +0 +16 +1.07", user.text)
+
+
+def test_a_rules_state_is_under_its_items(drive):
+    @drive("scene-lower-randomized")
+    async def _(user):
+        await user.press("1", "right", "right")
+        y = next(y for y, row in enumerate(user.rows) if "↳" in row)
+        assert (user.rows[y - 1].split()[-2:], user.rows[y].split()) == (["ant", "▸bee"], [*"↳?1"])
+        assert "▶2 flip e's bit" in user.text
 
 
 def test_an_unlucky_coin_is_no_failure(drive, cases):
@@ -158,6 +183,8 @@ def test_the_course_leads_on_by_itself_and_fits_a_small_screen(drive):
                 ):
                     assert text in " ".join(user.text.replace("▎", " ").split())
                 assert [*user.widget(ListsView).grid.tops] == user.run.drawn
+                for spec in user.run.drawn:
+                    assert re.search(rf"(Σ|so far) {user.cursor.costs[spec].total}\b", user.text)
                 assert f"{number}/{len(user.run.trace)}" in user.rows[-2]
             await user.press("right")
 

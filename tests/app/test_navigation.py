@@ -3,6 +3,8 @@
 import random
 import re
 
+import pytest
+
 from lutui import traces
 from lutui.algorithms.alg.lists import FOLLOW, REPAIR_I, REPAIR_II, TOSS
 from lutui.app.replay.bars import Timeline
@@ -96,16 +98,73 @@ def test_a_click_on_the_timeline_seeks(drive):
 def test_play_pause_and_speed(drive):
     @drive()
     async def _(user):
-        await user.press("plus", "plus", "space")
-        assert "▶ 4 lines/s" in user.text
+        await user.press(*["plus"] * 4, "space")
+        assert "▶ 16× reading" in user.text
         await user.until(lambda: user.cursor.index >= 2)
         await user.press("space")
         paused = user.cursor
         await user.pilot.pause(0.4)
         assert user.cursor is paused
-        await user.press(*["plus"] * 6, "space")
+        await user.press(*["plus"] * 5, "space")
         await user.until(lambda: not user.screen.playing)
         assert user.screen.at_end
+
+
+def test_play_allows_time_for_the_sentence_and_for_a_new_caption(drive):
+    @drive("scene-list")
+    async def _(user):
+        def words_allowed():
+            return pytest.approx(1 / user.screen.pace / 0.3)
+
+        def words_in_the_sentence():
+            return len(user.run.explainer.sentence(user.cursor).split())
+
+        await user.press("right")
+        assert words_allowed() == words_in_the_sentence() + len(user.run.caption(1).split())
+        await user.press("right")
+        assert words_allowed() == words_in_the_sentence()
+        await user.press("pagedown", "right")
+        assert user.cursor.number == 3 and words_allowed() == words_in_the_sentence()
+
+
+def test_left_goes_back_to_the_end_of_the_previous_scene(drive):
+    @drive("scene-potential")
+    async def _(user):
+        await user.press("right", "left")
+        assert "2. Why" in user.rows[0]
+        await user.press("left")
+        assert "1. One list" in user.rows[0] and user.screen.at_end
+        await user.press("home", "left")
+        assert "1. One list" in user.rows[0]
+
+    @drive()
+    async def _(user):
+        await user.press("end", "right", "left")
+        assert "Demo" in user.rows[0] and user.cursor.number == 80
+
+
+def test_the_quiz_asks_before_it_shows(drive):
+    @drive("scene-repair-ii")
+    async def _(user):
+        async def said(text):
+            await user.until(lambda: text in " ".join(user.text.split()))
+
+        await user.answer("g", 2)
+        await user.press("y", "enter", "1", "9", "backspace", "1")
+        await said("for hen. PRED moves it to 1. The coin falls tails. What will it cost ALG? 11_")
+        await user.press("enter", "2", "enter")
+        await said("Right. ALG pays 11: 10 for the access, and 1 paid swap. × Not 2. ALG leaves")
+        await said("hen at position 1. Score: 1 of 2.")
+        assert (user.cursor.number, user.screen.view.panels) == (2, ())
+
+        await user.press(*["plus"] * 5, "space")
+        await user.until(lambda: not user.screen.playing)
+        await said("Request 4 is for gnu.")
+        assert (user.cursor.number, user.cursor.ends_request) == (3, True)
+        await user.press("a")
+        assert "What will" not in user.text and "Adversary  Request 4" in user.text
+        await user.press("escape", "y", "escape", "2")
+        assert user.screen.view.panels == ("costs",)
 
 
 def test_items_are_drawn_on_their_way(drive):

@@ -19,11 +19,11 @@ from lutui.algorithms.switching import thrifty
 from lutui.engine.algorithm import Line
 from lutui.engine.claims import Inequality, on_every_step
 from lutui.engine.moves import FREE_MOVE
-from lutui.engine.trace import Witness
+from lutui.engine.trace import Cue, Witness
 from lutui.replay.explainer import QUOTE, Tone
 from lutui.replay.frames import PRED, Cursor
 from lutui.replay.gauges import gauges, odds, step_metrics
-from lutui.replay.run import AdversaryRequest, Setup, course
+from lutui.replay.run import AdversaryRequest, Setup, Unsaved, course
 from lutui.runs.compare import compare
 from lutui.runs.scenario import Scenario
 
@@ -258,6 +258,33 @@ def test_a_violation_shows_before_each_repair_and_never_between_requests():
     assert len(lines) >= 4
 
 
+def test_an_items_range_of_blocks_is_where_the_papers_inequalities_hold():
+    run = generated("drift-decay:n=12,m=15", eps="1/3", predictor="true")
+    for cursor in run.cursors(1, 15):
+        for item, name in enumerate(run.trace.names):
+            checker = SentenceChecker(run, None, cursor)
+            inv, z = len(checker.wrongly_ahead(name)), checker.at("MTF_ε", name)
+            allowed = run.explainer.blocks(cursor, ALG, item).allowed
+            assert {*allowed} == {math.ceil(x / 3) for x in range(1, 99) if 3 * inv < x <= 3 * z}
+
+
+def test_a_gauge_divides_only_by_what_pred_has_paid_for_the_same_requests():
+    run = scene("thrifty")
+    before, accessed = (Cursor(run.frames_of(19), index) for index in (2, 3))
+    assert (before.request_costs["thrifty"].total, before.request_costs[PRED].total) == (8, 0)
+    assert gauges(run, before)[1].shares is None
+    assert "thrifty/PRED 0.81" in gauges(run, accessed)[1].statement  # 104 / 128
+
+
+def test_only_the_users_own_caption_outlasts_the_adversarys_next_request():
+    request = AdversaryRequest(0, 1)
+    run = scene("list").with_request(2, request)
+    assert run.caption(2) and not run.caption(3)
+    run = replace(run.with_cue(3, Cue("Mine.")), unsaved=Unsaved())
+    assert run.with_request(3, request).with_request(4, request).caption(5) == "Mine."
+    assert not run.with_request(2, request).caption(3)
+
+
 def test_stepping_by_line_skips_the_middle_of_a_long_loop():
     run = generated("uniform:n=400,m=60", eps="1/2", predictor="static")
     request = max(requests_of(run), key=lambda request: len(request.frames))
@@ -397,6 +424,51 @@ def test_the_switching_scenes_do_what_their_captions_say():
     assert [run.at(10).lists.position(spec, 7) for spec in run.rivals] == [1, 1]
     assert run.at(16).lists.position(ALG, 7) == 1
     assert sum(paid(run, ALG)) < min(sum(paid(run, spec)) for spec in (PRED, *run.rivals))
+
+
+def test_the_scenes_on_proofs_do_what_their_captions_say():
+    run = scene("potential")
+    assert [each.potentials[1] for each in requests_of(run)] == [4, 6, 4, 4, 4, 4, 0]
+    assert (paid(run, "mtf"), paid(run, "opt")) == ([5, 5, 3, 1, 5, 1, 5], [5, 4, 1, 1, 4, 2, 1])
+    assert run.at(5).request_costs["opt"].paid_swaps == 1
+    assert "25 ≤ 2 × 18" in run.caption(7)
+
+    run = scene("proof")
+    lines = [[], [], [REPAIR_II], [REPAIR_I], [REPAIR_I] * 2]
+    assert [paying_lines(each) for each in requests_of(run)[:5]] == lines
+
+    run = scene("worst")
+    assert [each.heads for each in requests_of(run)] == [False, False, True] * 15
+    assert [run.at(9).lists.position(ALG, item) for item in (9, 10, 11)] == [3, 6, 9]
+    assert run.at(25).request_costs["thrifty"].paid_swaps == 27
+    assert (paid(run, ALG)[27:], paid(run, "thrifty")[27:]) == ([9, 9, 13] * 6, [3, 1, 1] * 6)
+    assert (sum(paid(run, ALG)), sum(paid(run, "thrifty"))) == (486, 336)
+
+
+def test_the_captions_on_thrifty_have_its_own_numbers():
+    run = scene("thrifty")
+
+    def amounts(number, index=-1):
+        variables = run.explainer.variables(Cursor(run.frames_of(number), index))
+        return variables["savings"] / run.k, variables["d"], variables["margin"] / run.k
+
+    assert (amounts(1)[0], amounts(4)[1]) == ((3 - 1) / 2, 9)
+    assert (amounts(10, -2)[0], amounts(10)) == (27, (18, 9, 9))
+    assert [amounts(number)[1:] for number in (15, 16, 17)] == [(9, 9), (2, 9), (9, 2)]
+    assert (amounts(18)[2], amounts(19)[2]) == (2, 2 - 6)
+
+
+def test_captions_name_the_right_scenes():
+    titles = {name: title.split(".")[0] for name, title in course().items()}
+    for name, others in {
+        "proof": ["potential"],
+        "thrifty": ["lower-deterministic", "lower-deterministic-2"],
+        "hedge": ["lower-randomized", "lower-randomized-2"],
+        "three": ["thrifty"],
+    }.items():
+        notes = " ".join(cue.note or "" for cue in scene(name).scene.cues.values())
+        named = " and ".join(titles[f"scene-{other}"] for other in others)
+        assert re.findall(r"scenes? (\d+(?: and \d+)?)", notes) == [named]
 
 
 def test_the_deterministic_adversary_requests_the_last_item():

@@ -9,8 +9,10 @@ import pytest
 from hypothesis import given, settings
 
 import lutui
+from lutui import opt
 from lutui.algorithms.alg import Alg
 from lutui.algorithms.alg import claims as lemmas
+from lutui.algorithms.classical import Mtf
 from lutui.engine.compiled import running
 from lutui.runs.recording import recorded
 from lutui.runs.scenario import Scenario
@@ -40,6 +42,24 @@ def test_an_unlucky_coin_raises_no_alarm(cli, cases):
 
     result = cli("verify", "trace", cases / "unlucky-coin.jsonl", "--json")
     assert (result.status, verdicts(result)["per-request"]) == (0, "held")
+
+
+def test_a_bound_on_the_total_is_judged_on_its_closest_prefix(cli):
+    def claims(*options):
+        result = cli("verify", "trace", "scene-thrifty", "--json", *options)
+        return {claim["id"]: claim for claim in result.json["claims"]}
+
+    found = claims("--algorithm", "thrifty")
+    assert found["smoothness"]["detail"] == "request 10: cost = 73 ≤ (1+ε)·PRED = 96"
+    assert found["smoothness"]["closest"] == 73 / 96
+    assert found["t2"]["detail"].startswith("request 10: in partial costs, cost = 63 ≤")
+    found = claims("--algorithm", "thrifty", "--smooth", "1.1")  # in all, it pays 105 to PRED's 129
+    assert found["smoothness"]["verdict"] == "refuted"
+    found = claims("--algorithm", "mtf", "--cost-model", "partial")
+    trace = lutui.read("scene-thrifty")
+    mtf = np.cumsum(next(Scenario.of(trace).charges(Mtf())).totals - 1)
+    shares = [mtf[t - 1] / (2 * (opt.optimum(trace.prefix(t)) - t)) for t in range(1, 21)]
+    assert found["competitive"]["closest"] == max(shares)
 
 
 def test_robustness_is_vacuous_on_a_short_list(cli, cases):

@@ -6,6 +6,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Unpack
 
+import numpy as np
+
+from lutui import opt
+from lutui.engine.claims import Base, CostBound
 from lutui.engine.settings import Eps
 from lutui.engine.trace import Trace
 from lutui.runs.scenario import Scenario
@@ -14,12 +18,14 @@ from lutui.support.errors import InputError
 from lutui.support.spec import Named, require
 from lutui.support.threads import run_parts
 from lutui.user.policy import FailedPrediction
-from verifier.checks.claims import CheckedTrace, run_checks
-from verifier.checks.totals import PaidRatios
+from verifier.checks.claims import CheckedTrace, Place, run_checks
+from verifier.checks.totals import PaidRatios, Totals
 from verifier.modes import concluded, require_in_range
 from verifier.report import Finding, Job, Report, Table, Verdict
 from verifier.subject import Subject, Theorem
 from verifier.witnesses.shrink import shrink, with_neutral_names
+
+PREFIX_OPT_SECONDS = 1  # that exact OPT may take again, to give the optimum of every prefix
 
 
 def check_trace(
@@ -91,6 +97,9 @@ def verify_trace(subject: Subject, scenario: Scenario, to_share: bool = True) ->
     threads = scenario.worth_threads and subject.mutant is None
     try:
         run_checks(checked, partial(run_parts, "Verifying", threads=threads, on_tick=catch_up))
+        for claim in checked.claims:
+            if isinstance(claim, CostBound) and not claim.each_request:
+                _judge_closest_prefix(checked, claim)
     except KeyboardInterrupt:
         conclude(checked.so_far())
         raise progress.Stopped(report) from None
@@ -103,6 +112,43 @@ def verify_trace(subject: Subject, scenario: Scenario, to_share: bool = True) ->
             if finding.witness is not None:
                 report.findings[index] = replace(finding, witness=shrink(subject, finding).witness)
                 yield report
+
+
+def _judge_closest_prefix(checked: CheckedTrace, bound: CostBound) -> None:
+    """If a bound on the total held, judge it again on the prefix that comes closest to it.
+
+    A prefix is a trace too, so one that breaks the bound refutes it.
+    """
+    whole, scenario = checked.findings[bound.id], checked.scenario
+    if whole.verdict is not Verdict.HELD:
+        return
+    stop = _closest_prefix(checked.totals, bound)
+    if stop is None:
+        checked.add(replace(whole, detail=f"on the whole trace: {whole.detail}"))
+        return
+    finding = whole
+    if stop < len(scenario.trace):
+        prefix = replace(scenario, trace=scenario.trace.prefix(stop))
+        prefix = prefix.with_moves(scenario.prediction.batch.part(0, stop))
+        finding, _ = Totals(checked.subject, prefix, checked.effort).judge(bound)
+    if finding.verdict in (Verdict.HELD, Verdict.REFUTED):
+        checked.add(replace(finding, detail=f"request {stop:,}: {finding.detail}"), Place(stop))
+
+
+def _closest_prefix(totals: Totals, bound: CostBound) -> int | None:
+    """The length of the prefix that uses most of a bound; None if their costs are not all known."""
+    trace, model, setting = totals.scenario.trace, totals.subject.cost_model, totals.setting
+    if totals.estimate.per_request is None:
+        return None
+    if bound.base is Base.PRED:
+        base = totals.pred_costs
+    elif bound.base is Base.OPT and opt.seconds_for(trace) <= PREFIX_OPT_SECONDS:
+        base = model.convert(np.fromiter(opt.rises(trace), np.int64), 1)
+    else:
+        return None
+    costs = np.cumsum(model.convert(np.array(totals.estimate.per_request, float), 1))
+    limits = float(bound.factor(setting)) * np.cumsum(base) + float(bound.additive(setting))
+    return int(np.argmax(costs / np.maximum(limits, 1e-9))) + 1
 
 
 def add_lines(report: Report, subject: Subject, lines: Counter[int]) -> None:

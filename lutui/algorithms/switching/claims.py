@@ -144,13 +144,21 @@ def _notes(log: Log, branches: int) -> tuple[Column, Column]:
     return last > 0, rows[last, 3]
 
 
+def _in_partial_costs(
+    left: str, right: str, sides: Callable[[Metrics], tuple[Values, Values]]
+) -> Inequality:
+    """An inequality that is in partial costs whatever the cost model, and says so."""
+    plain = Inequality(left, right, sides)
+    return plain._replace(says=lambda f: f"in partial costs, {plain.with_numbers(f)}")
+
+
 FACT_1 = StepBound(
     "fact-1",
     "ours, Fact 1",
     "D ≤ PRED, and D ≤ PRED's paid swaps + what OPT must pay for first requests",
     inequalities=[
-        Inequality("D", "PRED", lambda f: (f.next_farthest, f.pred)),
-        Inequality(
+        _in_partial_costs("D", "PRED", lambda f: (f.next_farthest, f.pred)),
+        _in_partial_costs(
             "D",
             "PRED's swaps + first requests",
             lambda f: (f.next_farthest, f.all_pred_swaps + f.firsts),
@@ -253,7 +261,7 @@ T1 = StepBound(
 T2 = on_every_step(
     "t2",
     "ours, T2",
-    Inequality(
+    _in_partial_costs(
         "cost",
         "(3/ε+5)·MTF + (3/ε+2)·D + 2·PRED's swaps",
         lambda f: (
@@ -332,9 +340,9 @@ def _h2(f: SwitchingMetrics) -> tuple[Values, Values]:
         return _with_potential(f, lambda q, far: -3 * far * np.log(q)), right + _slack(f)
 
 
-H1 = on_every_step("h1", "ours, H1", Inequality("c + 2·Δ(qD)", "p + (ε/4)·(z + 2g)", _h1))
+H1 = on_every_step("h1", "ours, H1", _in_partial_costs("c + 2·Δ(qD)", "p + (ε/4)·(z + 2g)", _h1))
 H2 = on_every_step(
-    "h2", "ours, H2", Inequality("c + 3·Δ(D·ln(1/q))", "5z + (10 + 3·ln(4/ε))·g", _h2)
+    "h2", "ours, H2", _in_partial_costs("c + 3·Δ(D·ln(1/q))", "5z + (10 + 3·ln(4/ε))·g", _h2)
 )
 
 

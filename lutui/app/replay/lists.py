@@ -392,9 +392,9 @@ class ListsView(ViewWidget):
     def paint(self, canvas: Canvas, view: View) -> None:
         """Lay out and draw the lists, the selected item's summary and the legend."""
         height = canvas.height - 1  # the legend has the last row
-        if view.selected is not None and "item" not in view.panels:
+        if view.summarized is not None:
             height -= 1
-            _draw_item_summary(canvas, height, view, view.selected)
+            _draw_item_summary(canvas, height, view, view.summarized)
         grid = grid_for(view, canvas.width, height)
         # With no titles to hold the overviews, the algorithm's own list gets a row for its one.
         overview = grid.rows == BARE and grid.cells < view.run.trace.n

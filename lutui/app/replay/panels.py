@@ -113,7 +113,7 @@ def paint_gauges(canvas: Canvas, view: View, every: list[Gauge]) -> None:
     if not every:
         canvas.put(0, 1, "None is claimed here.", MUTED)
     pitch = 3 if canvas.height > 3 * len(every) else 2
-    shown = every[: max((canvas.height - 1) // pitch, 1)]
+    shown = every[: max(canvas.height // pitch, 1)]  # the last may go without its bar
     if any(gauge.shares for gauge in every[len(shown) :]):
         canvas.put_right(width, 0, f" {len(shown)} of {len(every)} fit", MUTED)
     for index, gauge in enumerate(shown):

@@ -156,7 +156,7 @@ class Player(PlaybackScreen):
         """Set the heights of the text bars and the panels. The lists get the rest."""
         width, height = self.app.size
         free = height - FIXED_ROWS - sum(bar.fit(width, height // 3) for bar in self._text_bars)
-        free -= 1 if view.selected is None else 2  # the legend, and the selected item's summary
+        free -= 1 if view.summarized is None else 2  # the legend, and the item's summary
         if height >= TALL:
             free -= MARGIN_ROWS
         if self.query_one(bars.AdversaryBar).display:

@@ -117,9 +117,12 @@ def _parse_source(text: str, run: Run) -> Setup:
 
 
 def _keeping_algorithms(run: Run, setup: Setup) -> Setup:
-    """The setup with the run's algorithms in it, but for those that only its scene chose."""
+    """The setup with the run's algorithms in it, but for those that only its scene chose.
+
+    OPT is left out too, for most traces are too large for it.
+    """
     chosen = run.primary != run.scene.algorithm or run.primary == run.setup.algorithm
-    rivals = tuple(spec for spec in run.rivals if spec not in run.scene.rivals)
+    rivals = tuple(spec for spec in run.rivals if spec not in (*run.scene.rivals, OPT))
     return replace(setup, algorithm=run.primary if chosen else None, rivals=rivals)
 
 

@@ -38,6 +38,11 @@ class View:
         return self.cursor.subject if self.marked is None else self.marked
 
     @property
+    def summarized(self) -> int | None:
+        """The item whose details get a line under the lists: the selected one, if no panel does."""
+        return None if "item" in self.panels else self.selected
+
+    @property
     def blocks(self) -> Blocks | None:
         """The primary list's blocks, if it has more than one."""
         blocks = self.run.explainer.blocks(self.cursor, self.run.primary, self.marked)
