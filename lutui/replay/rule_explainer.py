@@ -16,7 +16,7 @@ from lutui.replay.explainer import CodeLine, Explainer, ItemStates, Listing, Mar
 from lutui.replay.frames import OPT, Cursor, Frame, ListOrders
 from lutui.support.text import counted, visible
 from lutui.user.policy import UserPolicy
-from lutui.user.request import source_line
+from lutui.user.serving import source_line
 
 
 class MtfExplainer(Explainer):
