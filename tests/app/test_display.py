@@ -132,9 +132,9 @@ def test_bounds_are_not_claimed_where_the_paper_does_not(drive):
     @drive("scene-paid", size=SIZES[1])
     async def _(user):
         await user.press("end", "z")
-        assert user.text.count("not claimed") == 3
-        await user.press("m")
         assert user.text.count("not claimed") == 4
+        await user.press("m")
+        assert user.text.count("not claimed") == 5
 
 
 @pytest.mark.parametrize("size", SIZES)

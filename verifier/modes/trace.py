@@ -1,5 +1,6 @@
 """`verify trace`: every claim on one given trace."""
 
+import copy
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -119,18 +120,14 @@ def _judge_closest_prefix(checked: CheckedTrace, bound: CostBound) -> None:
 
     A prefix is a trace too, so one that breaks the bound refutes it.
     """
-    whole, scenario = checked.findings[bound.id], checked.scenario
+    whole = checked.findings[bound.id]
     if whole.verdict is not Verdict.HELD:
         return
     stop = _closest_prefix(checked.totals, bound)
     if stop is None:
         checked.add(replace(whole, detail=f"on the whole trace: {whole.detail}"))
         return
-    finding = whole
-    if stop < len(scenario.trace):
-        prefix = replace(scenario, trace=scenario.trace.prefix(stop))
-        prefix = prefix.with_moves(scenario.prediction.batch.part(0, stop))
-        finding, _ = Totals(checked.subject, prefix, checked.effort).judge(bound)
+    finding, _ = _totals_up_to(checked.totals, stop).judge(bound)
     if finding.verdict in (Verdict.HELD, Verdict.REFUTED):
         checked.add(replace(finding, detail=f"request {stop:,}: {finding.detail}"), Place(stop))
 
@@ -149,6 +146,17 @@ def _closest_prefix(totals: Totals, bound: CostBound) -> int | None:
     costs = np.cumsum(model.convert(np.array(totals.estimate.per_request, float), 1))
     limits = float(bound.factor(setting)) * np.cumsum(base) + float(bound.additive(setting))
     return int(np.argmax(costs / np.maximum(limits, 1e-9))) + 1
+
+
+def _totals_up_to(totals: Totals, stop: int) -> Totals:
+    """The totals of the first `stop` requests, from the exact costs that are known already."""
+    scenario, known = totals.scenario, totals.estimate.per_request
+    assert known is not None
+    shorter = replace(scenario, trace=scenario.trace.prefix(stop))
+    prefix = replace(totals, scenario=shorter.with_moves(scenario.prediction.batch.part(0, stop)))
+    prefix.estimate, prefix.pred_costs = copy.copy(totals.estimate), totals.pred_costs[:stop]
+    prefix.estimate.per_request = known[:stop]
+    return prefix
 
 
 def add_lines(report: Report, subject: Subject, lines: Counter[int]) -> None:

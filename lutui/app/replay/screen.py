@@ -24,7 +24,7 @@ _FOOTER_KEYS = {  # the keys that it lists, from each width on
     0: ("right", "tab", "s", "a", "V", "l", "question_mark", "q", "escape"),
     90: ("y",),
     100: ("space",),
-    125: ("o", "A"),
+    115: ("o", "A"),
     190: ("right_square_bracket", "plus", "r", "k", "w"),
 }
 
