@@ -21,7 +21,7 @@ from lutui.engine.batch import Batch, Charges, Cost, batch_of, request_at
 from lutui.engine.coins import Coins, Outcomes
 from lutui.engine.compiled import fast
 from lutui.engine.compiled.columns import Column, column, find, item_column
-from lutui.engine.moves import ACCESS, PRED_MOVE, PRED_SWAP, Move
+from lutui.engine.moves import ACCESS, FIRST_OWN_LINE, PRED_MOVE, PRED_SWAP, Move
 from lutui.support.errors import TooLarge
 from lutui.support.forks import heartbeat
 from lutui.user.loading import (
@@ -147,6 +147,11 @@ class PredictorRun(ClassRun):
         return to
 
 
+def source_line(number: int) -> int:
+    """The line under which a move is logged, if this line of the user's file made it."""
+    return FIRST_OWN_LINE + number
+
+
 class PolicyRun(ClassRunWithPred):
     """One run of a user's policy. PRED's list catches up only when it is asked for."""
 
@@ -170,6 +175,25 @@ class PolicyRun(ClassRunWithPred):
     def coin_outcomes(self) -> tuple[Sequence[int], str]:
         """The indices of the requests on which it saw heads, and its own coins as 0s and 1s."""
         return self._heads, "".join(map(str, self._tosses))
+
+    def log(self, line: int, item: int, source: int, target: int, cost: int) -> None:
+        """Note a move if moves are logged: under its `source_line`, if the file has that line."""
+        if self.moves is not None:
+            frame = inspect.currentframe()
+            while frame is not None and frame.f_code.co_filename != self.program.path:
+                frame = frame.f_back
+            line = line if frame is None else source_line(frame.f_lineno)
+            super().log(line, item, source, target, cost)
+
+    def potential(
+        self, order: list[str], adversary: list[str], more: dict[str, object]
+    ) -> Fraction | float:
+        """The policy's potential as it is now, for these two lists."""
+        with self.program.blame():
+            value: Fraction | float = self.policy.potential(order, adversary, **more)
+            if not (isinstance(value, Real) and abs(float(value)) < 1e100):
+                raise ValueError(f"potential must return a finite number, not {value!r}")
+        return value
 
     def take_moves(self) -> Sequence[bytes]:
         """The moves of each request that was logged since the last call, as 32-bit fields."""
@@ -355,12 +379,7 @@ class CopyingRun(PolicyRun):
     ) -> list[Fraction | float]:
         """The policy's potential in this state, for each of the adversary's lists."""
         self._restore(snapshot)
-        with self.program.blame():
-            values = [self.policy.potential(order.copy(), each, **more) for each in others]
-            for value in values:
-                if not (isinstance(value, Real) and abs(float(value)) < 1e100):
-                    raise ValueError(f"potential must return a finite number, not {value!r}")
-        return values
+        return [self.potential(order.copy(), each, more) for each in others]
 
     def _snapshot(self) -> Snapshot:
         """A snapshot of the policy and the lists as they are now."""
