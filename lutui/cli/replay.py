@@ -101,22 +101,37 @@ NUMBER = click.IntRange(min=1)
 @click.option("-o", "--output", required=True, metavar="FILE", help="A .html, .svg, .md or .tex.")
 @click.option("--from", "first", type=NUMBER, default=1, metavar="N", help="The first request.")
 @click.option("--to", "last", type=NUMBER, metavar="N", help="The last.  [default: the end]")
+@click.option("--exercise", is_flag=True, help="Leave the answers out; in a page, ask for them.")
+@click.option("--course", is_flag=True, help="Add each scene that follows, and the definitions.")
 @force
 @source_options
 @setup_options
-def export(output: str, first: int, last: int | None, force: bool, **settings: Any) -> None:
+def export(
+    output: str,
+    first: int,
+    last: int | None,
+    exercise: bool,
+    course: bool,
+    force: bool,
+    **settings: Any,
+) -> None:
     """Write what the app shows as a web page, a figure or a table.
 
     \b
       lutui export scene-rescue -o rescue.html   a page to step through
       lutui export demo --from 8 --to 9 -o a.svg a figure of the lists
       lutui export scene-paid -o paid.tex        a worked example, or as .md
+      lutui export scene-list --course -o a.html the whole course
     """
-    from lutui.export import WRITERS, worked_example
+    from lutui.export import WRITERS, Handout, following
 
     suffix = Path(output).suffix.lower()
     require(suffix in WRITERS, f"cannot write {output}: its name must end in {', '.join(WRITERS)}")
+    require(not course or (first, last) == (1, None), "--course takes no --from or --to")
     check_outputs(output)
-    text = WRITERS[suffix](worked_example(setup_for(**settings).open(), first, last))
+    run = setup_for(**settings).open()
+    require(not course or bool(run.scene.next), "--course needs a scene that has a next one")
+    runs = list(following(run)) if course else [run]
+    text = WRITERS[suffix](Handout.of(runs, first, last, exercise))
     with writing(output) as file:
         file.write(text)

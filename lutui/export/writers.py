@@ -1,4 +1,4 @@
-"""A worked example as the text of a file: a web page, an SVG figure, Markdown or LaTeX."""
+"""A handout as the text of a file: a web page, an SVG figure, Markdown or LaTeX."""
 
 import json
 import re
@@ -10,81 +10,92 @@ from html import escape
 from itertools import pairwise
 from pathlib import Path
 from string import Template
-from textwrap import wrap
+from textwrap import fill, wrap
+from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from lutui.export.example import ShownRequest, WorkedExample, with_new_captions
-from lutui.replay.explainer import shorten
+from lutui.export.example import ListState, ShownRequest, WorkedExample, with_new_captions
+from lutui.export.handout import Handout
 from lutui.support import progress
+from lutui.support.spec import require
+from lutui.support.text import isolated
+
+
+def _template(name: str) -> str:
+    """The text of a file that lies beside this one."""
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
+def _number(cost: int | None) -> str:
+    return "" if cost is None else f"{cost:,}"
+
 
 # The web page
 
 
-def web_page(example: WorkedExample) -> str:
-    """The example as one HTML page to step through, with its style and script inside."""
-    data = {
-        "names": example.names,
-        "lists": example.lists,
-        "code": example.code,
-        "requests": [
-            (request.number, request.item, request.caption) for request in example.requests
-        ],
-        "steps": [
-            {"request": index, **step._asdict()}
-            for index, request in enumerate(example.requests)
-            for step in request.steps
-        ],
-    }
-    html, style, script = (
-        Path(__file__).with_name(name).read_text(encoding="utf-8")
-        for name in ("webpage.html", "webpage.css", "webpage.js")
-    )
-    return Template(html).substitute(
-        title=escape(example.title),
-        settings=escape(example.settings),
-        data=json.dumps(data, separators=(",", ":")).replace("<", r"\u003c"),  # no </script>
-        style=style,
+def web_page(handout: Handout) -> str:
+    """The handout as one HTML page to step through, with its style and script inside."""
+    script, data = _template("webpage.js"), json.dumps(_with_keys(handout), separators=(",", ":"))
+    return Template(_template("webpage.html")).substitute(
+        title=escape(handout.title),
+        data=data.replace("<", r"\u003c"),  # no </script>
+        style=_template("webpage.css"),
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
 
 
+def _with_keys(value: object) -> object:
+    """The value with each named tuple in it as a dictionary, since JSON would drop the names."""
+    if isinstance(value, tuple) and hasattr(value, "_asdict"):
+        return {key: _with_keys(field) for key, field in value._asdict().items()}
+    return [*map(_with_keys, value)] if isinstance(value, list) else value
+
+
 # The figure
 
 MOST_PANELS = 12  # requests that a figure draws
-LONGEST_NAME = 16  # cells
+FIGURE_NAMES = 14  # cells
 COLOURS = "#1552c8", "#9a4a00", "#07706b", "#1a7530", "#8a2aa0"
-PAPER, INK, MUTED, EDGE = "#fff", "#22262c", "#61666e", "#c4c8ce"
+PAPER, INK, MUTED, EDGE, SHADE = "#fff", "#22262c", "#61666e", "#c4c8ce", "#cfe8d4"
 LETTER, LINE, TILE, MARGIN = 8.5, 20, 26, 16  # a letter's width; a line's and a tile's height
 BOLD, SMALL = ' font-weight="bold"', ' font-size="11"'
+UNDERLINED = ' text-decoration="underline"'
 CENTRED, RIGHT = ' text-anchor="middle"', ' text-anchor="end"'
 
 
-def svg_figure(example: WorkedExample) -> str:
+def svg_figure(handout: Handout) -> str:
     """The example as an SVG figure of the lists at the start, and after each request."""
+    require(not handout.is_course, "a figure is of one scene; write a course as .html, .md or .tex")
+    (example,) = handout.sheets
     start, *requests = example.requests
     before = f"Before request {requests[0].number:,}"
     if len(requests) > MOST_PANELS:
-        progress.notice(
-            "The figure shows the start and the end. To see every request,"
-            f" choose at most {MOST_PANELS} with --from and --to"
-        )
+        advice = f"choose at most {MOST_PANELS} with --from and --to"
+        require(not handout.exercise, f"an exercise's figure shows every request; {advice}")
+        progress.notice(f"The figure shows the start and the end. To see every request, {advice}")
         requests = requests[-1:]
     canvas = _SvgCanvas(example, [start, *requests])
     canvas.paragraph(example.title, INK, BOLD)
-    canvas.paragraph(example.settings, MUTED)
+    states = (f"Under an item of {e.label}: {e.state}." for e in example.lists if e.state)
+    for line in example.introduction, *states, handout.instructions(example):
+        canvas.paragraph(line, MUTED)
     for request, caption in with_new_captions([start, *requests]):
         heading = before
         if request.item is not None:
-            heading = f"After request {request.number:,}, for {example.names[request.item]}"
-        if coin := request.steps[-1].coin:
-            heading += f" ({coin})"
+            heading = f"After request {request.number:,}, for {canvas.names[request.item]}"
         canvas.y += LINE
-        canvas.paragraph(heading, INK, BOLD)
+        canvas.paragraph(heading + (request.coin and f" ({request.coin})"), INK, BOLD)
         for line in caption:
             canvas.paragraph(line, MUTED)
         canvas.lists(request)
+        for line in example.figures(request):
+            canvas.paragraph(line, INK)
+    if any("code" in request.opened for request in requests):
+        canvas.y += LINE
+        for line in example.code_lines:
+            canvas.paragraph(line, INK, ' xml:space="preserve"')
     width, height = f"{canvas.width:g}", f"{canvas.y + MARGIN:g}"
     return "\n".join(
         [
@@ -104,13 +115,15 @@ class _SvgCanvas:
 
     def __init__(self, example: WorkedExample, requests: list[ShownRequest]) -> None:
         steps = [request.steps[-1] for request in requests]
-        items = {item for step in steps for state in step.lists for item in state.items}
-        self.names = {item: shorten(example.names[item], LONGEST_NAME) for item in items}
-        numbers = [str(at or 0) for step in steps for at in step.positions]
-        self.pitch = LETTER * max(2, *map(cell_len, [*self.names.values(), *numbers])) + 18
+        self.names = example.names[FIGURE_NAMES]
+        states = [state for step in steps for state in step.lists]
+        texts = [self.names[item] for state in states for item in state.items]
+        texts += [text for state in states for text in state.states]
+        texts += [str(at or 0) for step in steps for at in step.positions]
+        self.pitch = LETTER * max(2, *map(cell_len, texts)) + 18
         self.left = MARGIN + LETTER * max(cell_len(each.label) for each in example.lists) + 12
         self.right = self.left + self.pitch * max(len(step.positions) for step in steps)
-        self.column = LETTER * max(5, *(len(f"{each.total:,}") for each in steps[-1].lists)) + 12
+        self.column = LETTER * max(5, *(len(_number(each.total)) for each in states)) + 12
         self.width = max(self.right + 2 * self.column + MARGIN, 560)
         self.example = example
         self.elements: list[str] = []
@@ -119,120 +132,181 @@ class _SvgCanvas:
     def write(self, x: float, down: int, text: str, fill: str, style: str = "") -> None:
         """Add one piece of text, `down` pixels below the current row's top."""
         place = f'x="{x:g}" y="{self.y + down}"'
-        self.elements.append(f'<text {place} fill="{fill}"{style}>{escape(text)}</text>')
+        if text:
+            self.elements.append(f'<text {place} fill="{fill}"{style}>{escape(text)}</text>')
+
+    def box(self, x: float, width: float, fill: str, edge: str, margin: int = 0) -> None:
+        """Add a rectangle in the current row, as high as a tile with that margin."""
+        self.elements.append(
+            f'<rect x="{x:g}" y="{self.y - margin}" width="{width:g}" height="{TILE + 2 * margin}"'
+            f' rx="{0 if margin else 5}" fill="{fill}" stroke="{edge}"/>'
+        )
 
     def paragraph(self, text: str, fill: str, style: str = "") -> None:
         """Add text that is wrapped to the figure's width, and move down past it."""
         letters = (self.width - 2 * MARGIN) / LETTER * len(text) / max(cell_len(text), 1)
         for line in wrap(text, max(int(letters), 1)):
-            self.write(MARGIN, 15, line, fill, style)
+            self.write(MARGIN, 15, isolated(line), fill, style)
             self.y += LINE
 
     def lists(self, request: ShownRequest) -> None:
         """Draw the lists as the request leaves them, with positions above and costs beside."""
         step = request.steps[-1]
-        middles = []
+        lefts = {}  # of each position's column
         for slot, position in enumerate(step.positions):
-            x = self.left + (slot + 0.5) * self.pitch
-            self.write(x, 15, str(position or "…"), MUTED, CENTRED + SMALL)
+            x = self.left + slot * self.pitch
+            self.write(x + self.pitch / 2, 15, str(position or "…"), MUTED, CENTRED + SMALL)
             if position is not None:
-                middles.append(x)
+                lefts[position] = x
         costs, totals = self.right + self.column, self.right + 2 * self.column
-        self.write(costs, 15, "cost" if request.costs else "", MUTED, RIGHT + SMALL)
+        self.write(costs, 15, "cost" if request.number else "", MUTED, RIGHT + SMALL)
         self.write(totals, 15, "total", MUTED, RIGHT + SMALL)
         self.y += LINE
         for row, (shown, state) in enumerate(zip(self.example.lists, step.lists, strict=True)):
             colour = COLOURS[shown.colour % len(COLOURS)]
             self.write(MARGIN, 18, shown.label, colour, BOLD)
-            for x, item in zip(middles, state.items, strict=True):
-                requested = item == request.item
-                self.elements.append(
-                    f'<rect x="{x - self.pitch / 2 + 3:g}" y="{self.y}" width="{self.pitch - 6:g}"'
-                    f' height="{TILE}" rx="5" fill="{colour if requested else PAPER}"'
-                    f' stroke="{colour if requested else EDGE}"/>'
-                )
-                self.write(x, 18, self.names[item], PAPER if requested else INK, CENTRED)
+            self.tiles(request, state, lefts, colour)
             self.write(costs, 18, f"{request.costs[row]:,}" if request.costs else "", INK, RIGHT)
-            self.write(totals, 18, f"{state.total:,}", INK, RIGHT)
-            self.y += TILE + 6
+            self.write(totals, 18, _number(state.total), INK, RIGHT)
+            if state.total is None:
+                for right in costs, totals:
+                    self.box(right - self.column + 8, self.column - 6, PAPER, EDGE)
+            self.y += TILE + (LINE if any(state.states) else 8)
+        if any(state.allowed for state in step.lists):
+            self.paragraph(f"Shaded: {step.shaded}.", INK)
+
+    def tiles(
+        self, request: ShownRequest, state: ListState, lefts: dict[int, float], colour: str
+    ) -> None:
+        """Draw one list's blocks and items; the tiles are empty if an exercise asks for them."""
+        for position in state.allowed:
+            self.box(lefts[position], self.pitch, SHADE, "none", 3)
+        for index, (position, x) in enumerate(lefts.items()):
+            if state.ends_block(position, self.example.length):
+                self.box(x + self.pitch - 1, 2, INK, "none", 3)
+            item = state.items[index] if state.items else None
+            requested = item is not None and item == request.item
+            self.box(x + 4, self.pitch - 8, *((colour, colour) if requested else (PAPER, EDGE)))
+            if item is not None:
+                middle, style = x + self.pitch / 2, UNDERLINED * (item == request.watched)
+                self.write(
+                    middle, 18, self.names[item], PAPER if requested else INK, CENTRED + style
+                )
+                self.write(middle, TILE + 12, state.states[index], MUTED, CENTRED + SMALL)
 
 
 # The tables, in Markdown and LaTeX
 
 COLUMNS = ["Request", "Coin", "List", "Order afterwards", "Moves", "Cost", "Total"]
-
-SHORT_ROWS = 1500  # characters of LaTeX; no page ends among rows that have fewer in all
-LONGEST_UNBROKEN = 8  # characters of a long word, in LaTeX
+TABLE_NAMES = 40  # cells
 
 
-def _table_rows(
-    example: WorkedExample, request: ShownRequest, escaped: Callable[[str], str], bold: str
-) -> list[list[str]]:
-    """The table's cells for one request: a row for each list.
+class _Markup(NamedTuple):
+    """How one kind of file writes what a table holds."""
 
-    `escaped` makes text safe in the file's markup, and `bold` is a % format for the requested item.
-    """
-    names, step = example.names, request.steps[-1]
-    between = " " if all(name.isalnum() for name in names.values()) else f" {escaped('·')} "
+    escaped: Callable[[str], str]  # makes text safe
+    requested: str  # a % format for the item
+    watched: str
+    block_end: str
+
+
+def _table_rows(example: WorkedExample, request: ShownRequest, markup: _Markup) -> list[list[str]]:
+    """The table's cells for one request: a row for each list."""
+    names, escaped = example.names[TABLE_NAMES], markup.escaped
     title = "Start" if request.item is None else f"{request.number:,}: {names[request.item]}"
-    rows = []
-    for index, (shown, state) in enumerate(zip(example.lists, step.lists, strict=True)):
-        items = iter(state.items)
-        words = []
-        for before, position in pairwise([0, *step.positions]):
-            if position is None:
-                words.append(escaped("…"))
-                continue
-            item = next(items)
-            word = bold % escaped(names[item]) if item == request.item else escaped(names[item])
-            words.append(f"({position:,}) {word}" if before is None else word)
-        rows.append(
-            [
-                escaped(title) if index == 0 else "",
-                step.coin if index == 0 else "",
-                escaped(shown.label),
-                between.join(words),
-                escaped(request.moves[index]) if request.moves else "",
-                f"{request.costs[index]:,}" if request.costs else "",
-                f"{state.total:,}",
-            ]
+    return [
+        [
+            escaped(title) if index == 0 else "",
+            request.coin if index == 0 else "",
+            escaped(shown.label),
+            _order(example, request, state, markup) if state.items else "",
+            escaped(request.moves[index]) if request.moves else "",
+            f"{request.costs[index]:,}" if request.costs else "",
+            _number(state.total),
+        ]
+        for index, (shown, state) in enumerate(
+            zip(example.lists, request.steps[-1].lists, strict=True)
         )
-    return rows
+    ]
 
 
-def _introduction(example: WorkedExample) -> str:
-    """The paragraph before the table: the settings, each list's role, and how to read a move."""
-    roles = "".join(f" {each.label}: {each.role}." for each in example.lists if each.role)
-    return f"{example.settings}{roles} A move goes from one position to another; 1 is the front."
+def _order(example: WorkedExample, request: ShownRequest, state: ListState, markup: _Markup) -> str:
+    """The cell that has a list's items in order, each with its state, and its blocks."""
+    names, escaped = example.names[TABLE_NAMES], markup.escaped
+    between = " " if all(name.isalnum() for name in names.values()) else f" {escaped('·')} "
+    items = zip(state.items, state.states, strict=True)
+    text = ""
+    for before, position in pairwise([0, *request.steps[-1].positions]):
+        if before != 0:
+            ends_block = before is not None and state.ends_block(before, example.length)
+            text += f" {markup.block_end} " if ends_block else between
+        if position is None:
+            text += escaped("…")
+            continue
+        item, kept = next(items)
+        word = escaped(names[item])
+        word = markup.watched % word if item == request.watched else word
+        word = markup.requested % word if item == request.item else word
+        text += f"({position:,}) " * (before is None) + word + escaped(kept and f"[{kept}]")
+    return text
+
+
+def _before_the_table(handout: Handout, example: WorkedExample) -> list[str]:
+    """The paragraphs before a table: what it is of, how to read it, and any exercise."""
+    notes = [example.introduction, "A move goes from one position to another; 1 is the front."]
+    for shown, state in zip(example.lists, example.requests[0].steps[0].lists, strict=True):
+        if shown.state:
+            notes.append(f"In brackets after an item of {shown.label}: {shown.state}.")
+        if 0 < state.block_size < example.length:
+            notes.append(f"A bar ends each of {shown.label}'s blocks.")
+    return [*filter(None, [" ".join(notes), handout.instructions(example)])]
 
 
 def _sentences_by_request(example: WorkedExample) -> Iterator[tuple[str, list[str]]]:
     """Each request's heading, with the sentences of its steps."""
     for request in example.requests:
         if request.item is not None:
-            title = f"Request {request.number:,}: {example.names[request.item]}"
+            title = f"Request {request.number:,}: {example.names[TABLE_NAMES][request.item]}"
             yield title, [step.sentence for step in request.steps]
 
 
-def markdown(example: WorkedExample) -> str:
-    """The example in Markdown: a table, and then each step's sentence."""
+def markdown(handout: Handout) -> str:
+    """The handout in Markdown. A course starts with its contents and its definitions."""
+    parts = []
+    if handout.is_course:
+        contents = (f"- {_escape_markdown(example.title)}" for example in handout.examples)
+        parts += [f"# {handout.title}", "\n".join(contents), "## Definitions"]
+        for heading, text in handout.definitions:
+            lines = (_escape_markdown(line.strip()) for line in text.splitlines())
+            parts += [f"### {_escape_markdown(heading)}", *lines]
+    for example in handout.sheets:
+        parts += _markdown_parts(handout, example)
+    return "\n\n".join(parts) + "\n"
 
-    def line(cells: list[str]) -> str:
-        """One row of a Markdown table."""
-        return f"| {' | '.join(cells)} |"
 
-    lines = [f"# {_escape_markdown(example.title)}", "", _escape_markdown(_introduction(example))]
+def _markdown_parts(handout: Handout, example: WorkedExample) -> list[str]:
+    """One example's paragraphs: a table, the pseudocode, and then each step's sentence."""
+    escaped = _escape_markdown
+
+    def lines(*rows: list[str]) -> str:
+        """Rows of a Markdown table, each after a line break."""
+        return "".join(f"\n| {' | '.join(cells)} |" for cells in rows)
+
+    parts = [f"# {escaped(example.title)}", *map(escaped, _before_the_table(handout, example))]
     for request, caption in with_new_captions(example.requests):
-        for paragraph in caption:
-            lines += ["", _escape_markdown(paragraph.strip())]
+        parts += [escaped(isolated(line)) for line in caption]
         if caption or not request.number:  # no cell spans the columns, so the table starts again
-            lines += ["", line(COLUMNS), line(["---"] * 5 + ["--:"] * 2)]
-        lines += map(line, _table_rows(example, request, _escape_markdown, "**%s**"))
-    lines += ["", "## Step by step"]
-    for title, sentences in _sentences_by_request(example):
-        lines += ["", f"### {_escape_markdown(title)}", ""]
-        lines += [f"- {_escape_markdown(sentence)}" for sentence in sentences]
-    return "\n".join(lines) + "\n"
+            parts.append(lines(COLUMNS, ["---"] * 5 + ["--:"] * 2).lstrip())
+        parts[-1] += lines(
+            *_table_rows(example, request, _Markup(escaped, "**%s**", "*%s*", r"\|")),
+            *(["", "", "", escaped(text), "", "", ""] for text in example.figures(request)),
+        )
+    parts += ["## Pseudocode", "\n".join(f"    {line}" for line in example.code_lines)]
+    if not handout.exercise:
+        parts.append("## Step by step")
+        for title, sentences in _sentences_by_request(example):
+            parts += [f"### {escaped(title)}", "\n".join(f"- {escaped(s)}" for s in sentences)]
+    return parts
 
 
 def _escape_markdown(text: str) -> str:
@@ -242,32 +316,9 @@ def _escape_markdown(text: str) -> str:
     return re.sub(r"^ | $", "&#32;", text)
 
 
-_DOCUMENT = Template(r"""\documentclass{article}
-\usepackage[margin=2cm]{geometry}
-\usepackage{array,iftex,longtable}
-\ifPDFTeX
-  \usepackage[T1]{fontenc}
-  \IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
-\fi
-$fallbacks\setlength\parindent{0pt}
-\begin{document}
-\section*{$title}
-$introduction
-
-{\small\renewcommand\arraystretch{1.2}
-\setlength\tabcolsep{4pt}
-\newcolumntype{L}[1]{>{\raggedright\arraybackslash}p{#1\linewidth}}
-\newcolumntype{R}[1]{>{\raggedleft\arraybackslash}p{#1\linewidth}}
-\begin{longtable}{@{}L{.11}L{.05}L{.09}L{.34}L{.17}R{.06}R{.08}@{}}
-$columns \\ \hline\endhead
-$rows
-\end{longtable}}
-
-\subsection*{Step by step}
-\raggedright
-$steps
-\end{document}
-""")
+SHORT_ROWS = 1500  # characters of LaTeX; no page ends among rows that have fewer in all
+LONGEST_UNBROKEN = 15  # characters of a word; a longer one may break
+LETTER_WIDTH = 0.0105  # of a line, in a table
 _FALLBACK = r"""% A character that the font lacks is printed as its code. To see it,
 % use lualatex or xelatex, with \usepackage{fontspec}\setmainfont{a font that has it}.
 \newcommand\fallback[2]{\ifPDFTeX
@@ -288,62 +339,121 @@ _TEX_COMMANDS = {
 _TEX_MATHS = {
     **{"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "≈": r"\approx", "→": r"\to", "←": r"\gets"},
     **{"×": r"\times", "·": r"\cdot", "÷": r"\div", "±": r"\pm", "∞": r"\infty"},
+    **{"∈": r"\in", "∑": r"\sum", "½": r"\frac12"},
     **{"⌈": r"\lceil", "⌉": r"\rceil", "⌊": r"\lfloor", "⌋": r"\rfloor"},
     **{"ε": r"\varepsilon", "λ": r"\lambda"},
     **{c: "\\" + unicodedata.name(c).split()[-1].lower() for c in "αβγδζηθικμνξπρστυφχψω"},
     **{c: "\\" + unicodedata.name(c).split()[-1].title() for c in "ΓΔΘΞΠΣΦΨΩ"},
-    **{"−": "-", "<": "<", ">": ">", "|": "|", "²": "^2"},
+    **{"−": "-", "<": "<", ">": ">", "|": "|", "²": "^2", "′": "'"},
 }
+# A no-break space, a soft hyphen, and the marks of direction, which TeX does not read.
+_TEX_OTHERS = {"\xa0": "~", "\u202f": r"\,", "\xad": r"\-"} | dict.fromkeys(
+    "\u200e\u200f\u2068\u2069", ""
+)
 
 
-def latex(example: WorkedExample) -> str:
-    """The example as a LaTeX document: a table, and then each step's sentence."""
-    rows = []
-    across = rf"\multicolumn{{{len(COLUMNS)}}}{{@{{}}L{{.99}}@{{}}}}"
-    for request, caption in with_new_captions(example.requests):
-        lines = [rf"{across}{{\sffamily {_escape_tex(line)}}}" for line in caption]
-        lines += map(" & ".join, _table_rows(example, request, _escape_tex, r"\textbf{%s}"))
-        together = "*" if sum(map(len, lines)) < SHORT_ROWS else ""
-        rows.append(f" \\\\{together}\n".join(lines) + r" \\ \hline")
-    steps = [
-        rf"\medskip\textbf{{{_escape_tex(title)}}}\par\nobreak "
-        + "".join(f"\n{_escape_tex(sentence)}\\par" for sentence in sentences)
-        for title, sentences in _sentences_by_request(example)
-    ]
-    parts = {
-        "title": _escape_tex(example.title),
-        "introduction": _escape_tex(_introduction(example)),
-        "columns": " & ".join(COLUMNS),
-        "rows": "\n".join(rows),
-        "steps": "\n\n".join(steps),
-    }
-    foreign = sorted(c for c in set("".join(parts.values())) if not c.isascii())
+def latex(handout: Handout) -> str:
+    """The handout as a LaTeX document. A course starts with its contents and its definitions."""
+    parts = []
+    if handout.is_course:
+        parts += [rf"\section*{{{handout.title}}}", r"\tableofcontents", r"\section{Definitions}"]
+        for heading, text in handout.definitions:
+            parts += [rf"\subsection*{{{_escape_tex(heading)}}}"]
+            parts += [_wrapped(_escape_tex(line.strip())) for line in text.splitlines()]
+    for example in handout.sheets:
+        parts += [r"\clearpage"] * handout.is_course + _latex_parts(handout, example)
+    body = "\n\n".join(parts)
+    foreign = sorted(c for c in set(body) if not c.isascii())
     if letters := [c for c in foreign if c.isalpha() and "LATIN" not in unicodedata.name(c, "")]:
         progress.notice(
             f"pdflatex prints letters such as {letters[0]} as codes; the file says how to get them"
         )
     declared = "".join(f"\\fallback{{{ord(c):04X}}}{{{c}}}\n" for c in foreign)
-    return _DOCUMENT.substitute(parts, fallbacks=_FALLBACK + declared if foreign else "")
+    return Template(_template("handout.tex")).substitute(
+        body=body, columns=" & ".join(COLUMNS), fallbacks=_FALLBACK + declared if foreign else ""
+    )
+
+
+def _latex_parts(handout: Handout, example: WorkedExample) -> list[str]:
+    """One example's paragraphs: a table, the pseudocode, and then each step's sentence."""
+    escaped = _escape_tex
+    parts = [rf"\section{{{escaped(example.title)}}}"]
+    parts += [_wrapped(escaped(text)) for text in _before_the_table(handout, example)]
+    groups = []
+    markup = _Markup(escaped, r"\requested{%s}", r"\watched{%s}", r"\blockend{}")
+    for request, caption in with_new_captions(example.requests):
+        rows = [rf"\note{{{escaped(line)}}}" for line in caption]
+        for *cells, total in _table_rows(example, request, markup):
+            rows.append(" & ".join([*cells, total or r"\blank"]))
+        rows += [rf"\figures{{{escaped(text)}}}" for text in example.figures(request)]
+        together = "*" if sum(map(len, rows)) < SHORT_ROWS else ""
+        ends = [rf"\\{together}"] * (len(rows) - 1) + [r"\\ \hline"]
+        lines = (_wrapped(f"{row} {end}", "  ") for row, end in zip(rows, ends, strict=True))
+        groups.append(
+            "\n".join([f"% Request {request.number}" if request.number else "% Start", *lines])
+        )
+    parts.append(
+        "\n".join([rf"\begin{{requests}}{{{_columns(example)}}}", *groups, r"\end{requests}"])
+    )
+
+    parts.append(r"\subsection*{Pseudocode}")
+    for label, text in example.code:
+        indent = len(text) - len(text.lstrip())
+        line = rf"\codeline{{{escaped(label or '')}}}{{{indent}}}{{{escaped(text.strip())}}}"
+        parts[-1] += "\n" + (rf"\listing{{{escaped(text)}}}" if label is None else _wrapped(line))
+    if not handout.exercise:
+        parts.append(r"\subsection*{Step by step}")
+        for title, sentences in _sentences_by_request(example):
+            items = (_wrapped(rf"\item {escaped(sentence)}", "  ") for sentence in sentences)
+            parts.append(
+                "\n".join([rf"\begin{{steps}}{{{escaped(title)}}}", *items, r"\end{steps}"])
+            )
+    return parts
+
+
+def _columns(example: WorkedExample) -> str:
+    """The widths of a table's columns. The order takes what the names and labels leave."""
+    name = min(max(map(len, example.names[TABLE_NAMES].values())), LONGEST_UNBROKEN)
+    label = min(max(len(each.label) for each in example.lists), LONGEST_UNBROKEN)
+    first, third = max(0.08, LETTER_WIDTH * (name + 2)), LETTER_WIDTH * 1.4 * max(label, 4)
+    widths = first, 0.05, third, 0.53 - first - third, 0.18
+    return " ".join(f"L{{{width:.2f}}}" for width in widths) + " R{0.06} R{0.07}"
+
+
+def _wrapped(tex: str, indent: str = "") -> str:
+    """LaTeX in lines that are short enough to edit."""
+    return fill(
+        tex.strip(" "),
+        100,
+        initial_indent=indent,
+        subsequent_indent=indent + "  " * bool(indent),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
 
 
 def _escape_tex(text: str) -> str:
-    """LaTeX that prints this text as it is, and lets a long word break."""
+    """LaTeX that prints this text as it is, and lets a very long word break."""
 
     def written(character: str) -> str:
         """One character as LaTeX."""
         if character in _TEX_COMMANDS:
             return f"\\{_TEX_COMMANDS[character]}{{}}"
         if character in _TEX_MATHS:
-            return f"${_TEX_MATHS[character]}${{}}"
-        return f"\\{character}" if character in "#$%&_{}" else character
+            return f"${_TEX_MATHS[character]}$"
+        return f"\\{character}" if character in "#$%&_{}" else _TEX_OTHERS.get(character, character)
 
-    tex = ""
-    for piece in re.findall(rf"\S{{{LONGEST_UNBROKEN}}}(?=\S{{2}})|\S+|\s+", text):
-        tex += "".join(map(written, piece))
-        if len(piece) == LONGEST_UNBROKEN:
-            tex += r"\allowbreak{}"
-    # Two of - , ' in a row must stay two.
-    return re.sub(r"([-,'])(?=\1)", r"\1\\kern0pt{}", tex)
+    def word(match: re.Match[str]) -> str:
+        """One word as LaTeX. A long one may break after a sign, or after a run of letters."""
+        long = len(match[0]) > LONGEST_UNBROKEN
+        pieces = re.findall(r"[^/._=]{0,10}[/._=]+|.{1,10}", match[0]) if long else [match[0]]
+        return r"\allowbreak ".join("".join(map(written, piece)) for piece in pieces)
+
+    tex = re.sub("[^ ]+", word, text)
+    tex = tex.replace(r"MTF\_$\varepsilon$", r"MTF$_\varepsilon$")
+    tex = re.sub(r"(?<!\\)\$\$", "{}", tex)  # two formulas in a row become one
+    tex = re.sub(r"^\[", "{[}", tex)  # or it would be an option of what comes before
+    return re.sub(r"([-,'])(?=\1)", r"\1\\kern0pt{}", tex)  # two of - , ' must stay two
 
 
 WRITERS = {".html": web_page, ".svg": svg_figure, ".md": markdown, ".tex": latex}
