@@ -75,7 +75,8 @@ class ShownRequest(NamedTuple):
     posed: ShownStep  # the lists before it, over which its questions are asked
     questions: list[quiz.Question]
     steps: list[ShownStep]
-    coin: str  # if any list tosses it
+    coin: str  # the ε-coin, if any list tosses it
+    draws: list[str]  # sentences on the primary algorithm's own coins, unless its moves are given
     moves: list[str]  # each list's, in words
     costs: list[int]
 
@@ -96,7 +97,7 @@ class WorkedExample(NamedTuple):
     def introduction(self) -> str:
         """The settings, and what each list is."""
         roles = "".join(f" {each.label}: {each.role}." for each in self.lists if each.role)
-        return f"With {self.settings}.{roles}"
+        return f"Settings: {self.settings}.{roles}"
 
     @property
     def code_lines(self) -> list[str]:
@@ -108,7 +109,7 @@ class WorkedExample(NamedTuple):
         step = request.steps[-1]
         states = zip(self.lists, step.lists, strict=True)
         roles = [f"{shown.label}: {state.role}." for shown, state in states if state.role]
-        return [*roles, *map(str, step.panels)]
+        return [*request.draws, *roles, *map(str, step.panels)]
 
 
 def worked_example(run: Run, first: int = 1, last: int | None = None) -> WorkedExample:
@@ -183,6 +184,7 @@ def _describe_settings(run: Run, first: int, last: int) -> str:
 def _shown_list(run: Run, start: Cursor, spec: str) -> ShownList:
     """What stays the same of the list with this SPEC."""
     algorithm, states = run.checkpointed[spec].algorithm, run.explainer.item_states(start, spec)
+    # Coins of its own can be stated only as the state that they decide, such as BIT's bits.
     own_coins = algorithm.uses_coins and not algorithm.uses_eps_coin
     return ShownList(
         run.labels[spec],
@@ -212,7 +214,7 @@ class _Collector:
             step = step._replace(sentence=f"The lists before request {cursor.number + 1:,}.")
         caption = self.caption("" if cursor.number else run.caption(0))
         watched, opened = run.watched(cursor.number), run.cue(cursor.number).panels or ()
-        return ShownRequest(0, None, caption, watched, opened, step, [], [step], "", [], [])
+        return ShownRequest(0, None, caption, watched, opened, step, [], [step], "", [], [], [])
 
     def request(self, cursors: list[Cursor]) -> ShownRequest:
         """The next request of the example, from its cursors in order."""
@@ -233,6 +235,7 @@ class _Collector:
                 for cursor in cursors
             ],
             COINS[request.heads if tossed else None],
+            run.explainer.given_coins(end) if run.explainer.item_states(end, run.primary) else [],
             [_describe_moves(run, cursors, spec) for spec in run.drawn],
             [end.request_costs[spec].total for spec in run.drawn],
         )

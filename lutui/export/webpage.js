@@ -3,6 +3,7 @@
 const byId = (id) => document.getElementById(id);
 const { examples, definitions, exercise } = JSON.parse(byId("handout").textContent);
 const COLOURS = 5;
+const TOUCH = matchMedia("(pointer: coarse)"); // where focus would bring up a keyboard over the lists
 const READABLE = 8; // letters of a name; a list shows fewer items rather than cut them shorter
 
 let example; // the scene on show
@@ -74,7 +75,7 @@ function open(chosen) {
   say("title", example.title);
   say("settings", example.settings);
   const roles = example.lists.map(({ label, role }) => role && ` ${label}: ${role}.`);
-  say("about", `With ${example.settings}.${roles.join("")}`);
+  say("about", `Settings: ${example.settings}.${roles.join("")}`);
   byId("captions").replaceChildren(byId("caption"));
   const captions = new Set(example.requests.map((request) => request.caption).filter(Boolean));
   captions.forEach((caption) => add(byId("captions"), "p", caption));
@@ -137,11 +138,11 @@ function drawLists(step, request) {
   tiles = new Map();
   const positions = step.positions.filter(Boolean);
   step.lists.forEach((state, lane) => {
-    const { label, role, state: kept } = example.lists[lane];
+    const { label, role } = example.lists[lane];
     const [heading, row] = byId("lists").children[lane].children;
     heading.replaceChildren();
     add(heading, "b", label, "label");
-    add(heading, "span", state.role || (kept ? `below each item, ${kept}` : role));
+    add(heading, "span", state.role || role, state.role ? "" : "fixed");
     add(heading, "b", `cost ${figure(state.total)}`, "cost");
     row.ariaLabel = state.items.map((item) => longestNames()[item]).join(", ");
     row.querySelectorAll(".slot").forEach((slot) => slot.remove());
@@ -185,7 +186,8 @@ function drawLegend(step) {
     add(entry, "i", "", look);
     entry.append(meaning);
   }
-  step.legend.forEach((entry) => add(legend, "span", entry));
+  const states = example.lists.filter(({ state }) => state).map(({ state }) => `under an item: ${state}`);
+  [...step.legend, ...states].forEach((entry) => add(legend, "span", entry));
 }
 
 function drawPanels(step, request) {
@@ -284,7 +286,7 @@ function show(index, chosen = example) {
   const barrier = exercise ? example.steps.findIndex(openQuestion) : -1;
   now = Math.max(0, Math.min(index, barrier < 0 ? example.steps.length - 1 : barrier));
   draw();
-  if (openQuestion(example.steps[now]) && matchMedia("(hover: hover)").matches) byId("answer").focus();
+  if (openQuestion(example.steps[now]) && !TOUCH.matches) byId("answer").focus();
   clearTimeout(addressing); // browsers refuse to change the address as fast as a key repeats
   addressing = setTimeout(writeAddress, 100);
 }

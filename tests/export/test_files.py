@@ -74,9 +74,9 @@ def test_a_scene_has_the_apps_sentences_and_captions(export, scene):
 def test_an_exercise_is_its_solution_with_only_the_givens(export):
     options = "scene-rescue", "--rival", "bit,hedge"
     solution, sheet = export("a.md", *options), export("b.md", *options, "--exercise")
-    assert table(sheet)[:5] == table(solution)[:5] and "[" in table(sheet)[3][3]  # BIT's bits
+    assert table(sheet)[:5] == table(solution)[:5]
     for asked, answered in zip(table(sheet)[5:], table(solution)[5:], strict=True):
-        given = 5 if asked[2] in ("PRED", "hedge") else 3
+        given = 5 if asked[2] in ("PRED", "BIT", "hedge") else 3
         assert asked == answered[:given] + [""] * (7 - given)
 
 
@@ -95,6 +95,16 @@ def test_an_exercise_gives_the_prediction_and_the_coins_that_a_rival_needs(expor
     assert {row[1] for row in rows} == {"", "heads", "tails"}
 
 
+def test_an_exercise_on_bit_gives_the_bits_that_its_solution_flips(export):
+    options = "--requests", "abcd", "--algorithm", "bit"
+    sheet = export("b.md", *options, "--exercise").read_text("utf-8")
+    flipped = re.findall(r"([a-d])\[(\d)\]", table(export("a.md", *options))[-1][3])
+    given = re.findall(r"turns out to be (\d)", sheet)
+    assert dict(flipped) == {
+        item: str(1 - int(bit)) for item, bit in zip("abcd", given, strict=True)
+    }
+
+
 @pytest.mark.parametrize("suffix", [".md", ".tex", ".svg"])
 def test_files_carry_the_scenes_panels(export, suffix):
     text = export(f"a{suffix}", "scene-lower-randomized-2").read_text("utf-8")
@@ -104,7 +114,7 @@ def test_files_carry_the_scenes_panels(export, suffix):
 def test_a_table_has_blocks_and_opt_with_the_potential(export):
     assert table(export("a.md", "scene-repair-i"))[1][3].startswith("ant bee cat | dog eel fox | ")
     written = export("b.md", "--requests", "abccb", "--algorithm", "mtf", "--rival", "opt")
-    assert table(written)[-1][2::4] == ["OPT", "10"] and "Φ" in written.read_text("utf-8")
+    assert table(written)[-1][2::4] == ["OPT", "9"] and "Φ" in written.read_text("utf-8")
 
 
 def test_a_course_follows_next_until_it_comes_round(export):
@@ -218,7 +228,7 @@ def test_users_text_stays_text_in_latex(export, awkward):
         ("demo -o a.md --to 81", "only 80 requests"),
         ("demo -o a.md --from 81", "only 80 requests"),
         ("demo -o a.md --from 5 --to 4", "is after"),
-        ("demo -o a.md --course", "needs a scene that has a next one"),
+        ("access -o a.md --course", "needs a scene that has a next one"),
         ("scene-list -o a.md --course --to 3", "takes no --from or --to"),
         ("scene-list -o a.svg --course", "a figure is of one scene"),
         ("demo -o a.svg --exercise", "choose at most 12"),

@@ -89,6 +89,7 @@ def browser():
     options.binary_location = CHROMIUM
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     flags = ["headless", "disable-dev-shm-usage", "force-prefers-reduced-motion", "no-proxy-server"]
+    flags.append("hide-scrollbars")  # a phone's lie over the text for a moment
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         flags.append("no-sandbox")  # Chromium will not start as root with one
     for flag in flags:
@@ -111,7 +112,7 @@ def test_every_step_of_the_course_keeps_the_item_the_costs_and_the_line_in_sight
         browser.open(page, size)
         assert "The problem" in browser.text("definitions")
         browser.click("#contents a")
-        assert browser.run(WALK, "#captions") == [expected, []]
+        assert browser.run(WALK, "#captions") == [expected, []], size
 
 
 @pytest.mark.parametrize("options", ["access --to 25", "demo --to 9 --rival mtf,bit,transpose"])
