@@ -60,7 +60,7 @@ class ShownStep(NamedTuple):
     positions: list[int | None]  # None stands for some that are left out
     lists: list[ListState]
     legend: list[str]  # what its marks mean
-    shaded: str  # what the allowed positions are, if there are any
+    shaded: str  # what the allowed positions are, as "for ant: 0 < block ≤ 1"; or ""
     panels: list[Panel]
 
 
@@ -109,7 +109,8 @@ class WorkedExample(NamedTuple):
         step = request.steps[-1]
         states = zip(self.lists, step.lists, strict=True)
         roles = [f"{shown.label}: {state.role}." for shown, state in states if state.role]
-        return [*request.draws, *roles, *map(str, step.panels)]
+        blocks = [f"The range of blocks {step.shaded}."] if step.shaded else []
+        return [*request.draws, *roles, *blocks, *map(str, step.panels)]
 
 
 def worked_example(run: Run, first: int = 1, last: int | None = None) -> WorkedExample:
@@ -188,11 +189,17 @@ def _shown_list(run: Run, start: Cursor, spec: str) -> ShownList:
     own_coins = algorithm.uses_coins and not algorithm.uses_eps_coin
     return ShownList(
         run.labels[spec],
-        visible(algorithm.display.role),
+        _fixed_role(run, start, spec),
         list(dict.fromkeys([run.primary, PRED, *run.drawn])).index(spec),
         spec in (PRED, RAW, OPT) or (own_coins and not states),
         states.meaning if states else "",
     )
+
+
+def _fixed_role(run: Run, cursor: Cursor, spec: str) -> str:
+    """The few words on a list that hold throughout a run."""
+    declared = run.checkpointed[spec].algorithm.display.role
+    return visible(run.role(cursor, spec) if spec == RAW else declared)
 
 
 class _Collector:
@@ -250,11 +257,8 @@ class _Collector:
     def still(self, cursor: Cursor, item: int | None) -> ShownStep:
         """The lists at the end of a request with no move and no marks, and `item` in sight."""
         step = self.step(cursor, item)
-        lists = [
-            each._replace(move=None, marks=[""] * len(each.marks), allowed=[])
-            for each in step.lists
-        ]
-        return step._replace(highlighted=[], coin="", lists=lists, legend=[], shaded="")
+        lists = [each._replace(move=None, marks=[""] * len(each.marks)) for each in step.lists]
+        return step._replace(highlighted=[], coin="", lists=lists, legend=[])
 
     def step(self, cursor: Cursor, requested: int | None) -> ShownStep:
         """The sentence, the lists and their marks at a cursor."""
@@ -295,7 +299,7 @@ def _list_state(
     allowed = []
     if blocks := explainer.blocks(cursor, spec, run.watched(cursor.number)):
         allowed = [at for at in positions if (at - 1) // blocks.size + 1 in blocks.allowed]
-    role = run.role(cursor, spec)
+    role = visible(run.role(cursor, spec))
     return ListState(
         items,
         cursor.costs[spec].total,
@@ -304,7 +308,7 @@ def _list_state(
         [states.of(item) if states else "" for item in items],
         blocks.size if blocks else 0,
         allowed,
-        "" if role == run.checkpointed[spec].algorithm.display.role else visible(role),
+        "" if role == _fixed_role(run, cursor, spec) else role,
     )
 
 

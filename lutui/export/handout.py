@@ -18,6 +18,28 @@ from lutui.replay.run import Run
 from lutui.support.spec import require
 from lutui.support.text import counted, visible
 
+TERMS = [
+    PROBLEM,
+    (
+        "Cost models",
+        "In the full cost model an access costs the item's position. In the partial one it costs "
+        "one less, so the front is free.",
+    ),
+    (
+        "Competitive, smooth and robust",
+        "An algorithm is c-competitive if it pays at most c times OPT, but for a constant. With a "
+        "predictor, it is c-smooth if it pays at most c times PRED, and c-robust if it pays at "
+        "most c times OPT whatever the prediction. If it tosses coins, its mean cost counts. A "
+        "small number ε sets the trade: the smaller it is, the more the predictor is trusted.",
+    ),
+    (
+        "The potential Φ",
+        "A measure of how far an algorithm is from OPT. A request's amortized cost is its cost "
+        "plus the change in Φ. If Φ starts at 0 and is never negative, and no amortized cost is "
+        "over c times OPT's, then the algorithm is c-competitive.",
+    ),
+]
+
 
 class Handout(NamedTuple):
     """Worked examples in order, with the definitions of their words."""
@@ -32,12 +54,8 @@ class Handout(NamedTuple):
     ) -> "Handout":
         """The handout of these runs, each from request `first` to `last`."""
         runs = [_for_an_exercise(run) if exercise else run for run in runs]
-        sections = (section for run in runs for section in run.explainer.help_sections())
-        definitions = [
-            (visible(heading), "\n".join(map(visible, text.splitlines())))
-            for heading, text in dict.fromkeys([PROBLEM, *sections])
-        ]
-        return cls([worked_example(run, first, last) for run in runs], definitions, exercise)
+        examples = [worked_example(run, first, last) for run in runs]
+        return cls(examples, _definitions(runs), exercise)
 
     @property
     def is_course(self) -> bool:
@@ -75,6 +93,23 @@ def following(run: Run) -> Iterator[Run]:
         run = replace(options, source=scene.source, seeded=False, path=scene.path).open()
 
 
+def _definitions(runs: list[Run]) -> list[tuple[str, str]]:
+    """The general terms, and then what the app's help says of each primary algorithm."""
+    sections = dict(TERMS)
+    for run in runs:
+        sections |= {
+            run.explainer.label: run.algorithm.summary,
+            **dict(run.explainer.help_sections()),
+        }
+    sections.pop(
+        "What is claimed of it", None
+    )  # it lists the verifier's claims, and defines nothing
+    return [
+        (visible(heading), "\n".join(map(visible, text.splitlines())))
+        for heading, text in sections.items()
+    ]
+
+
 def _for_an_exercise(run: Run) -> Run:
     """The run with PRED drawn, if the other lists cannot be worked out without it."""
     require(
@@ -99,7 +134,7 @@ def _without_answers(example: WorkedExample) -> WorkedExample:
         """One request with nothing of what is to be worked out, nor any words that tell it."""
         end = request.steps[-1]
         step = end._replace(
-            sentence="", lists=[*map(blanked, end.lists, given)], legend=[], panels=[]
+            sentence="", lists=[*map(blanked, end.lists, given)], shaded="", panels=[]
         )
         moves = [
             each if is_given else "" for each, is_given in zip(request.moves, given, strict=True)

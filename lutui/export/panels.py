@@ -33,11 +33,11 @@ class Panel(NamedTuple):
 
 
 class Panels:
-    """Fills in a run's panels, and works out their slow figures once for each request."""
+    """Fills in a run's panels at cursors in order, with slow figures worked out once a request."""
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        self._odds_after = cache(partial(gauges.odds, run))
+        self._odds = gauges.Odds(-1, {})  # the latest
         self._optimum_after = cache(partial(gauges.optimum, run))
 
     def at(self, cursor: Cursor) -> list[Panel]:
@@ -77,7 +77,10 @@ class Panels:
     def odds(self, cursor: Cursor) -> Iterator[Panel]:
         """The items that are likeliest to be last, and the mean cost."""
         title = f"Chance that {self.run.labels[self.run.primary]} has it last"
-        served, last, mean, pred = self._odds_after(cursor.served)
+        # Once the ways for the coins to fall are too many, they stay so.
+        if self._odds.served != cursor.served and self._odds.last is not None:
+            self._odds = gauges.odds(self.run, cursor.served)
+        served, last, mean, pred = self._odds
         if last is None:
             yield Panel(title, [], "Too many ways for the coins to fall")
             return

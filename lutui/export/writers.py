@@ -92,7 +92,7 @@ def svg_figure(handout: Handout) -> str:
         canvas.lists(request)
         for line in example.figures(request):
             canvas.paragraph(line, INK)
-    if any("code" in request.opened for request in requests):
+    if handout.exercise or any("code" in request.opened for request in requests):
         canvas.y += LINE
         for line in example.code_lines:
             canvas.paragraph(line, INK, ' xml:space="preserve"')
@@ -172,15 +172,14 @@ class _SvgCanvas:
                 for right in costs, totals:
                     self.box(right - self.column + 8, self.column - 6, PAPER, EDGE)
             self.y += TILE + (LINE if any(state.states) else 8)
-        if any(state.allowed for state in step.lists):
-            self.paragraph(f"Shaded: {step.shaded}.", INK)
 
     def tiles(
         self, request: ShownRequest, state: ListState, lefts: dict[int, float], colour: str
     ) -> None:
         """Draw one list's blocks and items; the tiles are empty if an exercise asks for them."""
-        for position in state.allowed:
-            self.box(lefts[position], self.pitch, SHADE, "none", 3)
+        if state.allowed:
+            left, right = lefts[state.allowed[0]], lefts[state.allowed[-1]] + self.pitch
+            self.box(left, right - left, SHADE, COLOURS[3], 3)
         for index, (position, x) in enumerate(lefts.items()):
             if state.ends_block(position, self.example.length):
                 self.box(x + self.pitch - 1, 2, INK, "none", 3)
@@ -356,7 +355,11 @@ def latex(handout: Handout) -> str:
     """The handout as a LaTeX document. A course starts with its contents and its definitions."""
     parts = []
     if handout.is_course:
-        parts += [rf"\section*{{{handout.title}}}", r"\tableofcontents", r"\section{Definitions}"]
+        parts += [
+            rf"\section*{{{handout.title}}}",
+            r"\tableofcontents\clearpage",
+            r"\section{Definitions}",
+        ]
         for heading, text in handout.definitions:
             parts += [rf"\subsection*{{{_escape_tex(heading)}}}"]
             parts += [_wrapped(_escape_tex(line.strip())) for line in text.splitlines()]

@@ -123,7 +123,7 @@ def test_a_course_follows_next_until_it_comes_round(export):
         Path(f"{name}.jsonl").write_text(f'{json.dumps(head)}\n{{"item": "x"}}\n')
     html = rendered(export("a.md", "a.jsonl", "--course", "--algorithm", "transpose"))
     assert re.findall("<h1>(.*)</h1>", html) == ["List update, in 2 scenes", "a", "b"]
-    assert "<h3>The problem</h3>" in html and "<td>ALG</td>" not in html
+    assert "<h3>The problem</h3>" in html and "claimed" not in html and "<td>ALG</td>" not in html
 
 
 @pytest.mark.parametrize("suffix", WRITERS)

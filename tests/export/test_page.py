@@ -118,7 +118,7 @@ def test_every_step_of_the_course_keeps_the_item_the_costs_and_the_line_in_sight
 @pytest.mark.parametrize("options", ["access --to 25", "demo --to 9 --rival mtf,bit,transpose"])
 def test_long_names_and_many_rivals_stay_in_sight_on_a_phone(browser, export, options):
     browser.open(export("a.html", *options.split()), PHONE)
-    places, faults = browser.run(WALK, "#place")
+    places, faults = browser.run(WALK, "#coin, #title")
     assert len(places) > 9 and not faults
     assert all(len(set(names)) == len(names) for names in browser.run(LISTS, "textContent"))
 
