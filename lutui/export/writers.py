@@ -7,10 +7,10 @@ from base64 import b64encode
 from collections.abc import Callable, Iterator
 from hashlib import sha256
 from html import escape
-from itertools import pairwise
+from itertools import pairwise, starmap
 from pathlib import Path
 from string import Template
-from textwrap import fill, wrap
+from textwrap import TextWrapper, wrap
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -258,6 +258,8 @@ def _before_the_table(handout: Handout, example: WorkedExample) -> list[str]:
             notes.append(f"In brackets after an item of {shown.label}: {shown.state}.")
         if 0 < state.block_size < example.length:
             notes.append(f"A bar ends each of {shown.label}'s blocks.")
+    if any(request.watched is not None for request in example.requests):
+        notes.append("The item to watch is in italics.")
     return [*filter(None, [" ".join(notes), handout.instructions(example)])]
 
 
@@ -382,36 +384,38 @@ def _latex_parts(handout: Handout, example: WorkedExample) -> list[str]:
     escaped = _escape_tex
     parts = [rf"\section{{{escaped(example.title)}}}"]
     parts += [_wrapped(escaped(text)) for text in _before_the_table(handout, example)]
-    groups = []
-    markup = _Markup(escaped, r"\requested{%s}", r"\watched{%s}", r"\blockend{}")
-    for request, caption in with_new_captions(example.requests):
-        rows = [rf"\note{{{escaped(line)}}}" for line in caption]
-        for *cells, total in _table_rows(example, request, markup):
-            rows.append(" & ".join([*cells, total or r"\blank"]))
-        rows += [rf"\figures{{{escaped(text)}}}" for text in example.figures(request)]
-        together = "*" if sum(map(len, rows)) < SHORT_ROWS else ""
-        ends = [rf"\\{together}"] * (len(rows) - 1) + [r"\\ \hline"]
-        lines = (_wrapped(f"{row} {end}", "  ") for row, end in zip(rows, ends, strict=True))
-        groups.append(
-            "\n".join([f"% Request {request.number}" if request.number else "% Start", *lines])
-        )
-    parts.append(
-        "\n".join([rf"\begin{{requests}}{{{_columns(example)}}}", *groups, r"\end{requests}"])
-    )
-
-    parts.append(r"\subsection*{Pseudocode}")
-    for label, text in example.code:
-        indent = len(text) - len(text.lstrip())
-        line = rf"\codeline{{{escaped(label or '')}}}{{{indent}}}{{{escaped(text.strip())}}}"
-        parts[-1] += "\n" + (rf"\listing{{{escaped(text)}}}" if label is None else _wrapped(line))
+    parts.append("\n".join(_latex_table(example)))
+    parts.append("\n".join([r"\subsection*{Pseudocode}", *starmap(_latex_code, example.code)]))
     if not handout.exercise:
         parts.append(r"\subsection*{Step by step}")
         for title, sentences in _sentences_by_request(example):
-            items = (_wrapped(rf"\item {escaped(sentence)}", "  ") for sentence in sentences)
-            parts.append(
-                "\n".join([rf"\begin{{steps}}{{{escaped(title)}}}", *items, r"\end{steps}"])
-            )
+            items = "\n".join(_wrapped(rf"\item {escaped(each)}", 2) for each in sentences)
+            parts.append(f"\\begin{{steps}}{{{escaped(title)}}}\n{items}\n\\end{{steps}}")
     return parts
+
+
+def _latex_table(example: WorkedExample) -> Iterator[str]:
+    """The lines of an example's table, with a comment before each request's rows."""
+    markup = _Markup(_escape_tex, r"\requested{%s}", r"\watched{%s}", r"\blockend{}")
+    yield rf"\begin{{requests}}{{{_columns(example)}}}"
+    for request, caption in with_new_captions(example.requests):
+        rows = [rf"\note{{{_escape_tex(line)}}}" for line in caption]
+        for *cells, total in _table_rows(example, request, markup):
+            rows.append(" & ".join([*cells, total or r"\blank"]))
+        rows += [rf"\figures{{{_escape_tex(text)}}}" for text in example.figures(request)]
+        together = "*" if sum(map(len, rows)) < SHORT_ROWS else ""
+        yield f"% Request {request.number}" if request.number else "% Start"
+        yield from (_wrapped(rf"{row} \\{together}", 2) for row in rows[:-1])
+        yield _wrapped(rf"{rows[-1]} \\ \hline", 2)
+    yield r"\end{requests}"
+
+
+def _latex_code(label: str | None, text: str) -> str:
+    """One line of the pseudocode, or a listing's title."""
+    if label is None:
+        return rf"\listing{{{_escape_tex(text)}}}"
+    indent, code = len(text) - len(text.lstrip()), _escape_tex(text.strip())
+    return _wrapped(rf"\codeline{{{_escape_tex(label)}}}{{{indent}}}{{{code}}}")
 
 
 def _columns(example: WorkedExample) -> str:
@@ -423,16 +427,12 @@ def _columns(example: WorkedExample) -> str:
     return " ".join(f"L{{{width:.2f}}}" for width in widths) + " R{0.06} R{0.07}"
 
 
-def _wrapped(tex: str, indent: str = "") -> str:
-    """LaTeX in lines that are short enough to edit."""
-    return fill(
-        tex.strip(" "),
-        100,
-        initial_indent=indent,
-        subsequent_indent=indent + "  " * bool(indent),
-        break_long_words=False,
-        break_on_hyphens=False,
+def _wrapped(tex: str, indent: int = 0) -> str:
+    """LaTeX in lines that are short enough to edit. Those after the first are indented twice."""
+    wrapper = TextWrapper(
+        100, " " * indent, "  " * indent, break_long_words=False, break_on_hyphens=False
     )
+    return wrapper.fill(tex.strip(" "))
 
 
 def _escape_tex(text: str) -> str:
