@@ -7,7 +7,7 @@ import numpy as np
 
 from lutui.algorithms import classical_checks as checks
 from lutui.engine.algorithm import ALGORITHMS, FREE_LINES, Display, Line, Uses, Verification
-from lutui.engine.claims import PAPERS_BOUNDS, competitive
+from lutui.engine.claims import PAPERS_BOUNDS, Base, competitive, on_the_total
 from lutui.engine.compiled.columns import Column, Order, get, jitable, put
 from lutui.engine.moves import ACCESS, FIRST_OWN_LINE, FREE_MOVE
 from lutui.engine.rule import Memory, Rule, past_lighter
@@ -39,6 +39,7 @@ class MtfEps(Rule):
 
     lines = _pseudocode("with chance ε: move e to the front")
     display = Display("MTF_ε", "move-to-front, but only on heads")
+    claims = (*PAPERS_BOUNDS, on_the_total("competitive", "ours", "(1/ε)", lambda s: s.k, Base.OPT))
     uses = Uses.EPS_COIN
     verification = Verification(reference=checks.MtfEpsReference)
 
