@@ -9,6 +9,7 @@ import pytest
 import lutui
 from lutui.support.errors import TooLarge
 from verifier import api
+from verifier.states.graph import Limits
 
 CLASSES = Path(__file__).parents[1] / "inputs" / "classes"
 Sbr = runpy.run_path(CLASSES / "literature.py")["Sbr"]
@@ -73,7 +74,7 @@ class Forgetful(ByRank):
 
 
 def test_a_class_with_timestamps_says_which_states_are_equal(monkeypatch):
-    monkeypatch.setattr("verifier.states.explore.MAX_BRANCHES", 3_000)
+    monkeypatch.setattr("verifier.states.explore.THOROUGH_LIMITS", Limits(3_000))
     with pytest.raises(TooLarge, match=r"state\(self\)"):
         api.worst_case(Sbr, n=3, against="opt")
     ratios = (

@@ -16,6 +16,7 @@ from lutui.opt import rises
 from lutui.runs.expectation import exact_costs
 from lutui.runs.scenario import Scenario
 from verifier import api
+from verifier.states.graph import Limits
 
 
 def against_opt(algorithm, n, **options):
@@ -75,7 +76,7 @@ def test_comb_is_as_good_as_its_theorem_only_on_fixed_traces():
 
 
 def test_algs_two_ends_are_what_their_traces_cost(monkeypatch):
-    monkeypatch.setattr("verifier.states.fixed_traces.SEARCHED_STEPS", 40_000)
+    monkeypatch.setattr("verifier.states.explore.THOROUGH_LIMITS", Limits(cycles=40_000))
     report = against_opt("alg", 3, eps="1/2")
     low, high = Fraction(report.figures["fixed_trace"]), Fraction(report.figures["long_run"])
     assert 2 < low < high == Fraction(8, 3)
@@ -121,7 +122,7 @@ def test_equal_keys_mean_equal_futures(algorithm):
 
 
 def test_what_has_too_many_states_is_refused(monkeypatch):
-    monkeypatch.setattr("verifier.states.explore.MAX_BRANCHES", 5_000)
+    monkeypatch.setattr("verifier.states.explore.THOROUGH_LIMITS", Limits(5_000))
     for algorithm, n in (("frequency", 3), ("mtf", 10)):
         with pytest.raises(lutui.InputError, match=r"no end of them|shorter list"):
             against_opt(algorithm, n)

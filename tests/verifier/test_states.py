@@ -7,6 +7,7 @@ import pytest
 from verifier import api
 from verifier.cli import output
 from verifier.modes.exhaustive import verify_exhaustively
+from verifier.states.graph import Limits
 from verifier.subject import Subject, declared_mutants
 
 
@@ -100,7 +101,7 @@ def test_other_policies_have_worst_cases_too(cli):
 
 @pytest.mark.parametrize("clock", ["request.number", "next(TICKS)", "random.randrange(1001)"])
 def test_a_policy_that_depends_on_more_than_its_state_is_never_proved(cli, monkeypatch, clock):
-    monkeypatch.setattr("verifier.states.explore.MAX_BRANCHES", 500)
+    monkeypatch.setattr("verifier.states.explore.THOROUGH_LIMITS", Limits(500))
     Path("late.py").write_text(
         "import random\n"
         "TICKS = iter(range(10**9))\n"
@@ -151,7 +152,8 @@ def test_a_state_that_is_reached_again_later_is_not_taken_for_the_earlier_one(mo
 
 def test_with_coins_a_short_witness_does_not_hide_that_the_excess_grows():
     report = api.exhaustive("mtf-eps", n=3, eps="1/2", robust=1.2)
-    assert report.figures["repeated"]["robustness"] == {"excess": "grows"}
+    growth = report.figures["repeated"]["robustness"]
+    assert growth["excess"] == "grows" and growth["cycle"]
 
 
 def test_a_failure_that_does_not_happen_again_refutes_nothing(tmp_path):

@@ -14,6 +14,7 @@ from lutui.replay.run import Setup
 from verifier import api
 from verifier.cli.main import verify
 from verifier.formulas import bound_at, formula_of
+from verifier.states.graph import Limits
 from verifier.subject import Theorem
 
 EXAMPLE = f"{Path(__file__).parents[2]}/examples/potential.py:MoveToFront"
@@ -124,7 +125,9 @@ def test_exhaustive_checks_robustness_below_n(monkeypatch):
         verdicts(api.exhaustive(n=3, eps="1/2", robust="8/3", additive=9))["robustness"] == "proved"
     )
     assert verdicts(api.exhaustive(n=3, eps="1/2", robust=2))["robustness"] == "refuted"
-    monkeypatch.setattr("verifier.states.explore.MAX_BRANCHES", 5_000)  # its states have no end
+    monkeypatch.setattr(
+        "verifier.states.explore.THOROUGH_LIMITS", Limits(5_000)
+    )  # its states have no end
     assert verdicts(api.exhaustive("frequency", n=3, robust=1.2))["robustness"] == "refuted"
     assert verdicts(api.exhaustive("frequency", n=3, robust=2.9))["robustness"] == "inconclusive"
 

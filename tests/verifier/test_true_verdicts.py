@@ -116,7 +116,8 @@ def test_a_bound_is_undecided_when_the_coins_are_unfair():
     subject = mutated("comb", "engine.coins", *bias, robust="1.01")
     report = deque(run_plan(Plan(subject, k=2, n=6, paid=False), cases=12, workers=1), 1).pop()
     found = verdicts(report)
-    assert found.pop("coins") == "refuted" and set(found.values()) == {"inconclusive"}
+    assert found["coins"] == "refuted"
+    assert found["competitive"] == found["robustness"] == "inconclusive"
 
 
 def test_algs_totals_rest_on_its_coin_too():

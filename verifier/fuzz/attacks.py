@@ -91,8 +91,8 @@ def short_lists(cases: CaseGenerator) -> None:
                 finding = replace(judge.judge(bound), scope=scope)
                 if finding.verdict is Verdict.REFUTED:
                     evidence.closest[bound.id] = finding
-                    evidence.solved[bound.id] = finding, judge.excesses.get(bound.id, {})
-                if bound.id in judge.ratios:
+                if finding.verdict is Verdict.REFUTED and bound.id in judge.ratios:
+                    evidence.solved[bound.id] = finding, judge.excesses[bound.id]
                     _add_long_run(cases, bound, setting, float(judge.ratios[bound.id]))
     evidence.cases[cases.round.family] += cases.round.cases
     cases.made = cases.round.cases

@@ -109,7 +109,7 @@ class Evidence:
         self.hard = defaultdict[str, Coverage](Coverage)  # where following PRED would have failed
         self.paid: list[tuple[int, PaidRatios]] = []
         self.long_run: dict[str, LongRunRatio] = {}  # the worst found
-        self.solved: dict[str, tuple[Finding, Json]] = {}  # refuted by a game; and how it grows
+        self.solved: dict[str, tuple[Finding, Json]] = {}  # refuted by a game, with its cycle
 
     @property
     def refuted(self) -> list[str]:

@@ -326,22 +326,22 @@ def coins(cases: CaseGenerator) -> None:
 
 
 SWEPT = (50, 3_000, 100_001)  # items: each is bounded in another way
+# On these rare requests the upper end of the bracket for long lists is OPT, and the lower is not.
+# So the upper cannot be any too low unnoticed.
+TIGHT_ABOVE = [3, 1, 2, 2, 3, 3, 0], [4, 1, 2, 4, 2, 4, 0, 2]
 
 
 def optimum(cases: CaseGenerator) -> None:
-    """Check OPT's bracket: on sweeps, where its ends meet; then against brute force, or exact OPT.
-
-    The last have bursts, on which its upper end is nearly OPT and its lower end often is not.
-    """
-    if cases.index < len(SWEPT):
-        n = SWEPT[cases.index]
+    """Check OPT's brackets: on sweeps, where their ends meet, and on short lists against OPT."""
+    if (index := cases.index - len(TIGHT_ABOVE)) < 0:
+        requests = np.array(TIGHT_ABOVE[cases.index], np.int32)
+        trace = Trace(numbered(int(requests.max()) + 1), requests, np.zeros_like(requests), k=2)
+    elif index < len(SWEPT):
+        n = SWEPT[index]
         trace = Pattern(n, 2, (Block(share=0, items=min(n, 3_000), at=0, backwards=True),)).trace()
-    elif cases.index % 3:
-        n, m = cases.pick(4, 5, 6), cases.between(20, 100)
-        bursts = np.repeat(cases.rng.integers(n, size=m), cases.rng.integers(1, 4, size=m))
-        trace = Trace(numbered(n), bursts[:m].astype(np.int32), np.zeros(m, np.int32), k=2)
     else:
-        trace = random_trace(cases, cases.between(2, 4), 2, cases.between(2, 16))
+        n = cases.between(2, 7)
+        trace = random_trace(cases, n, 2, cases.between(2, 16 if n <= 4 else 200))
     cases.check(trace, only=[supporting.OPT_BRACKET.id])
 
 

@@ -154,7 +154,7 @@ def families_for(plan: Plan) -> dict[str, Family]:
         cases = len(KS) if algorithm.uses_eps_coin and any_eps else 1
         chosen["coins"] = Family(families.coins, cases, 0)
     if totals:
-        chosen["OPT"] = Family(families.optimum, 30, 0)
+        chosen["OPT"] = Family(families.optimum, 16, 0)
     if families.per_request_ids(plan):
         cases = 100 if algorithm.compiles else 30
         chosen["climbing"] = Family(families.climbing, cases, cases, adapts=True)
@@ -328,7 +328,7 @@ class Fuzzer:
             "families": dict(evidence.cases),
             "reach": {id: coverage.as_json() for id, coverage in evidence.coverage.items()},
         }
-        if growths := {id: growth for id, (_, growth) in evidence.solved.items() if growth}:
+        if growths := {id: growth for id, (_, growth) in evidence.solved.items()}:
             report.figures["repeated"] = growths
         rows = [(family, f"{cases:,}") for family, cases in evidence.cases.items()]
         report.tables.append(Table("Inputs", ("family", "cases"), rows))

@@ -24,7 +24,6 @@ from lutui.user.policy import CopiedState, CopiesDiffer, UserPolicy
 from verifier.checks.steps import ClosestSteps
 from verifier.states.graph import (
     MAX_EDGES,
-    THOROUGH_LIMITS,
     BreadthFirst,
     Graph,
     Limits,
@@ -37,6 +36,7 @@ from verifier.states.packed import PackedSearch
 from verifier.states.packed_kernels import MAX_ITEMS
 from verifier.subject import Subject
 
+THOROUGH_LIMITS = Limits()
 MAX_DEPTH = 1_000  # requests that it may take to reach a state
 ENDLESS_BRANCHES = 10_000  # where only a refutation can come of it
 CHECKING_SLOWDOWN = 10  # times as long as only following a branch
@@ -316,13 +316,13 @@ class StateSpace:
         k: int,
         paid: bool,
         needs_pred: bool = False,
-        limits: Limits = THOROUGH_LIMITS,
+        limits: Limits | None = None,
     ) -> None:
         require(
             n <= MAX_ITEMS, f"n must be at most {MAX_ITEMS}: there are n! states or more; try fuzz"
         )
         self.subject, self.n, self.k, self.needs_pred = subject, n, k, needs_pred
-        self.actions, self.limits = actions_on(n, paid), limits
+        self.actions, self.limits = actions_on(n, paid), limits or THOROUGH_LIMITS
         self.too_large: str | None = None  # why the search gave up
 
     @cached_property

@@ -45,9 +45,6 @@ class Limits(NamedTuple):
     cycles: int = 400_000  # steps, in the search for a bad cycle
 
 
-THOROUGH_LIMITS = Limits()
-
-
 def ratio_of(cost: Fraction | int, base: Fraction | int) -> Ratio:
     """cost / base. With a base of 0 that is infinite, unless the cost is 0 too."""
     if base:
