@@ -47,13 +47,17 @@ def note(case: Case) -> None:
 
 
 def run_guarded(
-    function: Callable[[T], R], tasks: Iterable[T], workers: int | None
+    function: Callable[[T], R],
+    tasks: Iterable[T],
+    workers: int | None,
+    advance: Callable[[T, float], None] = lambda task, share: None,
 ) -> Generator[tuple[T, R], None, None]:
     """As `run_tasks` on this machine, but a worker that crashes raises `Crash`."""
     with TemporaryDirectory(prefix="lutui-", ignore_cleanup_errors=True) as folder:
         guarded = partial(_guarded, os.getpid(), Path(folder), function)
+        results = run_tasks(guarded, tasks, workers=workers, advance=advance, apart=workers != 1)
         try:
-            with closing(run_tasks(guarded, tasks, workers=workers, apart=workers != 1)) as results:
+            with closing(results):
                 yield from results
         except WorkerDied as error:
             raise _crash_in(Path(folder)) or error from None

@@ -1,14 +1,18 @@
 """Results go to stdout; progress and notices go to stderr."""
 
 import json
+import math
 import sys
 import time
+from bisect import bisect
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import click
 
+from lutui.support import progress
 from lutui.support.progress import Advance, Listener
 from lutui.support.text import visible
 
@@ -18,6 +22,8 @@ if TYPE_CHECKING:
 
 QUIET_SECONDS = 0.5  # shorter work shows no bar
 SETTLED_SECONDS = 5  # by now an estimate is worth writing down
+SAMPLE_SECONDS = 0.1  # between the notes of how far a task is
+STEADY_SECONDS, STEADY_WITHIN = 1.5, 1.5  # for so long, its pace must vary by at most this factor
 LONG_SECONDS = 20  # longer work says what would shorten it
 MAX_PREVIEWS = 16
 PIPED_WIDTH = 200
@@ -84,6 +90,7 @@ class _Bar:
         self.started = time.monotonic()
         self.done = 0.0
         self.elapsed = 0.0
+        self.history = [(self.started, 0.0)]  # times and work done, since the last compiling
         self.on_terminal = sys.stderr.isatty()
         self.logged_duration = 0.0  # the last estimate of the whole task that a log was given
         self.logged_at = 0.0
@@ -92,7 +99,12 @@ class _Bar:
     def advance(self, amount: float) -> None:
         """Count so much more work as done, and show the progress once that is worth it."""
         self.done += amount
-        self.elapsed = time.monotonic() - self.started
+        now = time.monotonic()
+        self.elapsed = now - self.started
+        if progress.last_compiling() > self.history[0][0]:
+            self.history = [(now, self.done)]
+        elif now - self.history[-1][0] >= SAMPLE_SECONDS:
+            self.history.append((now, self.done))
         if not self.on_terminal:
             self._log()
         elif not self.live and (self.total is None or self.elapsed >= QUIET_SECONDS):
@@ -116,13 +128,24 @@ class _Bar:
             self.live.stop()
 
     def seconds_left(self) -> float:
-        """The estimated time to finish, or 0 if there is nothing to go by."""
-        if not self.total or self.done <= 0:
+        """The estimated time to finish, or 0 until the pace has been steady.
+
+        That is, about the same in each third of the time since anything was last compiled.
+        """
+        (start, first), (end, last) = self.history[0], self.history[-1]
+        if not self.total or end - start < STEADY_SECONDS:
             return 0
-        return self.elapsed * max(self.total - self.done, 0) / self.done
+        times = [start + (end - start) * third / 3 for third in range(4)]
+        marks = [self.history[max(bisect(self.history, (at, math.inf)) - 1, 0)][1] for at in times]
+        thirds = [after - before for before, after in pairwise(marks)]
+        if not 0 < max(thirds) <= STEADY_WITHIN * min(thirds):
+            return 0
+        return (end - start) * max(self.total - self.done, 0) / (last - first)
 
     def estimate(self) -> str:
-        """The time left in words, or an empty string if it is under a second."""
+        """The time left in words, or an empty string if it is unknown or under a second."""
+        if progress.last_compiling() > time.monotonic() - 2 * QUIET_SECONDS:
+            return "compiling"
         left = self.seconds_left()
         if left < 1:
             return ""

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lutui.support.errors import InputError
+
 UNSET = -1  # in `Trace.coins`: the seed decides
 
 
@@ -117,6 +119,12 @@ class Trace:
             witness=self.witness if length >= len(self) else None,
             scene=self.scene.prefix(length),
         )
+
+
+def require_trace(given: object) -> None:
+    """Refuse anything but a `Trace`."""
+    if not isinstance(given, Trace):
+        raise InputError(f"expected a trace, as lutui.read gives, not {given!r:.60}")
 
 
 def numbered(n: int) -> list[str]:

@@ -14,7 +14,7 @@ from lutui.engine.compiled import work_of
 from lutui.engine.rule import Rule
 from lutui.engine.runner import KernelRunner, Runner, State
 from lutui.engine.settings import DEFAULT_K, Eps, parse_eps
-from lutui.engine.trace import Trace, Witness
+from lutui.engine.trace import Trace, Witness, require_trace
 from lutui.predictors import DEFAULT_PREDICTOR, OWN_PREDICTION, predictor_named
 from lutui.predictors.prediction import PREDICTORS, Prediction, UserPredicting, predict
 from lutui.predictors.recorded import recorded_in
@@ -42,9 +42,7 @@ class Scenario:
         seed: int | None = None,
     ) -> "Scenario":
         """The scenario with these settings. Those not given are the trace's, or the defaults."""
-        require(
-            isinstance(trace, Trace), f"expected a trace, as lutui.read gives, not {trace!r:.60}"
-        )
+        require_trace(trace)
         seed = trace.own_seed if seed is None else whole_number(seed, "the seed")
         k = (trace.k or DEFAULT_K) if eps is None else parse_eps(eps)
         spec = predictor or (OWN_PREDICTION if trace.has_prediction else DEFAULT_PREDICTOR)

@@ -16,7 +16,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
@@ -41,6 +41,7 @@ R = TypeVar("R")  # its result
 MAX_WORKERS = 1024
 CONNECT_SECONDS = 5
 LEAST_IN_FLIGHT = 64  # tasks on a cluster, which leaves work for workers that join later
+COMPILING = -1  # in a worker's report, in place of a task's number
 REPORT_SECONDS = 0.2  # between a worker's reports of how far its task is
 
 # In a worker:
@@ -83,7 +84,9 @@ def on_processes(function: Callable[[T], R], count: int) -> Iterator[Pool[T, R]]
 
     def share(future: Future[R]) -> float:
         while not reports.empty():
-            shares.update([reports.get()])
+            number, done = reports.get()
+            with progress.compiling() if number == COMPILING else nullcontext():
+                shares[number] = done
         return shares.get(numbers[future], 0)
 
     try:
@@ -113,15 +116,18 @@ def _deaf_to_ctrl_c() -> Iterator[None]:
 def _start_worker(function: bytes, reports: "SimpleQueue[tuple[int, float]]", parent: int) -> None:
     """Set up a worker process, which ends when its parent does."""
 
-    def end_with_the_parent() -> None:
+    def watch() -> None:
+        """Tell the parent of any compiling, and end this process when the parent is gone."""
         while os.getppid() == parent:
-            time.sleep(0.2)
+            time.sleep(REPORT_SECONDS)
+            if progress.last_compiling() > time.monotonic() - REPORT_SECONDS:
+                reports.put((COMPILING, 0))
         os._exit(0)
 
     global _function, _reports
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(2, 1)  # what a task prints is no part of the result
-    threading.Thread(target=end_with_the_parent, daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()
     _function, _reports = pickle.loads(function), reports
 
 

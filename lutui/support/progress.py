@@ -4,7 +4,9 @@ The library is silent unless a `Listener` is installed, which may end the work w
 A job is one `task`, so that it has one bar and one estimate: give each of its steps a `portion`.
 """
 
+import math
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
@@ -63,6 +65,8 @@ class Stopped(KeyboardInterrupt):
 
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_compiling: set[object] = set()
+_compiled_at = [-math.inf]
 
 
 @contextmanager
@@ -98,6 +102,23 @@ def advise(shorter: str) -> None:
 def preview(result: str) -> None:
     """Show a line of the result that is ready early, for as long as the task lasts."""
     listener().preview(result)
+
+
+@contextmanager
+def compiling() -> Iterator[None]:
+    """Mark the block as compiling, here or in a worker. No estimate may count its time."""
+    token = object()
+    _compiling.add(token)
+    try:
+        yield
+    finally:
+        _compiling.remove(token)
+        _compiled_at[0] = time.monotonic()
+
+
+def last_compiling() -> float:
+    """When anything was last compiling, by `time.monotonic`; infinite if something is now."""
+    return math.inf if _compiling else _compiled_at[0]
 
 
 class Portion(Forwarding):

@@ -137,7 +137,7 @@ def everything(**settings: Any) -> Job:
 def verify(ctx: click.Context, /, **settings: Any) -> Any:
     """Prove, refute or measure the paper's claims.
 
-    With no command, runs the whole default suite, in about a minute.
+    With no command, runs a little of each, for every built-in algorithm.
 
     Exit status: 0 fine, 1 a claim was refuted, 2 bad usage or input, 3 undecided.
     """

@@ -165,7 +165,7 @@ def long_runs(bound: CostBound, cases: CaseGenerator) -> None:
         search.seeks_witness, search.enough = is_open, search.enough if is_open else math.inf
         # The first is what a verdict rests on, so only a class far slower than most cuts it short.
         search.deadline = cases.deadline + (60 * plan.scale if cases.index == 0 else 0)
-        cycles = [*_lifted_cycles(cases, bound, ks[0])] if cases.index == 0 else []
+        cycles = [*_lifted_cycles(cases, bound, ks[0])] if share > LATER_SEARCH else []
         # What it finds is measured again in fresh processes, so it needs no confirming.
         best = in_shared_processes(partial(search.best, n, cycles), lambda patterns: True)[0]
         _measure_and_check(cases, search, best)

@@ -1,5 +1,6 @@
 """One round of fuzzing: making and checking its cases, and the evidence that they add up to."""
 
+import random
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -251,6 +252,7 @@ class CaseGenerator:
         self.evidence = Evidence()
         self.made = 0  # cases, in this round
         self.rng = np.random.default_rng([plan.seed, round.number])
+        self._random = random.Random(int(self.rng.integers(2**63))).random  # far quicker for one
         self.deadline = processor_time() + round.seconds
 
     @property
@@ -268,11 +270,11 @@ class CaseGenerator:
 
     def pick(self, *choices: T) -> T:
         """One of the choices, at random."""
-        return choices[self.rng.integers(len(choices))]
+        return choices[int(self._random() * len(choices))]
 
     def between(self, low: float, high: float) -> int:
         """A random whole number in this range, each order of magnitude being equally likely."""
-        return int(np.exp(self.rng.uniform(np.log(low), np.log(max(low, high) + 1))))
+        return int(low * ((max(low, high) + 1) / low) ** self._random())
 
     def random_k(self, most: int = KS[-1]) -> int:
         """The plan's 1/ε, or a random one: mostly small, where the claims have the least room."""

@@ -32,6 +32,7 @@ from verifier.fuzz.patterns import (
 )
 
 LONGEST_LIST = 20_000
+LONGEST_STRUCTURE = 4_000  # requests, after which a structured trace repeats, with other coins
 LONGEST_PAID = 400  # items that a prediction may pay to reorder, which takes n² swaps
 STEP_KS = range(2, 101)  # the claims about steps are cheap enough to try at all of these
 
@@ -56,7 +57,7 @@ def structured_trace(cases: CaseGenerator, n: int, k: int, m: int) -> Trace:
     """A random trace of runs, cycles and sweeps at every depth, so that every line runs often."""
     rng = cases.rng
     parts, targets, length = [], [], 0
-    while length < m:
+    while length < min(m, LONGEST_STRUCTURE):
         depth = cases.pick(n, cases.between(2, n))
         items = rng.integers(depth, size=cases.between(1, 30))
         items[0] = cases.pick(items[0], items[0], n - 1)
@@ -67,7 +68,9 @@ def structured_trace(cases: CaseGenerator, n: int, k: int, m: int) -> Trace:
         to = cases.pick(1 + anywhere * n, n**anywhere, np.minimum(n, (3 * k) ** anywhere))
         targets.append(to * (rng.random(len(to)) < cases.pick(0, 0, 0.3, 0.9)))
         length += len(to)
-    requests, to = (np.concatenate(each)[:m].astype(np.int32) for each in (parts, targets))
+    requests, to = (
+        np.resize(np.concatenate(each), m).astype(np.int32) for each in (parts, targets)
+    )
     coins = (rng.random(m) < max(0.3, 1 / k)).astype(np.int8)
     return Trace(numbered(n), requests, to, coins=coins, k=k)
 

@@ -3,12 +3,13 @@
 In a *pass*, each family has one turn. The first pass includes all the fixed cases.
 """
 
+import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import count
 from numbers import Real
 from typing import NamedTuple, Unpack
@@ -78,7 +79,11 @@ def run_plan(
 
     A time budget starts after the first pass, so that a slow start cannot cut the coverage short.
     """
-    fuzzer = Fuzzer(plan, seconds, cases)
+    yield from run_fuzzer(Fuzzer(plan, seconds, cases), workers, scheduler)
+
+
+def run_fuzzer(fuzzer: "Fuzzer", workers: int | None, scheduler: str | None = None) -> Job:
+    """The same with a fuzzer that the caller keeps."""
     yield fuzzer.report()
     work = partial(run_round, fuzzer.plan)
     if scheduler is None:
@@ -86,16 +91,9 @@ def run_plan(
     else:
         results = run_tasks(work, fuzzer.rounds(), workers=workers, scheduler=scheduler)
     try:
-        with closing(results), progress.task("Fuzzing", cases or seconds) as advance:
-            spent, clock = 0.0, time.monotonic()
-            for round in (round for result in results for round in fuzzer.add(*result)):
-                yield fuzzer.report()
-                elapsed = time.monotonic() - clock if round.number >= fuzzer.second_pass_from else 0
-                yield from fuzzer.shrink_new()
-                spent, clock = spent + elapsed, time.monotonic()
-                advance(round.cases if cases else elapsed)
-                if spent >= (seconds or np.inf) or fuzzer.has_refuted_everything:
-                    break
+        with closing(results):
+            finished = (round for result in results for round in fuzzer.add(*result))
+            yield from _follow(fuzzer, finished)
     except Crash as crash:
         fuzzer.add_crash(crash)
     else:
@@ -103,6 +101,33 @@ def run_plan(
         yield fuzzer.report()
         fuzzer.follow_up_refutations()
     yield fuzzer.report()
+
+
+def _follow(fuzzer: "Fuzzer", finished: Iterator[Round]) -> Job:
+    """Yield the report after each round, until the budget is spent or all is refuted."""
+    # The first pass's cases differ too much in size for an estimate, so it only counts them.
+    with progress.task("Trying every kind of input") as advance:
+        made = 0
+        for round in finished:
+            yield fuzzer.report()
+            yield from fuzzer.shrink_new()
+            advance(round.cases)
+            made += round.cases
+            if fuzzer.has_refuted_everything:
+                return
+            if round.number + 1 >= fuzzer.second_pass_from:
+                break
+    by_cases = fuzzer.cases < np.inf
+    with progress.task("Fuzzing", fuzzer.cases - made if by_cases else fuzzer.seconds) as advance:
+        spent, clock = 0.0, time.monotonic()
+        for round in finished:
+            yield fuzzer.report()
+            elapsed = time.monotonic() - clock
+            yield from fuzzer.shrink_new()
+            spent, clock = spent + elapsed, time.monotonic()
+            advance(round.cases if by_cases else elapsed)
+            if spent >= fuzzer.seconds or fuzzer.has_refuted_everything:
+                return
 
 
 class Family(NamedTuple):
@@ -200,12 +225,11 @@ class Fuzzer:
 
     def __init__(self, plan: Plan, seconds: float | None = None, cases: int | None = None) -> None:
         require((plan.k or 2) <= MAX_K, f"fuzzing needs ε of at least 1/{MAX_K:,}")
-        self.cases = cases or np.inf
+        self.cases, self.seconds = cases or np.inf, seconds or np.inf
         self.share = min(1, self.cases / cases_in_first_pass(plan))  # of each family's cases
-        scale = min(plan.scale, self.share, (seconds or np.inf) / FULL_SECONDS)
+        scale = min(plan.scale, self.share, self.seconds / FULL_SECONDS)
         self.plan = plan._replace(scale=scale, timed=bool(seconds))
         self.evidence = Evidence()
-        self.second_pass_from = np.inf  # the number of its first round, once that is dealt
         self._next_round = 0  # to be added to the evidence
         self._waiting: dict[int, tuple[Round, Evidence]] = {}  # rounds that ended out of turn
         self._shrunk: dict[str, Finding] = {}
@@ -220,17 +244,24 @@ class Fuzzer:
             limit = FIRST_ROUND_SECONDS if first_pass else LATER_ROUND_SECONDS
             seconds = max(limit * plan.scale, 0.5) if plan.timed else np.inf
             for name, family in families_for(plan).items():
-                due = family.first if first_pass else family.later
-                due = int(min(max(due * self.share, min(due, 2)), left))
+                due = int(min(self._due(family.first if first_pass else family.later), left))
                 while due:
                     size, number = min(due, family.per_round), next(numbers)
-                    if not first_pass:
-                        self.second_pass_from = min(self.second_pass_from, number)
                     refuted = self.evidence.refuted if plan.timed else ()
                     yield Round(number, name, size, made[name], refuted, seconds)
                     made[name] += size
                     due, left = due - size, left - size
             first_pass = False
+
+    @cached_property
+    def second_pass_from(self) -> int:
+        """The number of the second pass's first round."""
+        families = families_for(self.plan).values()
+        return sum(math.ceil(self._due(each.first) / each.per_round) for each in families)
+
+    def _due(self, cases: int) -> int:
+        """How many a family gets of so many cases, on this budget."""
+        return int(max(cases * self.share, min(cases, 2)))
 
     def add(self, round: Round, evidence: Evidence) -> Iterator[Round]:
         """Take a finished round. Rounds are added in their own order, and each is then yielded."""

@@ -1,11 +1,10 @@
-"""`lutui verify`: a little of every mode, in about a minute."""
+"""`lutui verify`: a little of every mode, for every built-in algorithm."""
 
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, Unpack
+from typing import Unpack
 
 from lutui.algorithms import ALGORITHMS
 from lutui.support import progress
@@ -14,10 +13,10 @@ from verifier import advice
 from verifier.checks.supporting import COINS, LAZY_STEP, OPT_BRACKET, USERS_COINS
 from verifier.crashes import Crash, run_guarded
 from verifier.formulas import OWN_SOURCE
-from verifier.fuzz.cases import Evidence, Plan, Round
+from verifier.fuzz.cases import Plan
 from verifier.modes import concluded, last_report, require_in_range
 from verifier.modes.exhaustive import verify_exhaustively
-from verifier.modes.fuzz import Fuzzer, cases_in_first_pass, run_round
+from verifier.modes.fuzz import Fuzzer, cases_in_first_pass, run_fuzzer
 from verifier.modes.lower_bounds import measure
 from verifier.modes.mutants import DECLARED, mutants
 from verifier.modes.proof import proof, proof_of, prove_subject
@@ -26,26 +25,10 @@ from verifier.report import ENGINE_CHECKS, Finding, Job, Json, Report, Verdict, 
 from verifier.subject import Subject, Theorem
 from verifier.watchdog import watched
 
-CASES = 1_000  # for the subject. Each other built-in algorithm gets one pass of the families.
+CASES = 1_000  # for an algorithm that is named. Otherwise each gets one pass of the families.
 BRIEF_SEARCH = 0.1  # of the searches' budgets, against bounds that have proofs
 _SELF_CHECKS = LAZY_STEP.id, OPT_BRACKET.id, COINS.id, USERS_COINS.id, DECLARED.id
 _STRONGEST_FIRST = [Verdict.REFUTED, Verdict.PROVED, Verdict.HELD, Verdict.INCONCLUSIVE]
-
-
-class Task(NamedTuple):
-    """Work for any core: a round of fuzzing, or a whole job."""
-
-    part: str  # of the suite
-    work: Callable[[], Evidence | Report]
-    round: Round | None = None
-
-    @property
-    def weight(self) -> int:
-        """Its share of the progress bar. A job takes about as long as ten rounds."""
-        return 1 if self.round else 10
-
-    def run(self) -> Evidence | Report:
-        return self.work()
 
 
 def everything(
@@ -63,68 +46,63 @@ def everything(
 
 
 def _run_suite(subject: Subject, seed: int, workers: int | None) -> Job:
-    """Fuzz the subject; for the default one, also run the other modes and fuzz its rivals.
-
-    A job's report joins the others only once it is complete.
-    """
-    cases = CASES if subject.compiles else CASES // 2
+    """Yield the joined report as the suite's parts come in."""
+    parts: dict[str, Report] = {}
     is_default = subject == Subject.named()
-    plan = Plan.default(subject, seed)._replace(searching=BRIEF_SEARCH if is_default else 1)
-    fuzzers = {"fuzz": Fuzzer(plan, cases=cases)}
-    jobs: dict[str, Callable[[], Job]] = {}
-    if is_default:
-        fuzzers |= {name: _one_pass_fuzzer(name, seed) for name in _rivals(subject)}
-        jobs = {
-            "proof": proof,
-            "exhaustive": partial(verify_exhaustively, subject, 8, 3, paid=True),
-            "mutants": partial(mutants, seed=seed),
-            "worst_case": partial(find_worst_case, subject, 6, 3, paid=False),
-            "lower_bounds": measure,
-            "advice": partial(_check_advice, seed),
-        }
-    elif (known := proof_of(subject)) and (
-        not subject.mutant or subject.mutant.module == known.module
-    ):
-        jobs = {"proof": partial(prove_subject, subject)}
-    rounds = [
-        Task(name, partial(run_round, fuzzer.plan, round), round)
-        for name, fuzzer in fuzzers.items()
-        for round in fuzzer.rounds()
-    ]
-    whole = [Task(name, partial(_run_job, job, name)) for name, job in jobs.items()]
-    # The subject's verdicts show first, and the long jobs must not be left for the end.
-    own = sum(task.part == "fuzz" for task in rounds)
-    tasks = rounds[:own] + whole + rounds[own:]
-    parts = dict.fromkeys([*fuzzers, *jobs], Report()) | {"fuzz": fuzzers["fuzz"].report()}
-    yield _joined(subject, seed, parts)
-    results = run_guarded(Task.run, tasks, workers)
-    total = sum(task.weight for task in tasks)
-    try:
-        with closing(results), progress.task("Verifying", total) as advance:
-            for task, result in results:
-                if isinstance(result, Evidence):
-                    assert task.round is not None
-                    result = _with_round(fuzzers[task.part], task.round, result)
-                parts[task.part] = result
-                advance(task.weight)
-                yield _joined(subject, seed, parts)
-    except Crash as crash:
-        name = crash.case.algorithm if crash.case and crash.case.algorithm in fuzzers else "fuzz"
-        fuzzers[name].add_crash(crash)
-        yield _joined(subject, seed, parts | {name: fuzzers[name].report()})
-        return
-    if not is_default and subject.mutant is None:
-        parts["lower_bounds"] = last_report(measure(subject))
+    for name, report in (_every_part if is_default else _parts_on)(subject, seed, workers):
+        parts[name] = report
         yield _joined(subject, seed, parts)
 
 
-def _with_round(fuzzer: Fuzzer, round: Round, evidence: Evidence) -> Report:
-    """Add a finished round to the fuzzer, and return its report, supporting checks included."""
-    for _ in fuzzer.add(round, evidence):
-        deque(fuzzer.shrink_new(), 0)
-    report = fuzzer.report()
-    report.findings += fuzzer.supporting_findings()
-    return report
+def _parts_on(subject: Subject, seed: int, workers: int | None) -> Iterator[tuple[str, Report]]:
+    """The parts of the suite that are about one algorithm, by name, as they grow."""
+    fuzzer = Fuzzer(Plan.default(subject, seed), cases=CASES if subject.compiles else CASES // 2)
+    for report in _with_support(fuzzer, workers):
+        yield "fuzz", report
+    known = proof_of(subject)
+    if known and (subject.mutant is None or subject.mutant.module == known.module):
+        yield "proof", last_report(prove_subject(subject))
+    if subject.mutant is None:
+        yield "lower_bounds", last_report(measure(subject))
+
+
+def _every_part(subject: Subject, seed: int, workers: int | None) -> Iterator[tuple[str, Report]]:
+    """The parts of the default suite, by name, as they finish.
+
+    Each is one worker's job, so that no two compile the same algorithm. The longest start first.
+    """
+    subjects = {"fuzz": subject} | {name: _as_rival(name) for name in _rivals(subject)}
+    fuzzing = {name: partial(_fuzz_once, each, seed) for name, each in subjects.items()}
+    jobs: dict[str, Callable[[], Job]] = {
+        "fuzz": fuzzing["fuzz"],
+        "proof": proof,
+        "mutants": partial(mutants, seed=seed),
+        "exhaustive": partial(verify_exhaustively, subject, 8, 3, paid=True),
+        **fuzzing,
+        "advice": partial(_check_advice, seed),
+        "lower_bounds": measure,
+        "worst_case": partial(find_worst_case, subject, 6, 3, paid=False),
+    }
+    yield "fuzz", _one_pass_fuzzer(subject, seed).report()
+    # The parts differ too much in size for an estimate, so the task only counts them.
+    with progress.task(f"Verifying, in {len(jobs)} parts") as advance:
+        results = run_guarded(_run_job, jobs.items(), workers, lambda job, share: advance(0))
+        try:
+            with closing(results):
+                for (name, _), report in results:
+                    advance(1)
+                    yield name, report
+        except Crash as crash:
+            name = crash.case.algorithm if crash.case and crash.case.algorithm in jobs else "fuzz"
+            fuzzer = _one_pass_fuzzer(subjects[name], seed)
+            fuzzer.add_crash(crash)
+            yield name, fuzzer.report()
+
+
+def _with_support(fuzzer: Fuzzer, workers: int | None) -> Job:
+    """Run the fuzzer. Its reports include the supporting checks that have held."""
+    for report in run_fuzzer(fuzzer, workers):
+        yield replace(report, findings=report.findings + fuzzer.supporting_findings())
 
 
 def _rivals(subject: Subject) -> list[str]:
@@ -133,10 +111,20 @@ def _rivals(subject: Subject) -> list[str]:
     return [name for name in checked if name != subject.name]
 
 
-def _one_pass_fuzzer(name: str, seed: int) -> Fuzzer:
-    """A fuzzer for a rival's own claims. It may well fail the paper's, which are about ALG."""
-    plan = Plan.default(replace(Subject.named(name), tries_papers_bounds=False), seed)
-    return Fuzzer(plan._replace(searching=BRIEF_SEARCH), cases=cases_in_first_pass(plan))
+def _as_rival(name: str) -> Subject:
+    """An algorithm with its own claims alone. It may well fail the paper's, which are about ALG."""
+    return replace(Subject.named(name), tries_papers_bounds=False)
+
+
+def _one_pass_fuzzer(subject: Subject, seed: int) -> Fuzzer:
+    """A fuzzer that gives each family of inputs one turn."""
+    plan = Plan.default(subject, seed)._replace(searching=BRIEF_SEARCH)
+    return Fuzzer(plan, cases=cases_in_first_pass(plan))
+
+
+def _fuzz_once(subject: Subject, seed: int) -> Job:
+    """One pass of fuzzing, in this process."""
+    return _with_support(_one_pass_fuzzer(subject, seed), workers=1)
 
 
 def _check_advice(seed: int) -> Job:
@@ -144,8 +132,11 @@ def _check_advice(seed: int) -> Job:
     yield advice.check(seed)
 
 
-def _run_job(job: Callable[[], Job], name: str) -> Report:
-    """Run a job to its end under the watchdog, and return its final report."""
+def _run_job(named: tuple[str, Callable[[], Job]]) -> Report:
+    """Run a named job to its end under the watchdog, and return its final report."""
+    name, job = named
+    if name in ("fuzz", *ALGORITHMS.entries):  # each of its rounds is watched
+        return last_report(job())
     return watched(lambda: last_report(job()), name)
 
 
@@ -156,7 +147,7 @@ def _joined(subject: Subject, seed: int, parts: dict[str, Report]) -> Report:
     """
     by_claim: dict[str, list[Finding]] = {}
     coverage: Json = {}
-    for name, part in parts.items():
+    for name, part in sorted(parts.items(), key=lambda each: _place_of(each[0])):
         rival = name if name in ALGORITHMS.entries else ""
         prefix = f"{rival}: " if rival else ""
         coverage |= {prefix + id: each for id, each in part.figures.get("reach", {}).items()}
@@ -184,6 +175,12 @@ def _joined(subject: Subject, seed: int, parts: dict[str, Report]) -> Report:
         figures["states"] = parts["exhaustive"].figures["states"]
     findings = [_strongest(findings) for findings in by_claim.values()]
     return Report(findings, figures, details=tables, brief=True)
+
+
+def _place_of(part: str) -> tuple[int, str]:
+    """A sort key for the suite's parts, so that a report does not depend on which ended first."""
+    fuzzed = ["fuzz", *ALGORITHMS.entries]
+    return fuzzed.index(part) if part in fuzzed else len(fuzzed), part
 
 
 def _is_about_other_code(proved: Finding, parts: dict[str, Report]) -> bool:

@@ -12,11 +12,11 @@ import numpy as np
 from lutui import opt
 from lutui.engine.claims import Base, CostBound
 from lutui.engine.settings import Eps
-from lutui.engine.trace import Trace
+from lutui.engine.trace import Trace, require_trace
 from lutui.runs.scenario import Scenario
 from lutui.support import progress
 from lutui.support.errors import InputError
-from lutui.support.spec import Named, require
+from lutui.support.spec import Named
 from lutui.support.threads import run_parts
 from lutui.user.policy import FailedPrediction
 from verifier.checks.claims import CheckedTrace, Place, run_checks
@@ -43,7 +43,7 @@ def check_trace(
     If the trace is a witness, it supplies what is not given.
     """
     require_in_range(seed=seed)
-    require(isinstance(trace, Trace), f"expected a trace, as lutui.read gives, not {trace!r:.60}")
+    require_trace(trace)
     subject = Subject.for_trace(trace, algorithm, **theorem)
     if trace.witness and trace.witness.predictor and predictor is None:
         raise InputError(

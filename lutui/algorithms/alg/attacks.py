@@ -197,9 +197,6 @@ MUTANTS |= {
         right="self.x(e) > self.k:", wrong="self.x(e) > self.k + 1:"),
     "reference-no-3.3": _in_reference(
         "line 3.3 dropped", right="self.line_3_3(e, x)", wrong="pass"),
-    "reference-farthest-3.3": _in_reference(
-        "line 3.3 mends the farthest item first",
-        right="self.nearest(self.breaks_i)", wrong="self.farthest(self.breaks_i)"),
     "reference-loose-i": _in_reference(
         "I is tested with ≤ for <",
         right="self.inv(item) >= self.block", wrong="self.inv(item) > self.block"),

@@ -1,5 +1,6 @@
 """Compiles kernels with numba and keeps them on disk. Imported only when `fast` needs it."""
 
+import copy
 import hashlib
 import os
 import pickle
@@ -16,7 +17,8 @@ import numba
 import numpy as np
 from numba.core import config
 from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler, CompileResult
 from numba.core.serialize import dumps
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
@@ -43,7 +45,7 @@ def _dispatcher(kernel: Any) -> Any:
     """Wrap a kernel, and all that it calls, for numba, with our cache."""
     functions = _reachable(kernel, [kernel])
     for function in set(functions) - _registered:
-        register_jitable(**JIT_OPTIONS)(function)
+        register_jitable(pipeline_class=_InlinedCompiler, **JIT_OPTIONS)(function)
         _registered.add(function)
     digest = _source_digest(functions)
     # Kernels made by one factory share a name, and numba would mix up their cached symbols.
@@ -51,7 +53,40 @@ def _dispatcher(kernel: Any) -> Any:
     kernel.__qualname__ = f"{kernel.__name__}_{digest[:20]}"
     dispatcher = numba.njit(nogil=True, **JIT_OPTIONS | {"forceinline": False})(kernel)
     dispatcher._cache = _KernelCache(digest)
+    dispatcher._compiler.compile = progress.compiling()(dispatcher._compiler.compile)
     return dispatcher
+
+
+class _InlinedLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """The code of a function that is only ever inlined into kernels.
+
+    numba would also optimize it alone, and make machine code of it that nothing calls. That is a
+    quarter of the time to compile.
+    """
+
+    def __init__(self, codegen: Any) -> None:
+        codegen = copy.copy(codegen)
+        codegen.set_env = lambda name, environment: None  # which would write to the machine code
+        super().__init__(codegen, "inlined")
+
+    def _optimize_final_module(self) -> None:
+        """Leave that to the kernel."""
+
+    def _finalize_final_module(self) -> None:
+        """Mark it as ready to be linked, with no machine code."""
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        """The null pointer."""
+        self._ensure_finalized()
+        return 0
+
+
+class _InlinedCompiler(Compiler):  # type: ignore[misc]
+    """Compiles a function into an `_InlinedLibrary`."""
+
+    def __init__(self, typing: Any, target: Any, library: Any, *more: Any) -> None:
+        super().__init__(typing, target, _InlinedLibrary(target.codegen()), *more)
 
 
 def _named_by(function: FunctionType) -> list[object]:

@@ -28,7 +28,7 @@ from lutui.engine.compiled.columns import (
 )
 
 # Kernels never allocate, so numba's reference counting can go; with it, calls cost more than moves.
-JIT_OPTIONS = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
+JIT_OPTIONS = {"_nrt": False, "forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 INT32, INT64 = ir.IntType(32), ir.IntType(64)
 
