@@ -4,6 +4,7 @@ Bounds on costs are on expectations, so a randomized run above one is shown as l
 `step_metrics`, `optimum` and `odds` take time, so the screen calls them on another thread.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from operator import sub
@@ -19,6 +20,7 @@ from lutui.engine.claims import (
     CostBound,
     Inequality,
     Metrics,
+    Setting,
     StepBound,
     digits_to_tell_apart,
     number,
@@ -113,9 +115,8 @@ def gauges(
         by_claim = {claim.id: _step_gauge(cursor, claim, metrics) for claim in run.step_bounds}
     if cursor.request.potentials is not None:
         by_claim = {"potential": run.explainer.potential_gauge(cursor), **by_claim}
-    for claim in run.algorithm.own_claims:
-        if isinstance(claim, CostBound):
-            by_claim[claim.id] = _cost_gauge(cursor, claim, best)
+    for claim in _bounds_to_show(run, cursor.setting(best.lower if best else 0)):
+        by_claim[claim.id] = _cost_gauge(cursor, claim, best)
     if (witness := run.witness) is None:
         return list(by_claim.values())
 
@@ -128,6 +129,19 @@ def gauges(
     if witness.robust or witness.additive:
         by_claim.pop(ROBUSTNESS.id, None)
     return [by_claim[id] for id in sorted(by_claim, key=lambda id: id != witness.claim)]
+
+
+def _bounds_to_show(run: Run, setting: Setting) -> list[CostBound]:
+    """Of the bounds on each base, a witness's, or else the first that applies, or the first."""
+    witnessed = run.witness.claim if run.witness else None
+    by_base = defaultdict[tuple[Base, bool], list[CostBound]](list)
+    for claim in run.algorithm.own_claims:
+        if isinstance(claim, CostBound):
+            by_base[claim.base, claim.each_request].append(claim)
+    return [
+        min(bounds, key=lambda each: (each.id != witnessed, bool(each.not_applicable(setting))))
+        for bounds in by_base.values()
+    ]
 
 
 def _step_gauge(cursor: Cursor, claim: StepBound, metrics: Sequence[Metrics]) -> Gauge:
@@ -155,7 +169,7 @@ def _cost_gauge(cursor: Cursor, claim: CostBound, best: Optimum | None) -> Gauge
     """The gauge of this run's ratio to PRED, to OPT or to the requests, against the claim's."""
     primary = cursor.lineup.primary
     name, title, note = claim.id, claim.statement, ""
-    if why := claim.not_applicable(cursor.setting()):
+    if why := claim.not_applicable(cursor.setting(best.lower if best else 0)):
         return Gauge(title, f"{name}: not claimed", why)
     # The base of the ratio is between `least` and `most`.
     if claim.each_request:

@@ -132,9 +132,10 @@ def test_bounds_are_not_claimed_where_the_paper_does_not(drive):
     @drive("scene-paid", size=SIZES[1])
     async def _(user):
         await user.press("end", "z")
-        assert user.text.count("not claimed") == 4
+        assert user.text.count("not claimed") == 1
+        assert "robustness-paid: ALG/OPT" in user.text
         await user.press("m")
-        assert user.text.count("not claimed") == 5
+        assert user.text.count("not claimed") == 3
 
 
 @pytest.mark.parametrize("size", SIZES)
