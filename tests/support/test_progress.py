@@ -1,8 +1,10 @@
 """One bar and one estimate for a whole job. The clock here is the test's own."""
 
+import math
+import re
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from types import SimpleNamespace
 
 import pytest
@@ -36,6 +38,8 @@ def clock(monkeypatch):
     clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
     monkeypatch.setattr(threads, "time", clock)
     monkeypatch.setattr(console, "time", clock)
+    monkeypatch.setattr(progress, "time", clock)
+    monkeypatch.setattr(progress, "_compiled_at", [-math.inf])
     return clock
 
 
@@ -100,3 +104,27 @@ def test_a_log_is_told_once_how_long_a_long_job_takes(clock, capsys):
                     clock.now += 1
                     advance(1)
     assert capsys.readouterr().err == "Running: about 10 min left. To shorten it: --limit N\n"
+
+
+def log_of(clock, capsys, steps):
+    """What a log is told of a task that takes these steps, a second each. None is compiling."""
+    with progress.listening(console.Terminal()), progress.task("Running", 1_000) as advance:
+        for amount in steps:
+            with progress.compiling() if amount is None else nullcontext():
+                clock.now += 1
+            advance(amount or 0)
+    return capsys.readouterr().err
+
+
+def test_time_spent_compiling_is_not_taken_for_the_pace(clock, capsys):
+    told = log_of(clock, capsys, [1, *[None] * 30, *[10] * 99])
+    assert re.fullmatch(r"Running: about (9\d s|2 min) left. \n", told)
+
+
+def test_no_estimate_is_given_while_the_pace_changes(clock, capsys):
+    assert not log_of(clock, capsys, [0.001 * 2**second for second in range(19)])
+
+
+def test_a_bar_says_when_it_is_compiling(clock):
+    with progress.compiling():
+        assert console._Bar("Running", 10).estimate() == "compiling"
