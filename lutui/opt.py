@@ -125,7 +125,7 @@ def optimum(trace: Trace) -> int:
 
 
 def require_schedulable(trace: Trace) -> None:
-    """Refuse a trace whose optimal schedule would take over `MAX_SECONDS`."""
+    """Refuse a trace with too many items for an optimal schedule, or if that takes too long."""
     n = _items_in_play(trace)
     require(n <= MAX_ITEMS, f"OPT's schedule needs at most {MAX_ITEMS} items, not {trace.n:,}")
     if (seconds := SCHEDULE_PASSES * seconds_for(trace)) > MAX_SECONDS:

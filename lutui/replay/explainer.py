@@ -268,10 +268,10 @@ class Explainer:
 
         `end` is the cursor at the request's end.
         """
-        pred = [self._given_prediction(end)] if self.algorithm.uses_pred else []
+        pred = [self._pred_sentence(end)] if self.algorithm.uses_pred else []
         return pred + self.given_coins(end)
 
-    def _given_prediction(self, end: Cursor) -> str:
+    def _pred_sentence(self, end: Cursor) -> str:
         """A sentence on what PRED does on a request."""
         source = end.request.lists_before.position(PRED, end.request.item or 0)
         target = self.requested_position(end, PRED)

@@ -72,7 +72,9 @@ class CheckedTrace:
         claims = subject.claims | {ASSERTIONS.id: ASSERTIONS}
         self.claims = [claim for id, claim in claims.items() if id in only]
         self.step_claims = [c for c in self.claims if isinstance(c, StepBound | Conformance)]
-        self.supporting = [check for id, check in supporting.of(subject).items() if id in only]
+        self.supporting = [
+            check for id, check in supporting.needed_by(subject).items() if id in only
+        ]
         self.totals = Totals(subject, scenario, effort)
         self.steps: CheckedSteps | None = None
         self.awaiting_reference: Finding | None = None  # conformance, once the log agrees
@@ -190,7 +192,7 @@ def _unchecked(claim: Claim, why: str) -> Finding:
 def without_blocked(subject: Subject, findings: dict[str, Finding]) -> dict[str, Finding]:
     """The findings of several traces, with no verdict that rests on a check which failed in any."""
     refuted = {id for id, finding in findings.items() if finding.verdict is Verdict.REFUTED}
-    failed = refuted.intersection(supporting.ids_under_totals(subject))
+    failed = refuted.intersection(supporting.ids_that_totals_rest_on(subject))
     blocked = (claim for claim in subject.claims.values() if _is_blocked(claim, failed))
     return findings | {c.id: _unchecked(c, BLOCKED) for c in blocked if c.id in findings}
 
@@ -276,10 +278,10 @@ def _check_coins(checked: CheckedTrace) -> None:
     """Test that the random draws are fair, as a supporting check or as the algorithm's claim."""
     subject, scenario = checked.subject, checked.scenario
     if COINS in checked.supporting:
-        problem = coins.unfairness(coins.algorithms_draw(subject, scenario), scenario.seed)
+        problem = coins.unfairness(coins.draw_of_built_in(subject, scenario), scenario.seed)
         checked.add_supporting(COINS, Result(0, problem))
     if USERS_COINS in checked.supporting:
-        problem = coins.unfairness(coins.users_draw(scenario), scenario.seed)
+        problem = coins.unfairness(coins.draw_of_users_class(scenario), scenario.seed)
         checked.add_supporting(USERS_COINS, Result(0, problem))
     for claim in checked.unblocked:
         if isinstance(claim, FairCoin):

@@ -36,9 +36,9 @@ class RandomDraw(NamedTuple):
     """The random draw that is made for each request, as something to be tested."""
 
     sample: Callable[[int, int, int, int], Outcomes]  # of a seed and a run, from start to stop
-    chances: Sequence[Fraction]  # that its outcomes should have
-    size: int  # of the longest sample that is worth its time
-    problem: str | None = None  # that shows without sampling it
+    chances: Sequence[Fraction]  # what each outcome's chance should be
+    size: int  # the requests in its longest sample
+    problem: str | None = None  # anything wrong that is known without sampling
 
 
 class Count(NamedTuple):
@@ -51,7 +51,7 @@ class Count(NamedTuple):
 
 def judge(claim: FairCoin, subject: Subject, scenario: Scenario) -> Finding:
     """The finding on an algorithm's own claim that its coin is fair."""
-    draw = algorithms_draw(subject, scenario)
+    draw = draw_of_built_in(subject, scenario)
     scope = f"{draw.size:,} coins of one run, and some of others; false alarm under {FALSE_ALARM:g}"
     if problem := unfairness(draw, scenario.seed):
         return Finding(claim, Verdict.REFUTED, scope, problem)
@@ -62,8 +62,8 @@ def judge(claim: FairCoin, subject: Subject, scenario: Scenario) -> Finding:
     return Finding(claim, Verdict.HELD, scope, detail)
 
 
-def algorithms_draw(subject: Subject, scenario: Scenario) -> RandomDraw:
-    """A built-in algorithm's draw, as its runner makes it. A trace's own coins play no part."""
+def draw_of_built_in(subject: Subject, scenario: Scenario) -> RandomDraw:
+    """A built-in algorithm's random draw, ready to be tested. A trace's coins play no part."""
     k, coins = scenario.k, type(scenario.coins())
     runner = cast(KernelRunner, subject.tested.start(["a"], k))
     is_uniform = len(runner.chances) == 1  # it draws a number, not one of a few outcomes
@@ -105,7 +105,7 @@ class _ThreeCoins:
             request.swap(2)
 
 
-def users_draw(scenario: Scenario) -> RandomDraw:
+def draw_of_users_class(scenario: Scenario) -> RandomDraw:
     """The coins that a user's class is handed, three of them as one draw."""
     k, coins = scenario.k, type(scenario.coins())
     policy = algorithm_named(_ThreeCoins, isolated=False)

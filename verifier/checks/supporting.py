@@ -52,7 +52,7 @@ class Result(NamedTuple):
     problem: str | None = None  # what was wrong by the last of them
 
 
-def of(subject: Subject) -> dict[str, Claim]:
+def needed_by(subject: Subject) -> dict[str, Claim]:
     """The supporting checks that the subject needs, by id, less any that it claims itself."""
     algorithm = subject.algorithm
     is_users = isinstance(algorithm, UserPolicy)
@@ -66,14 +66,14 @@ def of(subject: Subject) -> dict[str, Claim]:
     return {check.id: check for check in needed}
 
 
-def ids_under_totals(subject: Subject) -> list[str]:
-    """The ids of all that a verdict on a total rests on, the subject's own such claims included."""
-    return [*of(subject), *subject.ids_of(Conformance, FairCoin)]
+def ids_that_totals_rest_on(subject: Subject) -> list[str]:
+    """The ids of the supporting checks, and of any claims of conformance or of a fair coin."""
+    return [*needed_by(subject), *subject.ids_of(Conformance, FairCoin)]
 
 
 def ids_for_each_trace(subject: Subject) -> list[str]:
     """The ids of the supporting checks that are repeated on every trace."""
-    return [id for id in of(subject) if id in (LAZY_STEP.id, DEFINITION.id)]
+    return [id for id in needed_by(subject) if id in (LAZY_STEP.id, DEFINITION.id)]
 
 
 # The lazy step

@@ -45,7 +45,7 @@ NEAR_A_BOUND = QUICK._replace(
 PAST_A_BOUND = QUICK._replace(requests_to_refute=THOROUGH.requests_to_refute)
 
 
-def totals_of(subject: Subject) -> list[CostBound]:
+def total_cost_bounds(subject: Subject) -> list[CostBound]:
     """The subject's bounds on the total cost."""
     return [bound for bound in subject.claims_of(CostBound) if not bound.each_request]
 
@@ -55,7 +55,10 @@ def targets_of(plan: Plan) -> list[CostBound]:
 
     Whatever a search finds is tried on them all.
     """
-    bounds, setting = totals_of(plan.subject), Setting(plan.n or SMALL_LIST, plan.k or KS[0])
+    bounds, setting = (
+        total_cost_bounds(plan.subject),
+        Setting(plan.n or SMALL_LIST, plan.k or KS[0]),
+    )
     declared = [bound for bound in bounds if bound.source != OWN_SOURCE]
     loosest_first = sorted(declared, key=lambda bound: bound.factor(setting), reverse=True)
     tightest = {bound.base: bound.id for bound in loosest_first}.values()
@@ -76,7 +79,7 @@ def short_lists(cases: CaseGenerator) -> None:
     plan, subject, evidence = cases.plan, cases.subject, cases.evidence
     ks = {
         k
-        for bound in totals_of(subject)
+        for bound in total_cost_bounds(subject)
         for k in (_tightest_first(plan, bound)[0], plan.k or KS[-1])
         if subject.depends_on_eps(bound)
     }
@@ -84,7 +87,7 @@ def short_lists(cases: CaseGenerator) -> None:
         for k in sorted(ks) or [plan.k or KS[0]]:
             setting = Setting(n, k, subject.cost_model)
             judge = Judge(StateSpace(subject, n, k, False, limits=QUICK_LIMITS), setting, "")
-            for bound in totals_of(subject):
+            for bound in total_cost_bounds(subject):
                 if not cases.is_unrefuted(bound.id) or why_vacuous(bound, setting):
                     continue
                 scope = subject.setting_text(bound, n, k)
@@ -185,7 +188,7 @@ def _measure_and_check(cases: CaseGenerator, search: LongRunSearch, pattern: Pat
     pattern = search.at_length(pattern)
     costs = costs_of(pattern)
     ratio = costs.long_run_ratio(bound.base, STANDARD_ERRORS)
-    bounds = [each for each in totals_of(subject) if each.base is bound.base]
+    bounds = [each for each in total_cost_bounds(subject) if each.base is bound.base]
     witness = costs.cheapest_witness(bound) if search.share_of(costs) > 1 else None
     if witness and cases.is_unrefuted(bound.id) and _is_affordable(cases, search, *witness):
         longer = witness[0]

@@ -373,7 +373,7 @@ class Fuzzer:
         """A `held` finding for each supporting check that has run and has never failed."""
         return [
             Finding(check, Verdict.HELD, coverage.text(self.plan.subject.depends_on_eps(check)))
-            for id, check in supporting.of(self.plan.subject).items()
+            for id, check in supporting.needed_by(self.plan.subject).items()
             if (coverage := self.evidence.coverage.get(id)) and id not in self.evidence.refuted
         ]
 

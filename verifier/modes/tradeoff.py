@@ -107,7 +107,7 @@ def _search(
     if proved is None or worst.ratio <= proved:
         return SearchResult(worst, [])
     own = [claim.id for claim in subject.algorithm.own_claims if isinstance(claim, CostBound)]
-    ids = own + supporting.ids_under_totals(subject)
+    ids = own + supporting.ids_that_totals_rest_on(subject)
     checked = check_claims(subject, subject.scenario(worst.trace), QUICK, ids)
     return SearchResult(worst, [shrink(subject, f) for f in checked.findings.values() if f.witness])
 

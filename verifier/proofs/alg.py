@@ -6,7 +6,7 @@ from functools import partial
 from types import FrameType, SimpleNamespace
 
 from lutui.algorithms.alg import claims
-from lutui.algorithms.alg.reference import AlgReference, Test, either
+from lutui.algorithms.alg.reference import AlgReference, Test, either, negated
 from lutui.engine.claims import Claim
 from verifier.proofs.logic import Logic, Order, StepFailed, Table, Value
 from verifier.proofs.pairs import conclude_totals, eps_inverse, meets, moved
@@ -77,7 +77,7 @@ class ProofLists:
         was_inverted = self.y(other) > self.y(item)
 
         def changes(each: Value, old: Value, new: Value, one: Table) -> Value:
-            lost, gained = (each == item) & was_inverted, (each == other) & (was_inverted ^ True)
+            lost, gained = (each == item) & was_inverted, (each == other) & negated(was_inverted)
             return new == old - choose(lost, one(other), 0) + choose(gained, one(item), 0)
 
         x = moved(self.logic, self.x, item, self.x(other))

@@ -15,6 +15,7 @@ from itertools import count
 import numpy as np
 import z3
 
+from lutui.algorithms.alg.reference import negated
 from verifier.proofs.logic import (
     FLOAT_TOLERANCE,
     Lemma,
@@ -182,6 +183,7 @@ class Prover(Logic):
         return Term(self, self.number(number))
 
     def order(self, name: str) -> Order:
+        """An unknown list: a different position for each item."""
         position = self.table(name, int)
         a, b = self._symbol("a", self._items), self._symbol("b", self._items)
         different = z3.Implies((position(a) == position(b)).formula, a.formula == b.formula)
@@ -210,26 +212,31 @@ class Prover(Logic):
         return Term(self, z3.ForAll([item.formula], formula))
 
     def first(self, name: str, holds: Callable[[Value], Value], key: Table) -> Term | None:
-        if self.every(lambda item: holds(item) ^ True):
+        """A symbol for the item with the lowest key of those that `holds`; None if none does."""
+        if self.every(lambda item: negated(holds(item))):
             return None
         found = self.item(name)
-        is_first = self.every(lambda item: (holds(item) ^ True) | (key(found) <= key(item)))
+        is_first = self.every(lambda item: negated(holds(item)) | (key(found) <= key(item)))
         self.assume("a list is finite", holds(found) & is_first)
         return found
 
     def item_at(self, name: str, order: Order, position: Value) -> Term:
+        """A symbol for the item at this position of the list."""
         found = self.item(name)
         self.assume("a list has no gaps", order(found) == position)
         return found
 
     def count_pairs(self, holds: Callable[[Value, Value], Value]) -> Term:
+        """One arbitrary pair's share of the number of ordered pairs of which something holds."""
         a, b = self._pair
         return self.choose(a == b, 0, holds(a, b) + holds(b, a))
 
     def count_items(self, holds: Callable[[Value], Value]) -> Term:
+        """One arbitrary item's share of the number of items of which something holds."""
         return self.choose(holds(self._pair[0]), 1, 0)
 
     def table(self, name: str, compute: Table) -> Table:
+        """An unknown whole number for each item."""
         whole = z3.IntSort(self._context)
         table = z3.Function(f"{name} {next(self._numbers)}", self._items, whole)
         if name:
@@ -239,6 +246,7 @@ class Prover(Logic):
     def function(
         self, name: str, compute: Callable[[Value], Value], law: Callable[..., Value]
     ) -> Callable[[Value], Value]:
+        """An unknown function of whole numbers, of which only the law is assumed."""
         whole = z3.IntSort(self._context)
         function, p, q = z3.Function(name, whole, whole), *(self._symbol(v, whole) for v in "pq")
 
@@ -254,6 +262,7 @@ class Prover(Logic):
         return apply
 
     def generalize(self, forget: Callable[[], None]) -> None:
+        """Forget a loop's state at its head, so that one turn stands for all of them."""
         # An example should show this loop's state, and not an earlier one's.
         self._first_inputs = self._first_inputs or self._inputs
         self._inputs = self._first_inputs.copy()

@@ -27,6 +27,8 @@ ROW = 4  # words for each state: y, z, |INV|, and one for the search's own use
 STRIDE = 2**11
 SWAP = 2**10  # the action SWAP + y is PRED paying to swap its items at y − 1 and y
 DIGIT = 16
+# After a state's own words, its row has one with line 3's swaps: so many bits for each position.
+SWAP_BITS, SWAP_MASK = 5, 31
 WORDS, METRICS = 3, 8  # kept for each step, between line 2 and line 3
 
 # Whose steps the runner takes too: all of the first states, and then one in so many.
@@ -246,7 +248,11 @@ def finish_kernel(
         swaps = repairs(scratch.log, 0, get(scratch.log, 0), x - 1, x)[2]
         if charged != swaps:
             _alarm(work, step, MISCOUNTED, charged, swaps)
-        put(work.table.rows, spare, get(work.table.rows, spare) | min(swaps + 1, 31) << 5 * x)
+        put(
+            work.table.rows,
+            spare,
+            get(work.table.rows, spare) | min(swaps + 1, SWAP_MASK) << SWAP_BITS * x,
+        )
         heads = _visit(work, packed(scratch.wide), step, REPAIR_I)
         if len(work.edges):
             put(work.after_heads, state * scratch.base.n + x - 1, heads)
@@ -343,7 +349,7 @@ def _heads_swaps(table: StateTable, state: int, x: int) -> int:
 
     Tails leaves a state as it is, so line 3 needs running once for each state and position.
     """
-    return int((get(table.rows, ROW * state + WORDS) >> 5 * x & 31) - 1)
+    return int((get(table.rows, ROW * state + WORDS) >> SWAP_BITS * x & SWAP_MASK) - 1)
 
 
 @jitable

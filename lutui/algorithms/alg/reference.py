@@ -210,4 +210,9 @@ class AlgReference(Reference):
 
 def either(condition: bool, if_so: bool, if_not: bool) -> bool:
     """`if_so if condition else if_not`, written without a branch so that it suits symbols too."""
-    return (condition & if_so) | ((condition ^ True) & if_not)
+    return (condition & if_so) | (negated(condition) & if_not)
+
+
+def negated(condition: bool) -> bool:
+    """`not condition`, written so that it suits symbols too."""
+    return condition ^ True

@@ -344,13 +344,13 @@ class HedgeStep(NamedTuple):
 
 
 def h1(s: HedgeStep) -> tuple[Values, Values]:
-    """The two sides of H1: a request's cost and the rise of the potential 2qD are about PRED's."""
+    """The two sides of hedge's lemma H1: cost + 2·Δ(qD) ≤ p + (ε/4)·(z + 2·ΔD)."""
     rise = 2 * (s.next_q * s.next_farthest - s.q * s.farthest)
     return s.cost + rise, s.p + 0.25 / s.k * (s.z + 2 * (s.next_farthest - s.farthest))
 
 
 def h2(s: HedgeStep) -> tuple[Values, Values]:
-    """The two sides of H2: a request's cost and the rise of 3D·ln(1/q) are within 5 times MTF's."""
+    """The two sides of hedge's lemma H2: cost + 3·Δ(D·ln(1/q)) ≤ 5z + (10 + 3·ln(4/ε))·ΔD."""
     rise = 3 * (s.next_farthest * np.log(1 / s.next_q) - s.farthest * np.log(1 / s.q))
     return s.cost + rise, 5 * s.z + (10 + 3 * np.log(4 * s.k)) * (s.next_farthest - s.farthest)
 

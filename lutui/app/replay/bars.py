@@ -81,9 +81,9 @@ class TextBar(Widget):
     def fit(self, width: int, most: int) -> int:
         """Set the height that the text needs at that width, up to `most` rows, and return it.
 
-        It is never less than usual texts need, so that those do not shift the lists.
+        Where there is text and room, a short text gets a usual one's rows, lest the lists shift.
         """
-        usual = 3 if width < 118 else 2
+        usual = 3 if width < 118 else 2  # from that width on, a long sentence fits two rows
         rows = max(self.text.get_height({}, max(width - 2, 1)), usual) if self.text else 0
         self.styles.height = rows = min(rows, most)
         return rows

@@ -220,7 +220,7 @@ class _TableReader:
 
     def _parse_in_bulk(self, block: TextBlock) -> KeyBatch | None:
         """Parse a block all at once, or return None if its rows need looking at one by one."""
-        # Between pipes, only a rule can have the shape of a row.
+        # Between pipes, only a border line such as |---|---| can have the shape of a row.
         if self._may_be_decorated(block) and (self.separator != "|" or b"---" in block.data):
             return None
         whole_lines = self.separator == WHOLE_LINE and len(self.columns) == 1
@@ -236,14 +236,16 @@ class _TableReader:
             data = data.replace(self.separator.encode(), mark)
         shape, lines = _shape(data, mark, block.size)
         # Where a quote may be a mere character, polars is trusted only with two to a cell.
-        in_twos = b'"""' not in shape and b'"' not in shape.replace(b'""', b"")
-        quotes = in_twos or must_close_quotes(self.separator)
+        only_in_pairs = b'"""' not in shape and b'"' not in shape.replace(b'""', b"")
+        quotes = only_in_pairs or must_close_quotes(self.separator)
         if b'"' in shape:
             if quotes and mark != b" " and _pads_a_quote(data, mark):
                 return None
             shape = re.sub(rb'"[^"\n]*"' if quotes else b'"', b"", shape.replace(b'""', b""))
-        even = shape == (mark * (self.width - 1) + b"\n") * lines
-        if not even or max(self.columns) >= self.width or (mark == b" " and _is_padded(data)):
+        rows_are_alike = shape == (mark * (self.width - 1) + b"\n") * lines
+        if not rows_are_alike or max(self.columns) >= self.width:
+            return None
+        if mark == b" " and _is_padded(data):
             return None
         wanted = sorted(set(self.columns))
         try:
