@@ -185,7 +185,7 @@ def _measure_and_check(cases: CaseGenerator, search: LongRunSearch, pattern: Pat
         runs = range(first, first + search.runs_for(pattern, FINAL_RUNS))
         return PatternCosts(subject, pattern, runs, spare=1)
 
-    pattern = search.at_length(pattern)
+    pattern = search.at_length(pattern, share=0.05)
     costs = costs_of(pattern)
     ratio = costs.long_run_ratio(bound.base, STANDARD_ERRORS)
     bounds = [each for each in total_cost_bounds(subject) if each.base is bound.base]

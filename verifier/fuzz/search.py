@@ -32,7 +32,7 @@ from verifier.fuzz.patterns import Pattern, classic_patterns, cycles_of_sweeps, 
 from verifier.subject import Subject
 
 SWEPT_LIST, SMALL_LIST, LONGEST_LIST = 12, 24, 8_192
-LONGEST_TRACE = 2_000_000
+LONGEST_TRACE, MOST_CYCLES = 2_000_000, 1_200
 FINALISTS = 3
 CLIMBING_RUNS, FINAL_RUNS = 6, 24  # of a randomized algorithm, for one estimate
 STEADY_REQUESTS = 5_000  # with more than so many, the noise is low, and fewer runs will do
@@ -62,7 +62,8 @@ class PatternCosts:
     def __init__(self, subject: Subject, pattern: Pattern, runs: range, spare: int = 0) -> None:
         """With `spare` more cycles to come, a schedule that sees the future cannot slacken."""
         self.subject, self.pattern = subject, pattern
-        self._scenario = subject.scenario(replace(pattern, cycles=pattern.cycles + spare).trace())
+        longer = replace(pattern, cycles=pattern.cycles + spare)
+        self._scenario = subject.scenario(longer.trace(most=longer.length))
         opening, cycle = pattern.length_with(0), pattern.length_with(1) - pattern.length_with(0)
         self._ends = opening + cycle * np.arange(pattern.cycles + 1)
         self._batch = self._scenario.prediction.batch.part(0, pattern.length)
@@ -276,8 +277,7 @@ class PatternSearch:
             if self._can_afford(other, CLIMBING_RUNS, share)
         }
         other = max(fitnesses, key=fitnesses.__getitem__, default=pattern)
-        noisy = self._is_noisy and other is not pattern
-        return other, self._final_fitness(other) if noisy else fitnesses.get(other, 0)
+        return other, self._final_fitness(other) if fitnesses else 0
 
     def _is_in_range(self, pattern: Pattern, before: Pattern) -> bool:
         """Whether a resized pattern has an n and an ε that the search may try."""
@@ -373,16 +373,26 @@ class LongRunSearch(PatternSearch):
             half = max(half, 4 * pattern.k * used / length)
         return replace(pattern, cycles=2 * math.ceil(half))
 
-    def at_length(self, pattern: Pattern) -> Pattern:
-        """The same with more cycles still, for a ratio that can be relied on."""
-        return replace(pattern, cycles=max(2 * self._as_measured(pattern).cycles, FINAL_CYCLES))
+    def at_length(self, pattern: Pattern, share: float = 0.01) -> Pattern:
+        """The same with more cycles still: at least as many as that share of the budget buys."""
+        short = self._as_measured(pattern)
+        seconds = share * self.budget if self._has_time else 0
+        bought = short.cycles * seconds / self.seconds(short, 1)
+        most = min(bought, short.cycles * LONGEST_TRACE / short.length, MOST_CYCLES)
+        cycles = int(most) // FINAL_CYCLES * FINAL_CYCLES
+        return replace(pattern, cycles=max(2 * short.cycles, FINAL_CYCLES, cycles))
 
     def _fitness(self, pattern: Pattern, runs: int, first_run: int = 0) -> float:
-        costs = self._costs(self._as_measured(pattern), runs, first_run, spare=1)
-        if (share := self.share_of(costs)) <= 1 or runs == 1:
-            return share
-        # A few cycles may only have been on their way to the steady state.
-        costs = self._costs(self.at_length(pattern), runs, first_run, spare=1)
+        """Run a few cycles of the pattern, and return its fitness."""
+        return self._fitness_of(self._costs(self._as_measured(pattern), runs, first_run, spare=1))
+
+    def _final_fitness(self, pattern: Pattern) -> float:
+        """The fitness from more cycles too, for a few may be only on the way to a steady state."""
+        costs = self._costs(self.at_length(pattern), FINAL_RUNS, CLIMBING_RUNS, spare=1)
+        return self._fitness_of(costs)
+
+    def _fitness_of(self, costs: PatternCosts) -> float:
+        """The fitness that these costs give their pattern."""
         if (share := self.share_of(costs)) <= 1 or not self.seeks_witness:
             return share
         witness = costs.cheapest_witness(self.bound)
