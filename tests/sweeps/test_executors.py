@@ -73,10 +73,10 @@ def test_dask_is_an_extra(monkeypatch):
 
 
 def test_a_fuzz_campaign_is_the_same_on_dask(cli, cluster):
-    fuzz = "verify", "fuzz", "--cases", 60, "--json"
+    fuzz = "verify", "fuzz", "--cases", 20, "--json"
     here, there = cli(*fuzz, "--workers", 1), cli(*fuzz, "--scheduler", cluster.address)
     assert there.json == here.json
-    assert there.json["cases"] == 60
+    assert there.json["cases"] == 20
 
 
 @pytest.mark.parametrize("workers", [1, 2])

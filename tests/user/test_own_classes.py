@@ -161,7 +161,8 @@ class WithSlots:
 
 
 @pytest.mark.parametrize("policy", [Plainly, WithALambda, AsADict, WithSlots])
-def test_exact_expectations_do_not_depend_on_how_the_state_is_kept(policy):
+def test_exact_expectations_do_not_depend_on_how_the_state_is_kept(policy, monkeypatch):
+    monkeypatch.setattr("lutui.runs.expectation.MOST_PATHS", 16)
     (result,) = lutui.compare(
         lutui.from_keys("c" * 8, "abc"), [policy], exact=True
     ).results.values()

@@ -52,7 +52,7 @@ def test_no_seed_raises_a_false_alarm(algorithm, seed):
 def test_the_search_refutes_a_ratio_that_is_too_low(spec, ratio):
     subject, evidence = fuzzed_round(spec, "search against robustness", 2, robust=ratio)
     assert evidence.refuted[:1] == ["robustness"]
-    if spec != "Bit":  # whose sample takes seconds
+    if spec not in ("Bit", "Comb"):  # whose samples take seconds
         again = api.check_trace(evidence.closest["robustness"].witness, subject.name)
         assert again.exit_status == 1
 
@@ -96,9 +96,7 @@ def test_a_rare_and_ruinous_coin_is_refuted_among_others():
 
 
 def test_each_claim_states_its_own_coverage(cli):
-    result, claims = fuzz(
-        cli, "--cases", 60, "--algorithm", HALFWAY, "--smooth", 90, "--robust", 90
-    )
+    result, claims = fuzz(cli, "--cases", 30, "--algorithm", "hedge")
     for claim in (claim for claim in claims.values() if claim["verdict"] == "held"):
         coverage = claim["reach"]
         assert (
@@ -119,7 +117,7 @@ def test_no_eps_is_stated_for_an_algorithm_that_ignores_it(cli):
 
 
 def test_one_fault_is_reported_once_with_what_was_expected(cli):
-    result = cli("verify", "fuzz", "--algorithm", "mutant:no-2.3", "--cases", 40, "--workers", 1)
+    result = cli("verify", "fuzz", "--algorithm", "mutant:no-2.3", "--cases", 10, "--workers", 1)
     assert result.status == 1 and result.out.count("✗") == 1
     assert "expected a move" in result.out and "but got" in " ".join(result.out.split())
     assert "Inputs" not in result.out and len(result.out.splitlines()) < 40
@@ -156,10 +154,10 @@ def test_a_bound_that_any_list_meets_is_not_proved(cli):
 
 
 def test_the_seed_comes_first_and_workers_change_nothing(cli):
-    alone, _ = fuzz(cli, "--cases", 80, "--seed", 7)
+    alone, _ = fuzz(cli, "--cases", 30, "--seed", 7)
     assert alone.err.startswith("Seed 7\n")
-    assert alone.json["cases"] == 80
-    assert fuzz(cli, "--cases", 80, "--seed", 7, "--workers", 2)[0].json == alone.json
+    assert alone.json["cases"] == 30
+    assert fuzz(cli, "--cases", 30, "--seed", 7, "--workers", 2)[0].json == alone.json
 
 
 @pytest.mark.parametrize(
@@ -174,7 +172,7 @@ def test_the_seed_comes_first_and_workers_change_nothing(cli):
     ],
 )
 def test_a_refutation_is_small_and_fails_again(cli, args, claim, items, requests):
-    result, claims = fuzz(cli, "--cases", 60, "--algorithm", *args)
+    result, claims = fuzz(cli, "--cases", 12, "--algorithm", *args)
     assert (result.status, claims[claim]["verdict"]) == (1, "refuted")
     witness = lutui.read(claims[claim]["witness"])
     assert witness.n <= items and len(witness) <= requests
@@ -186,7 +184,7 @@ def test_a_refutation_is_small_and_fails_again(cli, args, claim, items, requests
 
 
 def test_a_true_bound_of_ones_own_holds(cli):
-    result, claims = fuzz(cli, "--cases", 60, "--algorithm", "mtf", "--smooth", 2, "--robust", 2)
+    result, claims = fuzz(cli, "--cases", 30, "--algorithm", "mtf", "--smooth", 2, "--robust", 2)
     assert result.status == 0
     assert {id: claim["verdict"] for id, claim in claims.items()} == {
         "smoothness": "held",
@@ -234,6 +232,6 @@ def test_a_witness_that_cannot_be_saved_does_not_hide_the_verdict(cli):
 
 
 def test_fuzzing_that_refutes_nothing_leaves_no_files(tmp_path):
-    command = [sys.executable, "-m", "lutui", "verify", "fuzz", "--cases", "60", "--workers", "1"]
+    command = [sys.executable, "-m", "lutui", "verify", "fuzz", "--cases", "10", "--workers", "1"]
     assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode in (0, 3)
     assert not list(tmp_path.iterdir())

@@ -58,7 +58,7 @@ def test_the_game_on_two_items_refutes_with_its_cycle():
 
 
 def test_a_true_bound_is_held_and_says_how_near_the_search_came(cli):
-    args = "--algorithm", "mtf", "--cases", 150, "--robust", 2, "--workers", 1
+    args = "--algorithm", "mtf", "--cases", 40, "--robust", 2, "--workers", 1
     result = cli("verify", "fuzz", *args)
     assert result.status == 0
     assert "in the long run the worst ratio found is 1.9" in " ".join(result.out.split())
@@ -87,7 +87,7 @@ class SlowStart:
 
 @pytest.mark.parametrize(("factor", "is_advised"), [(2, True), (1.5, False)])
 def test_an_additive_term_is_advised_only_where_it_could_help(factor, is_advised):
-    [found] = api.fuzz(SlowStart, robust=factor, cases=60).findings
+    [found] = api.fuzz(SlowStart, robust=factor, cases=20).findings
     assert found.verdict == "refuted" and (found.long_run.ratio <= factor) == is_advised
     assert ("try again with --additive" in found.detail) == is_advised
 

@@ -67,7 +67,7 @@ def test_a_bug_outside_the_proved_text_gets_no_proof():
         ("mtf-eps", {"robust": 4, "eps": "1/5"}, "inconclusive"),
         ("mtf-eps", {"robust": 4}, "inconclusive"),
         ("alg", {"robust": "2/eps^2"}, "proved"),
-        ("alg", {"smooth": "1+4eps"}, "inconclusive"),
+        ("thrifty", {"smooth": "1+eps/2"}, "inconclusive"),
         ("hedge", {"robust": "25+3*ln(1/eps)"}, "proved"),
         ("hedge", {"robust": "24+3*ln(1/eps)"}, "inconclusive"),
     ],

@@ -16,6 +16,7 @@ from lutui.algorithms.classical import Mtf
 from lutui.engine.compiled import running
 from lutui.runs.recording import recorded
 from lutui.runs.scenario import Scenario
+from lutui.user.classes import in_shared_processes
 from verifier.api import check_trace
 from verifier.checks import QUICK
 from verifier.checks.claims import check_claims
@@ -230,8 +231,12 @@ class RarelyAwful:
 def test_a_rare_costly_coin_is_not_overlooked(seed):
     trace = stuck_at_the_tail(3, 30)
     scenario = Scenario.of(replace(trace, requests=trace.requests * 0), seed=seed)
-    estimate = Estimate(scenario, Subject.named(RarelyAwful).tested, 0, Runs(4, 400, 400))
-    assert estimate.decide(Fraction(40), Fraction(40)) is not True  # the expectation is 60.6
+    policy = Subject.named(RarelyAwful).tested
+
+    def is_at_most_40():
+        return Estimate(scenario, policy, 0, Runs(4, 400, 400)).decide(Fraction(40), Fraction(40))
+
+    assert not in_shared_processes(is_at_most_40, lambda _: True)  # the expectation is 60.6
 
 
 def rarely_ruinous(**odds):

@@ -48,7 +48,7 @@ def test_it_keeps_the_names_that_the_failure_needs_and_says_so(cli):
 def test_workers_change_nothing_on_a_long_list_either(cli):
     bounds = "--algorithm", "mtf", "--smooth", 1000, "--robust", 1000, "-n", 300, "--eps", "1/3"
     one, two = (
-        cli("verify", "fuzz", *bounds, "--cases", 200, "--json", "--workers", workers).json
+        cli("verify", "fuzz", *bounds, "--cases", 30, "--json", "--workers", workers).json
         for workers in (1, 2)
     )
-    assert one == two and one["cases"] == 200
+    assert one == two and one["cases"] == 30

@@ -297,7 +297,8 @@ class PatternSearch:
 
     def seconds(self, pattern: Pattern, runs: float) -> float:
         """About how long it takes to find the pattern's costs from so many runs."""
-        bases = 6 * COMPILED.run + pattern.length * (COMPILED.request + pattern.n * 2e-10)
+        position = 7e-10 if pattern.predictor else 2e-10  # in PRED's run and OPT's schedules
+        bases = 6 * COMPILED.run + pattern.length * (COMPILED.request + pattern.n * position)
         blocks = 2e-6 * len(pattern.blocks) * pattern.cycles
         swaps = sum(block.reverses for block in pattern.blocks) * pattern.cycles * pattern.n**2
         speed = MUTANT if self.subject.mutant else COMPILED if self.subject.compiles else USERS
