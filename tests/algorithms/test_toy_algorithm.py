@@ -131,7 +131,7 @@ def test_a_subclass_of_alg_is_judged_by_what_it_does(cli, monkeypatch):
     for mode in (
         ["trace", "demo"],
         ["exhaustive", "-n", 3],
-        ["fuzz", "--cases", 20, "--workers", 1],
+        ["fuzz", "--cases", 6, "-n", 6, "--workers", 1],
     ):
         found = verdicts(cli, *mode, *options)
         assert found["conformance"] == "refuted"
