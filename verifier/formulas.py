@@ -69,6 +69,7 @@ def bound_at(formula: str, k: int, n: int) -> Fraction | float | None:
 def evaluate(formula: str, names: Mapping[str, Values]) -> Values:
     """A formula's value, given the numbers `eps` and `n` and the functions `power`, `ln` and `log`.
 
+    They come in two forms: on numbers from this module, and on symbols from `verify proof`.
     Raises `ValueError` or `SyntaxError` for anything that is not allowed.
     """
     text = formula.lower().translate(str.maketrans({"ε": "eps", "²": "^2", "−": "-", "·": "*"}))

@@ -165,7 +165,9 @@ def _cost_rows(comparison: "Comparison") -> dict[str, dict[str, str]]:
 
     def count_cells(cost: "Cost") -> dict[str, str]:
         """The cells for accesses, paid swaps and their total."""
-        return {name: f"{n:,}" for name, n in zip(COLUMNS, (*cost, cost.total), strict=False)}
+        accesses, paid_swaps = cost
+        counts = {"accesses": accesses, "paid swaps": paid_swaps, "cost": cost.total}
+        return {column: f"{count:,}" for column, count in counts.items()}
 
     rows = {}
     for name, result in results.items():

@@ -248,7 +248,10 @@ class _Collector:
         )
 
     def caption(self, note: str) -> str:
-        """A caption, after any alarms, and before a line on what other settings it was for."""
+        """The note as a caption, with a line on the settings it was written for if they differ.
+
+        Any failure of the user's class, or verdict on a witness, comes first.
+        """
         alarms = [alarm.removeprefix("× ") for alarm in self.run.alarms()]
         settings = self.run.captions_were_for
         aside = f"(Written for {settings}.)" if note and settings else ""

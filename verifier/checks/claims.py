@@ -239,12 +239,14 @@ def run_checks(checked: CheckedTrace, run_parts: Callable[[list[Part]], None]) -
 
 
 def _checks(checked: CheckedTrace) -> list[Part]:
-    """Every check, with what it waits for. In this order, no blocked claim is worked on."""
+    """Every check, with the one that it waits for.
+
+    A check comes before those that rest on it, so that they are skipped if it fails.
+    """
     scenario, shorter = checked.scenario, "--limit N, or another --predictor"
     built_in_predictor = isinstance(scenario.predictor, Rule)
-    exact_opt = (
-        opt.seconds_for(scenario.trace) <= checked.effort.opt_timeout
-    )  # that is plain Python
+    # Exact OPT is plain Python, which gains nothing from a thread.
+    exact_opt = opt.seconds_for(scenario.trace) <= checked.effort.opt_timeout
     steps_weight = 100 if checked.step_claims else 0
 
     prediction = Part(lambda: scenario.prediction, advice=shorter, threaded=built_in_predictor)

@@ -193,10 +193,11 @@ def _measure_and_check(cases: CaseGenerator, search: LongRunSearch, pattern: Pat
     if witness and cases.is_unrefuted(bound.id) and _is_affordable(cases, search, *witness):
         longer = witness[0]
         cases.check(longer.trace(LONGEST_TRACE), only=[bound.id], effort=PAST_A_BOUND)
-        if cases.is_unrefuted(bound.id) and longer.cycles > pattern.cycles:  # it did not keep up
+        if longer.cycles > pattern.cycles:  # then it gives the better estimate
             costs = costs_of(longer)
-            whole = costs.ratio(bound.base, None, errors=STANDARD_ERRORS)
-            ratio = min(whole, costs.long_run_ratio(bound.base, STANDARD_ERRORS))
+            ratio = costs.long_run_ratio(bound.base, STANDARD_ERRORS)
+            if cases.is_unrefuted(bound.id):  # its cost did not keep up
+                ratio = min(ratio, costs.ratio(bound.base, None, errors=STANDARD_ERRORS))
     else:
         cases.check(pattern.trace(), only=[each.id for each in bounds])
     for each in bounds:

@@ -28,7 +28,7 @@ from verifier.fuzz.patterns import (
     Block,
     Pattern,
     classic_patterns,
-    mutated,
+    varied,
 )
 
 LONGEST_LIST = 20_000
@@ -221,7 +221,7 @@ def far(cases: CaseGenerator) -> None:
             return
         pattern = cases.pick(*classic_patterns(n, cases.random_k()))
         pattern = replace(pattern, predictor=cases.pick(None, None, *CLAIRVOYANT))
-        pattern = mutated(pattern, cases.rng, paid=False)
+        pattern = varied(pattern, cases.rng, paid=False)
     m = min(int(m * plan.scale**2) + 1, 2_000 if plan.subject.mutant else m)  # mutants are slow
     cases.check(replace(pattern, opening=0, cycles=m // pattern.length + 1).trace(m))
 

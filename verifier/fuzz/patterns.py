@@ -189,8 +189,8 @@ def resized(pattern: Pattern) -> Iterator[Pattern]:
         yield from (replace(pattern, blocks=(block,)) for block in pattern.blocks)
 
 
-def mutated(pattern: Pattern, rng: np.random.Generator, paid: bool) -> Pattern:
-    """The pattern with one random change, which leaves n and ε alone."""
+def varied(pattern: Pattern, rng: np.random.Generator, paid: bool) -> Pattern:
+    """The pattern with one random change, but not of n or ε. If `paid`, PRED may pay for swaps."""
 
     def pick(*choices: T) -> T:
         return choices[rng.integers(len(choices))]

@@ -28,7 +28,7 @@ from lutui.support.forks import processor_time
 from verifier.checks import QUICK
 from verifier.checks.estimate import REFUTING_WEALTH
 from verifier.checks.totals import Totals
-from verifier.fuzz.patterns import Pattern, classic_patterns, cycles_of_sweeps, mutated, resized
+from verifier.fuzz.patterns import Pattern, classic_patterns, cycles_of_sweeps, resized, varied
 from verifier.subject import Subject
 
 SWEPT_LIST, SMALL_LIST, LONGEST_LIST = 12, 24, 8_192
@@ -233,9 +233,9 @@ class PatternSearch:
     def _climb(self, best: Pattern, fitness: float, share: float) -> Pattern:
         """Hill-climb until that share of the budget is spent, and return the best pattern."""
         while self.spent < share * self.budget and fitness <= self.enough and self._has_time:
-            other = mutated(best, self.rng, self.paid)
+            other = varied(best, self.rng, self.paid)
             while self.rng.random() < 0.4:
-                other = mutated(other, self.rng, self.paid)
+                other = varied(other, self.rng, self.paid)
             if self.rng.random() < 0.1:
                 other = replace(other, k=int(self.rng.choice(self.ks)))
             if not self._can_afford(other, CLIMBING_RUNS, 0.02):

@@ -36,7 +36,7 @@ def _move_to_front(subject: Subject) -> list[Lemma]:
     request = Lemma(
         f"{name} by pairs", partial(pairs.move_to_front, rule), lambda: samples.requests
     )
-    argue = partial(pairs.competitive, claim, rule)
+    argue = partial(pairs.competitive_in_total, claim, rule)
     return [Lemma(f"{name}'s ratio", argue, samples.expected_totals, [request], [claim])]
 
 

@@ -81,14 +81,14 @@ class ProofLists:
             return new == old - choose(lost, one(other), 0) + choose(gained, one(item), 0)
 
         x = moved(self.logic, self.x, item, self.x(other))
-        self._move("a swap changes |INV| by its own pair", x, self.y, changes)
+        self._set_lists("a swap changes |INV| by its own pair", x, self.y, changes)
 
     def pred_moves(self, item: Value, to: Value) -> None:
         def changes(each: Value, old: Value, new: Value, one: Table) -> Value:
             return (each == item) | (new <= old)
 
         y = moved(self.logic, self.y, item, to)
-        self._move("PRED's move raises only e's |INV|", self.x, y, changes)
+        self._set_lists("PRED's move raises only e's |INV|", self.x, y, changes)
 
     def pred_swap(self, j: Value) -> None:
         i = self.logic.item_at("i", self.y, self.y(j) - 1)
@@ -97,7 +97,7 @@ class ProofLists:
             return new <= old + self.logic.choose(each == j, one(i), 0)
 
         y = moved(self.logic, self.y, j, self.y(i))
-        self._move("PRED's swap raises only j's |INV|, by 1", self.x, y, changes)
+        self._set_lists("PRED's swap raises only j's |INV|, by 1", self.x, y, changes)
 
     def mtf_moves(self, item: Value) -> None:
         self.z = moved(self.logic, self.z, item, 1)
@@ -155,8 +155,12 @@ class ProofLists:
         of_sums = logic.every(lambda i: fits(self.inv(i), self.x(i) - 1, self.y(i) - 1))
         self._law("0 ≤ |INV| < x ≤ y + |INV|", partial(logic.every, of_shares), of_sums)
 
-    def _move(self, step: str, x: Order, y: Order, changes: Callable[..., Value]) -> None:
-        """Take on these lists. `changes(item, old, new, one)` relates its old and new |INV|."""
+    def _set_lists(self, law: str, x: Order, y: Order, changes: Callable[..., Value]) -> None:
+        """Replace ALG's and PRED's lists, and assume the named law of how |INV| changes.
+
+        The law is `changes(item, old, new, one)`, of each item's old and new |INV|. `one(other)` is
+        what another item adds to a count: 1, or its share when the lemma `counting` proves the law.
+        """
         logic, old, old_shares = self.logic, self.inv, self._shares()
         self.x, self.y = x, y
         self._count_inversions("")
@@ -165,7 +169,7 @@ class ProofLists:
             return changes(item, old_shares(item), self._shares()(item), self._share_of)
 
         of_sums = logic.every(lambda item: changes(item, old(item), self.inv(item), _one))
-        self._law(step, partial(logic.every, of_shares), of_sums)
+        self._law(law, partial(logic.every, of_shares), of_sums)
 
     def _law(self, step: str, of_shares: Callable[[], Value], of_sums: Value) -> None:
         """Assume a law of |INV|. The lemma `counting` proves it instead, of one item's share."""

@@ -106,8 +106,11 @@ def move_to_front(rule: Rule, logic: Logic) -> None:
     logic.observe("MTF afterwards", heads if logic.integer("outcome") else tails)
 
 
-def competitive(claim: CostBound, rule: Rule, logic: Logic) -> None:
-    """The requests add up to the ratio, for the potential starts at 0 and is never below it."""
+def competitive_in_total(claim: CostBound, rule: Rule, logic: Logic) -> None:
+    """Prove the ratio in the full model, assuming the sum of the requests' bounds in the partial.
+
+    That sum has no potential in it, for the potential starts at 0 and is never below it.
+    """
     k, (cost, opt, requests) = eps_inverse(logic), map(logic.real, ("E[cost]", "OPT", "requests"))
     logic.assume(
         "the requests add up", (cost <= (k if rule.uses_eps_coin else 2) * opt) & (requests >= 0)

@@ -207,7 +207,7 @@ class PackedSearch:
         )
 
     def path(self, step: int) -> list[Step]:
-        """The steps from the start up to and including this one."""
+        """The actions and coins from the start up to this step, given as the kernels number it."""
         steps: list[Step] = []
         while True:
             state, action = divmod(step // 2, STRIDE)

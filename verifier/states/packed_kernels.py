@@ -354,7 +354,10 @@ def _heads_swaps(table: StateTable, state: int, x: int) -> int:
 
 @jitable
 def _visit(work: Workspace, words: Words, step: int, line: int) -> int:
-    """A packed state's number. A new state is added, checked, and left in the scratch lists."""
+    """The number of a packed state, which `step` reached: a state, action and coin in one number.
+
+    A new state is added, checked against invariants I and II, and left in the scratch lists.
+    """
     state, new = number_of(work.table, words, step)
     if new:
         lists = work.scratch.lists
