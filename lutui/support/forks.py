@@ -68,7 +68,12 @@ def heartbeat() -> None:
 
 def processor_time() -> float:
     """The seconds that this thread has used, with those of the processes that it has called."""
-    return time.thread_time() + getattr(_called, "seconds", 0.0)
+    return time.thread_time() + time_in_calls()
+
+
+def time_in_calls() -> float:
+    """The processor seconds that other processes have used on this thread's calls."""
+    return getattr(_called, "seconds", 0.0)
 
 
 class Process:

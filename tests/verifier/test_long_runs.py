@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from lutui.engine.compiled import columns, running
 from lutui.engine.trace import Trace, numbered
 from lutui.support.parallel import WorkerDied
 from verifier import api, crashes
+from verifier.fuzz import search
 from verifier.fuzz.cases import Plan, Round
 from verifier.fuzz.families import SIZES
 from verifier.fuzz.patterns import Block, Pattern, cycles_of_sweeps, lifted
@@ -97,6 +99,18 @@ def test_the_long_run_leaves_out_the_start():
     costs = PatternCosts(Subject.named(SlowStart), sweeps, range(3), spare=1)
     assert costs.long_run_ratio(Base.OPT) == pytest.approx(100 / 55)
     assert costs.ratio(Base.OPT, None) > 2.5
+
+
+def test_a_far_slower_class_gets_a_shorter_search(monkeypatch):
+    def patterns_tried(seconds_each):
+        clock = count()  # it is read before and after each pattern's runs
+        monkeypatch.setattr(search, "time_in_calls", lambda: next(clock) * seconds_each)
+        subject = Subject.named(KNOWN + "Even", robust=9)
+        bound, rng = subject.claims["robustness"], np.random.default_rng(0)
+        search.PatternSearch(subject, bound, [2], rng, budget=0.1).best()
+        return next(clock) // 2
+
+    assert patterns_tried(1) < patterns_tried(0) / 5
 
 
 def test_no_cycle_of_sweeps_comes_twice_or_repeats_a_shorter_one():

@@ -24,7 +24,7 @@ from lutui.engine.rule import RuleRunner
 from lutui.engine.trace import Trace
 from lutui.predictors.clairvoyant import Lookahead
 from lutui.support import progress
-from lutui.support.forks import processor_time
+from lutui.support.forks import processor_time, time_in_calls
 from verifier.checks import QUICK
 from verifier.checks.estimate import REFUTING_WEALTH
 from verifier.checks.totals import Totals
@@ -37,6 +37,8 @@ FINALISTS = 3
 CLIMBING_RUNS, FINAL_RUNS = 6, 24  # of a randomized algorithm, for one estimate
 STEADY_REQUESTS = 5_000  # with more than so many, the noise is low, and fewer runs will do
 CLIMBING_CYCLES, FINAL_CYCLES = 4, 12  # of which the first half is for warming up
+TIMED_SECONDS = 0.1  # a class's runs must take this long for its speed to be judged
+FAR_SLOWER = 4  # by at most this factor may a slow class make a search overrun its budget
 NEAR = 0.8  # of a bound's factor
 QUICK_WITNESS, SLOWEST = 0.5, 1e6  # seconds that a refutation takes
 
@@ -180,6 +182,7 @@ class PatternSearch:
     deadline: float = math.inf  # in processor time, for a class far slower than most
     spent: float = 0
     _is_noisy: bool = field(default=True, init=False)  # whether the last fitness was sampled
+    _slowness: float = field(default=1, init=False)  # above 1 only for a class far slower than most
 
     def __post_init__(self) -> None:
         self._first_run = int(self.rng.integers(2**31))  # so that each search has its own coins
@@ -300,10 +303,14 @@ class PatternSearch:
         position = 7e-10 if pattern.predictor else 2e-10  # in PRED's run and OPT's schedules
         bases = 6 * COMPILED.run + pattern.length * (COMPILED.request + pattern.n * position)
         blocks = 2e-6 * len(pattern.blocks) * pattern.cycles
+        return bases + blocks + self._usual_seconds(pattern) * self._slowness * runs
+
+    def _usual_seconds(self, pattern: Pattern) -> float:
+        """About how long one run takes, for an algorithm of the subject's kind."""
         swaps = sum(block.reverses for block in pattern.blocks) * pattern.cycles * pattern.n**2
         speed = MUTANT if self.subject.mutant else COMPILED if self.subject.compiles else USERS
         served = (pattern.length + swaps // 2) * (speed.request + pattern.n * speed.position)
-        return bases + blocks + (speed.run + served) * runs
+        return speed.run + served
 
     def _can_afford(self, pattern: Pattern, runs: int, share: float) -> bool:
         """Whether finding the pattern's fitness takes at most that share of the budget."""
@@ -323,7 +330,11 @@ class PatternSearch:
         """Run the pattern, and charge that to the budget."""
         first_run += self._first_run
         numbers = range(first_run, first_run + self.runs_for(pattern, runs))
+        before = time_in_calls()
         costs = PatternCosts(self.subject, pattern, numbers, spare)
+        if (taken := time_in_calls() - before) > TIMED_SECONDS:
+            allowed = FAR_SLOWER * self._usual_seconds(pattern) * len(costs.runs)
+            self._slowness = max(self._slowness, taken / allowed)
         if len(numbers) > 1:
             self._is_noisy = len(costs.runs) > 1
         self.spent += self.seconds(pattern, len(costs.runs))
@@ -377,8 +388,7 @@ class LongRunSearch(PatternSearch):
     def at_length(self, pattern: Pattern, share: float = 0.01) -> Pattern:
         """The same with more cycles still: at least as many as that share of the budget buys."""
         short = self._as_measured(pattern)
-        seconds = share * self.budget if self._has_time else 0
-        bought = short.cycles * seconds / self.seconds(short, 1)
+        bought = short.cycles * share * self.budget / self.seconds(short, 1)
         most = min(bought, short.cycles * LONGEST_TRACE / short.length, MOST_CYCLES)
         cycles = int(most) // FINAL_CYCLES * FINAL_CYCLES
         return replace(pattern, cycles=max(2 * short.cycles, FINAL_CYCLES, cycles))
