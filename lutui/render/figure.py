@@ -19,7 +19,7 @@ Series = dict[str, list[Interval | None]]
 
 
 class Limit(NamedTuple):
-    """A line that was not measured. It has the colour of the series that it is about, if any."""
+    """A line that was not measured. It looks like the series that it is about, if any."""
 
     name: str
     corners: list[tuple[float, float]]
@@ -59,7 +59,8 @@ class Subplot:
         for name, corners, about in self.limits:
             if about:
                 index = list(self.series).index(about)
-                curves.append(Curve(name, corners, curves[index].style, "•", colour_index=index))
+                style, mark = curves[index].style, curves[index].mark.swapcase()
+                curves.append(Curve(name, corners, style, mark, colour_index=index))
             else:
                 curves.append(Curve(name, corners, mark=next(marks)))
         if self.guarantee:

@@ -22,7 +22,7 @@ MAX_CHARTS = 36
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 _COLOURS = ("#D55E00", "#0072B2", "#009E73", "#999999", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "osv^DPX*<"
-_DASHES = {"•": "--", "◆": "-.", "◇": ":"}  # of a line that was not measured, by its mark
+_DASHES = {"◆": "-.", "◇": ":"}  # of a line that was not measured, by its mark; else plain dashes
 
 
 def image_format(path: PathLike) -> str:
@@ -115,7 +115,7 @@ def _draw_curve(curve: Curve, axes: "Axes") -> None:
     colour = "black" if index is None else _COLOURS[index % len(_COLOURS)]
     (line,) = axes.plot(xs, ys, label=visible(curve.name, 40), color=colour)
     if index is None or curve.error_bars is None:
-        line.set(linestyle=_DASHES[curve.mark], linewidth=1, marker=".")
+        line.set(linestyle=_DASHES.get(curve.mark, "--"), linewidth=1, marker=".")
         if curve.name == GUARANTEE:
             line.set(linewidth=1.5, marker="_")
         return

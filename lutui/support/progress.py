@@ -122,11 +122,14 @@ def last_compiling() -> float:
 
 
 class Portion(Forwarding):
-    """Counts the tasks that it hears as `amount` of a larger one, and passes on all else."""
+    """Counts the tasks that it hears as `amount` of a larger one, and passes on their notices."""
 
     def __init__(self, advance: Advance, amount: float, outer: Listener | None = None) -> None:
         super().__init__(outer or listener())
         self.advance, self.left, self.busy = advance, amount, False
+
+    def advise(self, shorter: str) -> None:
+        """Ignore it: only the larger task knows which options its command has."""
 
     @contextmanager
     def task(self, label: str, total: float | None) -> Iterator[Advance]:

@@ -100,6 +100,8 @@ def test_a_log_is_told_once_how_long_a_long_job_takes(clock, capsys):
         for seconds in (10, 600):
             with progress.task("Running", seconds) as advance:
                 progress.advise("--limit N")
+                with progress.portion(advance, 0):
+                    progress.advise("an option of some other command")
                 for _ in range(seconds):
                     clock.now += 1
                     advance(1)
