@@ -121,7 +121,8 @@ class _Bar:
         if settled and self.seconds_left() >= LONG_SECONDS and not known:
             self.logged_duration = whole
             self.logged_at = self.elapsed
-            print(visible(f"{self.label}: {self.estimate()}. {self.advice()}"), file=sys.stderr)
+            line = f"{self.label}: {self.estimate()}. {self.advice()}"
+            print(visible(line.rstrip()), file=sys.stderr)
 
     def close(self) -> None:
         if self.live:

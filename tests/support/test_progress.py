@@ -120,7 +120,7 @@ def log_of(clock, capsys, steps):
 
 def test_time_spent_compiling_is_not_taken_for_the_pace(clock, capsys):
     told = log_of(clock, capsys, [1, *[None] * 30, *[10] * 99])
-    assert re.fullmatch(r"Running: about (9\d s|2 min) left. \n", told)
+    assert re.fullmatch(r"Running: about (9\d s|2 min) left.\n", told)
 
 
 def test_no_estimate_is_given_while_the_pace_changes(clock, capsys):

@@ -45,11 +45,12 @@ def far_apart(n: int, k: int, m: int, rng: np.random.Generator) -> Trace:
 def narrow_margin(n: int, k: int, m: int, rng: np.random.Generator) -> Trace:
     """A trace that takes thrifty's margin to just below 0.
 
-    Nothing is saved until the very end, so that savings and not the lead set the stake, which is
-    then no whole number.
+    Nothing is saved before that, so that savings and not the lead set the stake, which is then no
+    whole number. If there is room, it comes only after `LATE` requests.
     """
     ending = np.concatenate([[1], np.full(5 * k, 2), np.tile([0, 1, 2], 3)])[:m] % n
-    return _trace(n, k, np.pad(ending, (min(m - len(ending), LATE), 0)), None)
+    idle = LATE if m >= LATE + len(ending) else 0
+    return _trace(n, k, np.pad(ending, (idle, 0)), None)
 
 
 ADVERSARIES = {
