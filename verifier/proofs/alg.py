@@ -1,6 +1,6 @@
 """The proof for ALG: its reference implementation on symbols, and the costs that follow."""
 
-import inspect
+import sys
 from collections.abc import Callable
 from functools import partial
 from types import FrameType, SimpleNamespace
@@ -105,7 +105,7 @@ class ProofLists:
 
     def loop(self, name: str, invariant: Callable[[], Value], variant: Callable[[], Value]) -> bool:
         """Prove the invariant on entry, and again after one turn from any state that meets it."""
-        logic, caller = self.logic, inspect.stack(0)[1].frame
+        logic, caller = self.logic, sys._getframe(1)
 
         def forget() -> None:
             self.x = logic.order("x")
