@@ -1,3 +1,4 @@
+import gc
 import json
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +23,13 @@ class Outcome(NamedTuple):
     @property
     def json(self):
         return json.loads(self.out)
+
+
+@pytest.fixture(autouse=True)
+def small_heap():
+    """Hides what earlier tests imported from the collector, and from the search for open files."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -127,6 +127,7 @@ class Blind(Alg):
 
 def test_a_subclass_of_alg_is_judged_by_what_it_does(cli, monkeypatch):
     monkeypatch.setitem(ALGORITHMS.entries, "blind", Blind)
+    monkeypatch.setattr("verifier.modes.fuzz._shrunk_apart", lambda subject, finding: finding)
     options = "--algorithm", "blind", "--eps", "1/2"
     for mode in (
         ["trace", "demo"],

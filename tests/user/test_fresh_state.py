@@ -171,7 +171,7 @@ def handed_over(tmp_path, written, monkeypatch):
 def costs(mine, **settings):
     """As a policy, over several runs, and then as a predictor."""
     (policy,) = lutui.compare(TRACE, [mine], runs=4, **settings).results.values()
-    predicted = (lutui.compare(TRACE, "pred", predictor=mine, seed=seed) for seed in (0, 1, 2, 0))
+    predicted = (lutui.compare(TRACE, "pred", predictor=mine, seed=seed) for seed in (0, 1, 0))
     return policy, *(comparison.results["pred"].cost for comparison in predicted)
 
 

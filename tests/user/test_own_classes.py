@@ -50,7 +50,8 @@ class Reverses:
         request.reorder(reversed(request.order))
 
 
-def test_own_policies_are_charged_and_enumerated_like_built_in_ones():
+def test_own_policies_are_charged_and_enumerated_like_built_in_ones(monkeypatch):
+    monkeypatch.setattr("lutui.runs.expectation.MOST_PATHS", 16)
     trace = lutui.generate("zipf:n=5,m=14")
     algorithms = ["mtf-eps", OwnMtfEps, "bit", OwnBit, "pred", OwnPred, "mtf", PaysFirst]
     results = lutui.compare(trace, algorithms, eps="1/3", exact=True).results

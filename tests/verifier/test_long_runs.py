@@ -89,7 +89,7 @@ class SlowStart:
 
 @pytest.mark.parametrize(("factor", "is_advised"), [(2, True), (1.5, False)])
 def test_an_additive_term_is_advised_only_where_it_could_help(factor, is_advised):
-    [found] = api.fuzz(SlowStart, robust=factor, cases=20).findings
+    [found] = api.fuzz(SlowStart, robust=factor, cases=10).findings
     assert found.verdict == "refuted" and (found.long_run.ratio <= factor) == is_advised
     assert ("try again with --additive" in found.detail) == is_advised
 

@@ -52,7 +52,7 @@ def test_a_wrong_version_loses_its_proof_at_a_named_step_with_a_state(name):
 
 
 def test_a_bug_outside_the_proved_text_gets_no_proof():
-    assert "proved" not in verdicts(api.proof("mutant:no-2.3")).values()
+    assert "proved" not in verdicts(api.proof("mutant:distance-ignores-swaps")).values()
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_a_bug_outside_the_proved_text_gets_no_proof():
         ("mtf-eps", {"robust": 4, "eps": "1/4"}, "proved"),
         ("mtf-eps", {"robust": 4, "eps": "1/5"}, "inconclusive"),
         ("mtf-eps", {"robust": 4}, "inconclusive"),
-        ("alg", {"robust": "2/eps^2"}, "proved"),
+        ("thrifty", {"robust": "15/eps"}, "proved"),
         ("thrifty", {"smooth": "1+eps/2"}, "inconclusive"),
         ("hedge", {"robust": "25+3*ln(1/eps)"}, "proved"),
         ("hedge", {"robust": "24+3*ln(1/eps)"}, "inconclusive"),

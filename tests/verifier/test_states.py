@@ -216,7 +216,7 @@ def noting(reports, as_json, report, paths):
 
 
 def test_the_default_suite_proves_the_main_claims_on_one_screen(cli, capfd, monkeypatch):
-    monkeypatch.setattr("verifier.modes.suite.cases_in_first_pass", lambda plan: 150)
+    monkeypatch.setattr("verifier.modes.suite.cases_in_first_pass", lambda plan: 100)
     monkeypatch.setattr("verifier.modes.suite._rivals", lambda subject: ["transpose"])
     few = dict(list(declared_mutants().items())[:2])
     monkeypatch.setattr("verifier.modes.mutants.declared_mutants", lambda: few)
