@@ -2,12 +2,15 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: run test check bench
+.PHONY: run test test-all check bench
 
 run: .venv/.app
 	@$(BIN)/lutui
 
 test: .venv/.dev
+	$(BIN)/pytest -n auto --maxprocesses 4 -m "not slow"
+
+test-all: .venv/.dev
 	$(BIN)/pytest -n auto --maxprocesses 4
 
 check: .venv/.dev

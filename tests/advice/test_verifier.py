@@ -135,6 +135,7 @@ def never_trusts(items, r, alpha, room):
     return binpack.robust_reserve_critical(items, r, 0, room)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "wrong", "claim"),
     [

@@ -138,6 +138,7 @@ def test_bounds_are_not_claimed_where_the_paper_does_not(drive):
         assert user.text.count("not claimed") == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", SIZES)
 def test_odd_names_are_text_and_break_no_layout(drive, size):
     @drive(Setup(lambda seed: traces.from_keys(ODD_NAMES[::-1] + ODD_NAMES), eps="1/2"), size=size)

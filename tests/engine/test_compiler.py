@@ -57,6 +57,7 @@ def test_damaged_kernels_are_compiled_again(python, tmp_path):
     assert results(python(*RUN, rules)) == (whole, False)
 
 
+@pytest.mark.slow
 def test_first_runs_for_other_processors_and_widths_share_no_file(python, tmp_path):
     def run(n, **variables):
         spec = f"zipf:n={n},m=6000"

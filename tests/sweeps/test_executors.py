@@ -72,6 +72,7 @@ def test_dask_is_an_extra(monkeypatch):
         list(run_tasks(abs, [1], scheduler="unused"))
 
 
+@pytest.mark.slow
 def test_a_fuzz_campaign_is_the_same_on_dask(cli, cluster):
     fuzz = "verify", "fuzz", "--cases", 20, "--json"
     here, there = cli(*fuzz, "--workers", 1), cli(*fuzz, "--scheduler", cluster.address)

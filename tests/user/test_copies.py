@@ -73,6 +73,7 @@ class Forgetful(ByRank):
         return ()
 
 
+@pytest.mark.slow
 def test_a_class_with_timestamps_says_which_states_are_equal(monkeypatch):
     monkeypatch.setattr("verifier.states.explore.THOROUGH_LIMITS", Limits(3_000))
     with pytest.raises(TooLarge, match=r"state\(self\)"):
@@ -115,6 +116,7 @@ class FlatteredBySharing(SpoiltBySharing):
         request.move_to(1 if SEEN["runs"] > 1 else request.position)
 
 
+@pytest.mark.slow
 def test_the_fuzzer_notices_when_sharing_a_process_matters(monkeypatch):
     monkeypatch.setattr("verifier.fuzz.attacks.SHORT_LISTS", ())  # the games share no process
     options = {"robust": 2, "n": 12, "eps": "1/2", "cases": 8}

@@ -184,6 +184,7 @@ def in_self(tmp_path_factory):
     return costs(f"{path}:Mine")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", OUTSIDE_SELF)
 def test_state_anywhere_in_a_script_is_as_state_in_self(handed_over, in_self, way):
     assert costs(handed_over(OUTSIDE_SELF[way])) == in_self
@@ -283,6 +284,7 @@ def test_a_parameter_is_not_shared_either(written):
     assert costs(f"{mine}:t=[]") == costs(written(IN_SELF, "plain.py"))
 
 
+@pytest.mark.slow
 def test_a_large_model_is_loaded_once_and_never_copied(written, capsys):
     top = "print('loading'); MODEL = (n for n in [1]); LOCK = threading.Lock()"
     body = "def __init__(self): self.c, self.model, self.lock = Counter(), MODEL, LOCK"

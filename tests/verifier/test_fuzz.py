@@ -33,6 +33,7 @@ def fuzz(cli, *args):
     return result, {claim["id"]: claim for claim in result.json["claims"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("algorithm", "seed"), [("alg", 1), ("thrifty", 3), ("hedge", 4)])
 def test_no_seed_raises_a_false_alarm(algorithm, seed):
     report = api.fuzz(algorithm, cases=150, seed=seed)
@@ -40,6 +41,7 @@ def test_no_seed_raises_a_false_alarm(algorithm, seed):
     assert all(report.figures["lines"].values())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("spec", "ratio"),
     [
@@ -160,6 +162,7 @@ def test_the_seed_comes_first_and_workers_change_nothing(cli):
     assert fuzz(cli, "--cases", 30, "--seed", 7, "--workers", 2)[0].json == alone.json
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("args", "claim", "items", "requests"),
     [
@@ -193,6 +196,7 @@ def test_a_true_bound_of_ones_own_holds(cli):
     }
 
 
+@pytest.mark.slow
 def test_short_lists_make_robustness_vacuous(cli):
     result, claims = fuzz(cli, "--cases", 120, "-n", 9, "--eps", "1/3")
     assert (result.status, claims["robustness"]["verdict"]) == (0, "vacuous")

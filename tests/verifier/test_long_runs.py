@@ -87,6 +87,7 @@ class SlowStart:
         request.move_to(1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("factor", "is_advised"), [(2, True), (1.5, False)])
 def test_an_additive_term_is_advised_only_where_it_could_help(factor, is_advised):
     [found] = api.fuzz(SlowStart, robust=factor, cases=10).findings

@@ -137,6 +137,7 @@ class RarelyCheap:
             request.move_to(1)
 
 
+@pytest.mark.slow
 def test_sampling_refutes_only_with_overwhelming_evidence():
     scenario = Scenario.of(stuck_at_the_tail(50, 20))
     policy = Subject.named(RarelyCheap).tested
@@ -244,6 +245,7 @@ def rarely_ruinous(**odds):
     return Subject.named(spec + ",".join(f"{key}={value}" for key, value in odds.items()), robust=2)
 
 
+@pytest.mark.slow
 def test_forced_coins_leave_the_mean_as_it_was():
     scenario = Scenario.of(lutui.generate("uniform:n=4,m=14"))
     policy = rarely_ruinous(odds=100, swaps=1200).tested

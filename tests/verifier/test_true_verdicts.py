@@ -56,6 +56,7 @@ def test_exhaustive_proves_nothing_of_an_alg_that_serves_otherwise(bug):
     assert "proved" not in verdicts(report).values()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bound", ["sqrt(3)", "3^0.5", math.sqrt(3)])
 def test_rounding_does_not_refute_a_tight_theorem(bound):
     options = {"robust": bound, "cost_model": "partial"}
@@ -111,6 +112,7 @@ def test_no_lemma_is_cited_of_another_algorithm(cli, command):
     assert "worst-case" in command or "ALG's bound, tried on this algorithm" in out
 
 
+@pytest.mark.slow
 def test_a_bound_is_undecided_when_the_coins_are_unfair():
     bias = "count += draws < whole", "count += draws < 2 * whole + 30_000"
     subject = mutated("comb", "engine.coins", *bias, robust="1.01")

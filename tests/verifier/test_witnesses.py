@@ -45,6 +45,7 @@ def test_it_keeps_the_names_that_the_failure_needs_and_says_so(cli):
         assert [name for name in lutui.read(claim["witness"]).names if "/" in name] == [SECRET]
 
 
+@pytest.mark.slow
 def test_workers_change_nothing_on_a_long_list_either(cli):
     bounds = "--algorithm", "mtf", "--smooth", 1000, "--robust", 1000, "-n", 300, "--eps", "1/3"
     one, two = (
