@@ -46,7 +46,7 @@ def test_no_seed_raises_a_false_alarm(algorithm, seed):
     ("spec", "ratio"),
     [
         *(("mtf", 1.95), ("timestamp", 1.95), ("bit", 1.6), ("comb", 1.5)),
-        *(("Mtf", 1.95), ("Timestamp", 1.95), ("Comb", 1.4)),
+        *(("Mtf", 1.95), ("Timestamp", 1.95), ("Bit", 1.5), ("Comb", 1.4)),
         *(("transpose", 20), ("frequency", 20), ("Transpose", 20), ("Frequency", 20)),
         ("thrifty", "1/eps"),
     ],
@@ -54,7 +54,7 @@ def test_no_seed_raises_a_false_alarm(algorithm, seed):
 def test_the_search_refutes_a_ratio_that_is_too_low(spec, ratio):
     subject, evidence = fuzzed_round(spec, "search against robustness", 2, robust=ratio)
     assert evidence.refuted[:1] == ["robustness"]
-    if spec != "Comb":  # whose sample takes seconds
+    if spec not in ("Bit", "Comb"):  # whose samples take seconds
         again = api.check_trace(evidence.closest["robustness"].witness, subject.name)
         assert again.exit_status == 1
 
