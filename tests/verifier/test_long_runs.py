@@ -19,9 +19,9 @@ from lutui.support.parallel import WorkerDied
 from verifier import api, crashes
 from verifier.fuzz import search
 from verifier.fuzz.cases import Plan, Round
+from verifier.fuzz.costs import PatternCosts
 from verifier.fuzz.families import SIZES
 from verifier.fuzz.patterns import Block, Pattern, cycles_of_sweeps, lifted
-from verifier.fuzz.search import PatternCosts
 from verifier.modes.fuzz import Fuzzer, run_round
 from verifier.report import LongRunRatio
 from verifier.subject import Subject

@@ -14,6 +14,7 @@ from verifier.checks import QUICK, THOROUGH
 from verifier.checks.totals import why_vacuous
 from verifier.formulas import OWN_SOURCE
 from verifier.fuzz.cases import KS, CaseGenerator, Plan
+from verifier.fuzz.costs import PatternCosts
 from verifier.fuzz.patterns import MOST_BLOCKS, Pattern, lifted
 from verifier.fuzz.search import (
     FINAL_RUNS,
@@ -21,7 +22,6 @@ from verifier.fuzz.search import (
     SMALL_LIST,
     SWEPT_LIST,
     LongRunSearch,
-    PatternCosts,
     PatternSearch,
 )
 from verifier.report import LongRunRatio, Verdict
