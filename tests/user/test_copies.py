@@ -117,8 +117,7 @@ class FlatteredBySharing(SpoiltBySharing):
 
 
 @pytest.mark.slow
-def test_the_fuzzer_notices_when_sharing_a_process_matters(monkeypatch):
-    monkeypatch.setattr("verifier.fuzz.attacks.SHORT_LISTS", ())  # the games share no process
+def test_the_fuzzer_notices_when_sharing_a_process_matters():
     options = {"robust": 2, "n": 12, "eps": "1/2", "cases": 8}
     spoilt, plain = (robustness(api.fuzz(each, **options)) for each in (SpoiltBySharing, Mtf))
     assert (spoilt.verdict, spoilt.scope, spoilt.detail) == ("held", plain.scope, plain.detail)

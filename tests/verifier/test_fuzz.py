@@ -54,7 +54,7 @@ def test_no_seed_raises_a_false_alarm(algorithm, seed):
 def test_the_search_refutes_a_ratio_that_is_too_low(spec, ratio):
     subject, evidence = fuzzed_round(spec, "search against robustness", 2, robust=ratio)
     assert evidence.refuted[:1] == ["robustness"]
-    if spec not in ("Bit", "Comb"):  # whose samples take seconds
+    if spec != "Bit":  # whose sample takes seconds
         again = api.check_trace(evidence.closest["robustness"].witness, subject.name)
         assert again.exit_status == 1
 
@@ -171,7 +171,7 @@ def test_the_seed_comes_first_and_workers_change_nothing(cli):
         (["mtf", "--smooth", "1+2eps"], "smoothness", 6, 12),
         (["bit", "--eps", "1/20"], "smoothness", 12, 12),
         (["mtf-eps", "--eps", "1/10", "--smooth", "100", "--robust", "7"], "robustness", 100, 40),
-        ([HALFWAY, "--smooth", "1", "--eps", "1/2", "-n", 6], "smoothness", 4, 6),
+        ([HALFWAY, "--smooth", "1"], "smoothness", 4, 6),
     ],
 )
 def test_a_refutation_is_small_and_fails_again(cli, args, claim, items, requests):

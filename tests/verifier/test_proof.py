@@ -51,8 +51,11 @@ def test_a_wrong_version_loses_its_proof_at_a_named_step_with_a_state(name):
     assert report.exit_status == 3 and "“" in lost[0] and " = " in lost[0]
 
 
-def test_a_bug_outside_the_proved_text_gets_no_proof():
-    assert "proved" not in verdicts(api.proof("mutant:distance-ignores-swaps")).values()
+@pytest.mark.parametrize(
+    "name", ["distance-ignores-swaps", pytest.param("no-2.3", marks=pytest.mark.slow)]
+)
+def test_a_bug_outside_the_proved_text_gets_no_proof(name):
+    assert "proved" not in verdicts(api.proof(f"mutant:{name}")).values()
 
 
 @pytest.mark.parametrize(
@@ -66,6 +69,8 @@ def test_a_bug_outside_the_proved_text_gets_no_proof():
         ("mtf-eps", {"robust": 4, "eps": "1/4"}, "proved"),
         ("mtf-eps", {"robust": 4, "eps": "1/5"}, "inconclusive"),
         ("mtf-eps", {"robust": 4}, "inconclusive"),
+        pytest.param("alg", {"robust": "2/eps^2"}, "proved", marks=pytest.mark.slow),
+        pytest.param("alg", {"smooth": "1+4eps"}, "inconclusive", marks=pytest.mark.slow),
         ("thrifty", {"robust": "15/eps"}, "proved"),
         ("thrifty", {"smooth": "1+eps/2"}, "inconclusive"),
         ("hedge", {"robust": "25+3*ln(1/eps)"}, "proved"),

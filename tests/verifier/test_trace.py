@@ -228,7 +228,7 @@ class RarelyAwful:
             request.swap(3)
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", range(4))
 def test_a_rare_costly_coin_is_not_overlooked(seed):
     trace = stuck_at_the_tail(3, 30)
     scenario = Scenario.of(replace(trace, requests=trace.requests * 0), seed=seed)
